@@ -1,0 +1,46 @@
+"""Keras 3 models for legal text, from `model.fit` to a gRPC reply.
+
+Each name is imported when it is first used, since TensorFlow takes seconds to import.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from legal_keras import _registration
+
+if TYPE_CHECKING:
+    from legal_keras import data, errors, evaluation, layers, metrics, models, serving, views
+    from legal_keras.data import Document, Entity
+    from legal_keras.presets import load
+    from legal_keras.tasks import EntityTagger
+
+__version__ = "0.1.0"
+__all__ = [
+    "Document",
+    "Entity",
+    "EntityTagger",
+    "data",
+    "errors",
+    "evaluation",
+    "layers",
+    "load",
+    "metrics",
+    "models",
+    "serving",
+    "views",
+]
+
+_HOMES = {"Document": "data", "Entity": "data", "EntityTagger": "tasks", "load": "presets"}
+
+_registration.announce_to_keras()
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = importlib.import_module(f"{__name__}.{_HOMES.get(name, name)}")
+    return getattr(module, name) if name in _HOMES else module
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from legal_keras.cli import main
+
+main()
