@@ -1,0 +1,77 @@
+"""Keras metrics for tagging."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+from keras import ops
+
+from legal_keras.ops import bio
+from legal_keras.ops.packing import Packing, Tensor, keep
+
+__all__ = ["EntityF1"]
+
+
+@keras.saving.register_keras_serializable(package="legal_keras")
+class EntityF1(keras.metrics.Metric):
+    """Strict F1 over BIO spans: a span is right if its start, its end and its type all are.
+
+    It takes integer tags, `(batch, time)`, and skips steps whose true tag is negative, which is
+    how a `CRFModel` marks padding. A stray `I-X` opens a span, as in conlleval and seqeval.
+
+    Args:
+        tag_names: The BIO name of each tag.
+
+    Example:
+        >>> metric = EntityF1(["O", "B-COURT", "I-COURT"])
+        >>> float(metric([[1, 2, 0, 1]], [[1, 0, 0, 1]]))
+        0.5
+    """
+
+    def __init__(self, tag_names: Sequence[str], name: str = "entity_f1", **kwargs: Any) -> None:
+        super().__init__(name=name, **kwargs)
+        self.tag_names = list(tag_names)
+        tags = bio.parse_tags(self.tag_names)
+        types = ["", *sorted({kind for _, kind in tags} - {""})]
+        self._types = [types.index(kind) for _, kind in tags]
+        self._begins = [prefix == "B" for prefix, _ in tags]
+        self._direction = "up"  # how Keras' callbacks learn that more is better
+        self.matches = self.add_variable((), "zeros", name="matches")
+        self.spans = self.add_variable((), "zeros", name="spans")
+
+    def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
+        y_true, y_pred = (ops.cast(ops.convert_to_tensor(y), "int32") for y in (y_true, y_pred))
+        packing = Packing(y_true >= 0)
+        true, true_opens = self._types_and_boundaries(y_true, packing)
+        found, found_opens = self._types_and_boundaries(y_pred, packing)
+
+        # A true span is matched if no step of it differs in type, or in a boundary on either side.
+        boundary_differs = ops.not_equal(true_opens, found_opens)
+        differs = ops.not_equal(true, found) | boundary_differs | ops.roll(boundary_differs, -1, 1)
+        run = ops.cumsum(ops.cast(ops.ravel(true_opens), "int32")) - 1
+        batch, time = ops.shape(true)
+        faults = ops.segment_sum(ops.cast(ops.ravel(differs), "int32"), run, batch * time)
+        intact = ops.reshape(ops.equal(ops.take(faults, run), 0), (batch, time))
+
+        weights = ops.cast(1 if sample_weight is None else sample_weight, self.dtype)
+
+        def count(flags: Tensor) -> Tensor:
+            return ops.sum(ops.sum(ops.cast(flags, self.dtype), axis=1) * ops.ravel(weights))
+
+        true_spans = true_opens & (true > 0)
+        self.matches.assign_add(count(true_spans & intact))
+        self.spans.assign_add(count(true_spans) + count(found_opens & (found > 0)))
+
+    def result(self) -> Tensor:
+        return ops.divide_no_nan(2 * self.matches, self.spans)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "tag_names": self.tag_names}
+
+    def _types_and_boundaries(self, tags: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
+        """Each step's type, 0 outside spans, and whether a span or an outside step opens there."""
+        tags = packing.pack(tags)
+        types = keep(packing.real, ops.take(ops.convert_to_tensor(self._types), tags))
+        begins = ops.take(ops.convert_to_tensor(self._begins), tags)
+        # A packed row ends in padding, so rolling brings "outside" before its first step.
+        return types, begins | ops.equal(types, 0) | ops.not_equal(types, ops.roll(types, 1, 1))

@@ -1,0 +1,6 @@
+"""Functional Keras models: tensors in, tensors out."""
+
+from legal_keras.models.compact import compact
+from legal_keras.models.crf_model import CRFModel
+
+__all__ = ["CRFModel", "compact"]

@@ -1,0 +1,155 @@
+"""Exact inference on a linear chain of tags, under any mask."""
+
+import keras
+from keras import ops
+
+from legal_keras.ops import forward_backward
+from legal_keras.ops.forward_backward import IMPOSSIBLE, sweep, with_flag
+from legal_keras.ops.packing import Packing, Tensor, full_mask, keep
+
+FORBIDDEN_STEP_LOSS = 1e4
+
+
+class LinearChain:
+    """The distribution over tag sequences y in which P(y) is proportional to exp of
+
+        start[y_1] + sum_t potentials[t, y_t] + sum_t transitions[y_t, y_t+1] + end[y_T]
+
+    where t runs over the unmasked steps alone. Minus infinity forbids a tag or a move.
+
+    Args:
+        potentials: `(batch, time, tags)`. Half precision is raised to float32.
+        transitions: `(from, to)`.
+        mask: `(batch, time)`, true at real steps. It may have holes and empty rows.
+        start, end: `(tags,)`.
+    """
+
+    def __init__(
+        self,
+        potentials: Tensor,
+        transitions: Tensor,
+        mask: Tensor | None = None,
+        start: Tensor | None = None,
+        end: Tensor | None = None,
+    ) -> None:
+        potentials = ops.convert_to_tensor(potentials)
+        self._num_tags = transitions.shape[0]
+        if len(potentials.shape) != 3 or potentials.shape[-1] != self._num_tags:
+            raise ValueError(
+                f"Expected potentials of shape (batch, time, {self._num_tags}), "
+                f"got {tuple(potentials.shape)}."
+            )
+        self._steps_shape = tuple(potentials.shape[:2])
+        is_double = keras.backend.standardize_dtype(potentials.dtype) == "float64"
+        self._dtype = "float64" if is_double else "float32"
+        self._packing = Packing(self._checked("a mask", full_mask(potentials, mask)))
+
+        scores = self._packing.pack(ops.cast(potentials, self._dtype))
+        for boundary, where in ((start, self._packing.first), (end, self._packing.last)):
+            if boundary is not None:
+                scores += ops.where(where[..., None], ops.cast(boundary, self._dtype), 0.0)
+        # Packed and time-major from here on.
+        self._scores = ops.maximum(_swap(scores), IMPOSSIBLE)
+        self._transitions = ops.maximum(ops.cast(transitions, self._dtype), IMPOSSIBLE)
+        self._real, self._last = _swap(self._packing.real), _swap(self._packing.last)
+
+    def log_likelihood(self, tags: Tensor) -> Tensor:
+        """log P(tags) for each row, never positive, and zero for an empty row.
+
+        A step that is forbidden, or whose tag is out of range, costs `FORBIDDEN_STEP_LOSS`: bad
+        labels show in the loss, and do not turn the weights into NaN.
+        """
+        tags = self._pack_tags(tags)
+        chosen = self._one_hot(tags)
+        moves = ops.sum(ops.matmul(chosen[:-1], self._transitions) * chosen[1:], axis=-1)
+        gold = ops.sum(self._scores * chosen, axis=-1) + ops.pad(moves, [[1, 0], [0, 0]])
+        valid = (gold > IMPOSSIBLE / 2) & (tags >= 0) & (tags < self._num_tags)
+        # `keep` stops a graph optimiser from reordering this sum, which IMPOSSIBLE would swamp.
+        gradient_alone = keep(ops.logical_not(valid), gold - ops.stop_gradient(gold))
+        gold = ops.where(valid, gold, -FORBIDDEN_STEP_LOSS) + gradient_alone
+        # Taking the gold path off step by step avoids the difference of two huge sums.
+        loss = forward_backward.log_partition(
+            self._scores - gold[..., None], self._transitions, self._real, self._last
+        )
+        return ops.stop_gradient(ops.minimum(loss, 0.0)) - loss
+
+    def decode(self) -> Tensor:
+        """The most likely tags (Viterbi), int32 `(batch, time)`, zero at masked steps."""
+        scores, transitions = ops.stop_gradient(self._scores), ops.stop_gradient(self._transitions)
+        into = ops.transpose(transitions)
+
+        def forward(arriving: Tensor, score: Tensor) -> Tensor:
+            best = arriving + score
+            best -= ops.max(best, axis=-1, keepdims=True)
+            return ops.maximum(ops.max(best[:, None, :] + into, axis=-1), IMPOSSIBLE)
+
+        def backward(next_tags: Tensor, inputs: Tensor) -> Tensor:
+            best, has_next = inputs[:, :-1], inputs[:, -1:]
+            return ops.argmax(best + has_next * ops.take(into, next_tags, axis=0), axis=-1)
+
+        # Only the maxima are kept; each argmax is recovered on the way back.
+        zeros = ops.zeros_like(scores[0])
+        best = ops.concatenate([zeros[None], sweep(forward, zeros, scores)[:-1]], axis=0) + scores
+        inputs = with_flag(best, ops.logical_not(self._last))
+        tags = sweep(backward, ops.zeros_like(zeros[:, 0], dtype="int32"), inputs, reverse=True)
+        return self._unpack(tags)
+
+    def marginals(self) -> Tensor:
+        """P(tag at t | the whole row), `(batch, time, tags)`, zero at masked steps."""
+        return self._unpack(self._posteriors()[1])
+
+    def span_factors(self, tags: Tensor, continuations: Tensor) -> tuple[Tensor, Tensor]:
+        """Two `(batch, time)` factors whose product over a span of `tags` is its probability.
+
+        The span from s to e has probability `links[s + 1] * ... * links[e] * closes[e]`.
+
+        Args:
+            tags: `(batch, time)`.
+            continuations: `(tags,)`, for each tag the one that would prolong its span.
+
+        Returns:
+            links: P(y[t - 1] = tags[t - 1] | y[t] = tags[t]).
+            closes: P(y[t] = tags[t] and y[t + 1] does not prolong it).
+        """
+        tags = ops.clip(self._pack_tags(tags), 0, self._num_tags - 1)
+        log_filtered, marginals = self._posteriors()
+        chosen = self._one_hot(tags)
+        into = ops.transpose(self._transitions)
+
+        def given(next_tags: Tensor) -> Tensor:
+            logits = log_filtered[:-1] + ops.take(into, next_tags, axis=0)
+            return ops.sum(ops.softmax(logits) * chosen[:-1], axis=-1)
+
+        longer = ops.take(ops.convert_to_tensor(continuations, "int32"), tags[:-1])
+        prolonged = given(longer) * ops.sum(marginals[1:] * self._one_hot(longer), axis=-1)
+        closes = ops.sum(marginals * chosen, axis=-1) - ops.pad(prolonged, [[0, 1], [0, 0]])
+        links = ops.pad(given(tags[1:]), [[1, 0], [0, 0]])
+        return self._unpack(links), self._unpack(ops.clip(closes, 0.0, 1.0))
+
+    def _posteriors(self) -> tuple[Tensor, Tensor]:
+        return forward_backward.posteriors(self._scores, self._transitions, self._real, self._last)
+
+    def _pack_tags(self, tags: Tensor) -> Tensor:
+        return _swap(self._packing.pack(self._checked("tags", ops.cast(tags, "int32"))))
+
+    def _unpack(self, values: Tensor) -> Tensor:
+        return self._packing.unpack(_swap(keep(self._real, values)))
+
+    def _one_hot(self, tags: Tensor) -> Tensor:
+        matches = ops.equal(tags[..., None], ops.arange(self._num_tags, dtype="int32"))
+        return ops.cast(matches, self._dtype)
+
+    def _checked(self, name: str, values: Tensor) -> Tensor:
+        shape = tuple(values.shape)
+        if len(shape) != 2 or any(
+            None not in (actual, expected) and actual != expected
+            for actual, expected in zip(shape, self._steps_shape, strict=True)
+        ):
+            raise ValueError(
+                f"Expected {name} of shape (batch, time) = {self._steps_shape}, got {shape}."
+            )
+        return values
+
+
+def _swap(values: Tensor) -> Tensor:
+    return ops.transpose(values, (1, 0, 2)[: ops.ndim(values)])

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _seed_keras():
+    import keras
+
+    keras.utils.set_random_seed(0)
+
+
+@pytest.fixture(scope="session")
+def preset():
+    import legal_keras as lk
+
+    return lk.load("indian_ner")
+
+
+@pytest.fixture(scope="session")
+def exported(preset, tmp_path_factory):
+    """The folder of version 1 of the preset. Copy it before changing anything."""
+    return preset.export(tmp_path_factory.mktemp("saved_models") / "indian_ner")
+
+
+@pytest.fixture(scope="session")
+def server(exported):
+    import legal_keras as lk
+
+    with lk.serving.Server(exported.parents[1], port=0) as running:
+        yield running

@@ -1,0 +1,127 @@
+"""The harness. A new layer needs only a row in LAYERS."""
+
+import json
+
+import keras
+import numpy as np
+import pytest
+from keras import ops
+from numpy.testing import assert_allclose
+
+import legal_keras as lk
+
+from .support import array
+
+# Each row: the class, its arguments, and the last axis of its input (None for integer ids).
+LAYERS = [
+    (lk.layers.CRF, {"num_tags": 4}, 5),
+    (lk.layers.CRF, {"num_tags": 3, "tag_names": ["O", "B-X", "I-X"], "use_kernel": False}, 3),
+    (lk.layers.IDCNN, {"filters": 6, "iterations": 2}, 5),
+    (lk.layers.IDCNN, {"filters": 6, "dilations": (1, 4), "pool_size": 3, "dropout": 0.5}, 5),
+    (lk.layers.WordDropout, {"rate": 0.5, "unknown_id": 2, "seed": 1}, None),
+]
+MASK = np.array([[1, 1, 1, 1, 0, 0], [0, 0, 1, 1, 1, 1], [1, 0, 1, 1, 0, 1], [0] * 6], bool)
+
+
+class Case:
+    def __init__(self, cls, arguments, depth):
+        self.cls, self.arguments = cls, arguments
+        self.shape, self.dtype = ((depth,), "float32") if depth else ((), "int32")
+
+    def layer(self, **options):
+        layer = self.cls(**self.arguments, **options)
+        layer(keras.Input((None, *self.shape), dtype=self.dtype))
+        rng = np.random.default_rng(0)  # a zero bias or transition would hide a leak
+        layer.set_weights([rng.normal(0, 0.3, weight.shape) for weight in layer.weights])
+        return layer
+
+    def inputs(self, batch=4, time=6, seed=1):
+        values = np.random.default_rng(seed).normal(size=(batch, time, *self.shape))
+        return (values if self.shape else 3 + 9 * abs(values)).astype(self.dtype)
+
+    def model(self, **options):
+        inputs = keras.Input((None, *self.shape), dtype=self.dtype)
+        return keras.Model(inputs, self.layer()(inputs), **options)
+
+
+@pytest.fixture(params=LAYERS, ids=lambda row: row[0].__name__)
+def case(request):
+    return Case(*request.param)
+
+
+def arrays(outputs):
+    return [array(ops.cast(output, "float32")) for output in keras.tree.flatten(outputs)]
+
+
+def assert_same(got, want, atol=1e-5):
+    for one, other in zip(arrays(got), arrays(want), strict=True):
+        assert_allclose(one, other, atol=atol)
+
+
+def test_the_harness_covers_every_layer():
+    assert {row[0].__name__ for row in LAYERS} == set(lk.layers.__all__)
+
+
+@pytest.mark.parametrize("policy", ["float32", "mixed_float16", "mixed_bfloat16"])
+def test_outputs_match_their_spec_and_float32(case, policy):
+    layer, x = case.layer(dtype=policy), case.inputs()
+    specs, outputs = layer(keras.KerasTensor(x.shape, x.dtype)), layer(x)
+    for spec, output in zip(*map(keras.tree.flatten, (specs, outputs)), strict=True):
+        assert spec.shape == tuple(output.shape)
+        assert spec.dtype == keras.backend.standardize_dtype(output.dtype)
+    assert all(weight.dtype == "float32" for weight in layer.weights)
+    for got, want in zip(arrays(outputs), arrays(case.layer()(x)), strict=True):
+        assert np.isclose(got, want, rtol=0.05, atol=0.05).mean() > 0.9
+
+
+def test_config_round_trip(case):
+    layer = case.layer()
+    config = json.loads(json.dumps(keras.saving.serialize_keras_object(layer)))
+    twin = keras.saving.deserialize_keras_object(config)
+    assert twin.get_config() == layer.get_config()
+    assert case.arguments.items() <= twin.get_config().items()
+
+
+def test_saving(case, tmp_path):
+    model = case.model()
+    model.save(tmp_path / "model.keras")
+    assert_same(
+        keras.saving.load_model(tmp_path / "model.keras")(case.inputs()), model(case.inputs())
+    )
+
+
+def test_real_steps_do_not_depend_on_padding(case):
+    layer, x = case.layer(), case.inputs()
+    if case.shape:
+        x[~MASK] = np.nan
+    padded = arrays(layer(x, mask=ops.convert_to_tensor(MASK)))
+    for row, kept in enumerate(MASK[:-1]):
+        assert_same([output[row, kept][None] for output in padded], layer(x[row, kept][None]))
+    assert all(np.isfinite(output).all() for output in padded)
+
+
+def test_the_implicit_mask_is_used_and_passed_on(case):
+    class Masked(keras.layers.Layer):
+        def call(self, inputs):
+            return inputs + 0
+
+        def compute_mask(self, inputs, previous_mask):
+            return ops.convert_to_tensor(MASK)
+
+    class ReadMask(keras.layers.Layer):
+        def call(self, inputs, mask=None):
+            return mask
+
+    layer, x = case.layer(), case.inputs()
+    outputs = layer(Masked()(x))
+    assert_same(outputs, layer(x, mask=ops.convert_to_tensor(MASK)))
+    assert_same(ReadMask()(keras.tree.flatten(outputs)[-1]), MASK)
+
+
+def test_compiled_at_lengths_other_than_the_traced(case):
+    model = case.model()
+    for shape in [(2, 5), (3, 7), (1, 1), (2, 0)]:
+        x = case.inputs(*shape)
+        outputs = model.predict_on_batch(x)
+        assert all(output.shape[:2] == shape for output in arrays(outputs))
+        assert_same(outputs, model(x))
