@@ -1,0 +1,113 @@
+"""Labelled documents: our JSON Lines, doccano's, Label Studio's JSON, and CoNLL."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from legal_keras.data import conll
+from legal_keras.data.files import PathLike, json_objects, lower_keys, read_text
+from legal_keras.data.records import Document, Entity, checked
+from legal_keras.errors import InputError
+
+_SPAN_KEYS = ("entities", "label", "labels", "spans", "annotations")
+_LOOKS_LIKE_JSON = re.compile(r'\s*(\[\s*(\{|\]\s*$)|\{\s*["\'}])')
+
+
+def read_entities(path: PathLike) -> list[Document]:
+    """Reads labelled documents. The format is told from the content, and may be gzipped.
+
+    Raises:
+        InputError: With the file and line, for broken JSON, a span that is out of range or
+            overlaps another, and anything else that would have to be guessed.
+    """
+    text = read_text(path)
+    is_json = _LOOKS_LIKE_JSON.match(text) or re.search(r"(?i)\.jsonl?(\.gz)?$", str(path))
+    found = _json_documents(text, path) if is_json else conll.documents(text, path)
+    documents = [checked(document, f"{path}, line {line}") for line, document in found]
+    if not documents:
+        raise InputError(f"{path}: no labelled documents")
+    return documents
+
+
+def _json_documents(text: str, path: PathLike) -> Iterator[tuple[int, Document]]:
+    unlabelled = []
+    for line, record in json_objects(text, path):
+        place = f"{path}, line {line}"
+        is_task = isinstance(record.get("data"), dict)
+        body = _task_text(lower_keys(record["data"])) if is_task else record.get("text")
+        if body is None:
+            body = record.get("data")  # doccano before 1.6
+        if not isinstance(body, str):
+            raise InputError(f'{place}: expected a string under "text"')
+        spans = _task_spans(record, place) if is_task else _record_spans(record, place)
+        if spans is None:
+            unlabelled.append(line)
+        else:
+            yield line, Document(body, spans, record.get("id"))
+    if unlabelled:
+        warnings.warn(
+            f"{path}: left out {len(unlabelled)} tasks that nobody has annotated, "
+            f"the first at line {unlabelled[0]}",
+            stacklevel=2,
+        )
+
+
+def _record_spans(record: dict[str, Any], place: str) -> list[Entity]:
+    lists = [record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)]
+    if not lists and "annotation_id" not in record:  # Label Studio's JSON-MIN omits an empty list
+        raise InputError(f'{place}: expected a list of spans under "entities" or "label"')
+    return [_entity(span, place) for span in next(filter(None, lists), [])]
+
+
+def _task_text(data: dict[str, Any]) -> Any:
+    """A Label Studio project names its text field as it likes."""
+    strings = [value for value in data.values() if isinstance(value, str)]
+    return data.get("text", strings[0] if len(strings) == 1 else None)
+
+
+def _task_spans(task: dict[str, Any], place: str) -> list[Entity] | None:
+    """The spans of a Label Studio task, or None if it has not been annotated."""
+    try:
+        annotations = [lower_keys(a) for a in task.get("annotations", task.get("completions", []))]
+        annotations = [a for a in annotations if not a.get("was_cancelled")]
+        annotations = [a for a in annotations if a.get("ground_truth")] or annotations
+        versions = {
+            frozenset(
+                _entity(result["value"], place)
+                for result in map(lower_keys, annotation["result"])
+                if result.get("type", "labels") == "labels"
+            )
+            for annotation in annotations
+        }
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f'{place}: expected "annotations", each with a "result" list') from error
+    if len(versions) > 1:
+        raise InputError(f"{place}: the task's annotations disagree; mark one as ground truth")
+    return list(versions.pop()) if versions else None
+
+
+def _entity(span: Any, place: str) -> Entity:
+    fields = {}
+    if isinstance(span, dict):
+        fields = lower_keys(span)
+    elif isinstance(span, list) and len(span) == 3:
+        fields = dict(zip(("start", "end", "label"), span, strict=True))
+    start = _offset(fields.get("start", fields.get("start_offset")))
+    end = _offset(fields.get("end", fields.get("end_offset")))
+    label = fields.get("label", fields.get("labels"))
+    if isinstance(label, list) and len(label) == 1:
+        label = label[0]
+    if start is None or end is None or not isinstance(label, str) or not label.strip():
+        raise InputError(
+            f"{place}: expected a span with a whole start and end and one label name, "
+            f"got {span!r:.100}"
+        )
+    text = fields.get("text")
+    return Entity(start, end, label.strip(), text if isinstance(text, str) else "")
+
+
+def _offset(value: Any) -> int | None:
+    """Data frames and spreadsheets write 7 as 7.0 or "7"."""
+    match = re.fullmatch(r"\s*(-?\d{1,18})(\.0*)?\s*", str(value))
+    return int(match[1]) if match else None

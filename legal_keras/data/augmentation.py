@@ -1,0 +1,193 @@
+"""Rewrites labelled texts into the forms that real judgments take, with their spans intact."""
+
+import random
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from legal_keras.data.records import Document, Entity
+
+_JOINTS = (" ", " ", " ", "  ", "\n", "\n\n", " \n\n", "\n\n{}. ", "\n{}. ", "\n\n{}.   ")
+_LINE_ENDS = ("\n", "\n", "\n", "\n      ", "\n      ", "\n\n")
+
+# What the margins of a PDF leave in its text. None of it is an entity.
+_PAGE_MARKS = (
+    "{page}",
+    "-{page}-",
+    "Page {page} of {pages}",
+    "Page No.{page} of {pages}",
+    "Signature Not Verified\nDigitally signed by\n{name}\nDate: {date:%Y.%m.%d\n%X} IST\nReason:",
+    "Signature Not Verified\nDigitally Signed\nBy:{name}\nSigning Date:{date:%d.%m.%Y\n%X}",
+    "Digitally signed\nby {name}\n{name} Date:\n{date:%Y.%m.%d\n%X}\n+0530",
+    "Digitally signed\nby {name}\nLocation: {other}",
+    "::: Uploaded on - {date:%d/%m/%Y} ::: Downloaded on - {date:%d/%m/%Y %X} :::",
+)
+_PLAIN_NAME = re.compile(r"[^\W\d]+( [^\W\d]+){0,3}")
+
+
+def augment(documents: Sequence[Document], *, seed: int = 0) -> list[Document]:
+    """One epoch's view of `documents`: each occurs once, and most are changed in some way.
+
+    Entities swap with others of their label; headings go into capitals; prose runs together,
+    some of it after a heading, and is wrapped; page numbers and signature stamps come between
+    lines. A heading, such as a judgment's preamble, is a text with many short lines.
+    """
+    rng = random.Random(seed)
+    mentions = defaultdict(list)
+    for document in documents:
+        for entity in document.entities:
+            mentions[entity.label].append(document.text[entity.start : entity.end])
+
+    headings, prose = [], []
+    for document in documents:
+        is_heading = _is_heading(document.text)
+        if rng.random() < 0.5:
+            document = swap_entities(document, mentions, rng, rate=0.5)
+        if is_heading:
+            headings.append(_restyle_heading(document, rng))
+        else:
+            prose.append(_restyle_sentence(document, rng))
+    rng.shuffle(prose)
+
+    def passage(sentences: int) -> Document:
+        joined = join([prose.pop() for _ in range(min(sentences, len(prose)))], rng)
+        if rng.random() < 0.4:
+            return wrap(joined, rng.randint(45, 100), rng.choice(_LINE_ENDS))
+        return joined
+
+    result = []
+    for heading in headings:
+        if prose and rng.random() < 0.35:
+            heading = join([heading, passage(rng.randint(1, 4))], rng, ("\n", "\n\n", "\n\n1. "))
+        result.append(heading)
+    while prose:
+        result.append(passage(1 if rng.random() < 0.8 else rng.randint(2, 10)))
+    names = [m for found in mentions.values() for m in found if _PLAIN_NAME.fullmatch(m)]
+    return [_with_page_mark(d, names or [""], rng) if rng.random() < 0.1 else d for d in result]
+
+
+def in_capitals(document: Document, start: int = 0, end: int | None = None) -> Document:
+    """Puts `text[start:end]` in capitals, but for letters such as ß that would change length."""
+    text = document.text
+    end = len(text) if end is None else end
+    capitals = "".join(c.upper() if len(c.upper()) == 1 else c for c in text[start:end])
+    return _with_text(document, text[:start] + capitals + text[end:])
+
+
+def wrap(document: Document, width: int, line_end: str = "\n") -> Document:
+    """Breaks lines at the last space that keeps them within `width` columns."""
+    edits, line_start, space = [], 0, None
+    for match in re.finditer(r"[ \n]|\Z", document.text):
+        if match.start() - line_start > width and space is not None:
+            edits.append((space, space + 1, line_end))
+            line_start = space + 1
+        space = match.start()
+        if match[0] == "\n":
+            line_start, space = match.end(), None
+    return _edit(document, edits)
+
+
+def join(
+    documents: Sequence[Document], rng: random.Random, joints: Sequence[str] = _JOINTS
+) -> Document:
+    """Runs documents together, as sentences, paragraphs or numbered paragraphs."""
+    text, entities = "", []
+    for document in documents:
+        if text:
+            text += rng.choice(joints).format(rng.randint(1, 40))
+        entities += [
+            replace(entity, start=entity.start + len(text), end=entity.end + len(text))
+            for entity in document.entities
+        ]
+        text += document.text
+    return Document(text, entities)
+
+
+def swap_entities(
+    document: Document, mentions: Mapping[str, Sequence[str]], rng: random.Random, rate: float
+) -> Document:
+    """Replaces a share of the entities by other mentions of their label (Dai and Adel, 2020)."""
+    edits = [
+        (entity.start, entity.end, " ".join(rng.choice(mentions[entity.label]).split()))
+        for entity in document.entities
+        if rng.random() < rate
+    ]
+    return _edit(document, edits)
+
+
+def _is_heading(text: str) -> bool:
+    lines = [line.strip() for line in text.strip().splitlines() if line.strip()]
+    lower_case = sum(word.islower() for word in text.split())
+    return len(lines) > 2 and lower_case < 0.5 * len(text.split())
+
+
+def _restyle_heading(document: Document, rng: random.Random) -> Document:
+    draw = rng.random()
+    if draw < 0.25:
+        document = in_capitals(document)
+    elif draw < 0.5:
+        lines = document.text.splitlines(keepends=True)
+        styled = [in_capitals(Document(x)).text if rng.random() < 0.6 else x for x in lines]
+        document = _with_text(document, "".join(styled))
+    draw = rng.random()
+    if draw < 0.15:  # text from a PDF often has no empty lines
+        return _edit(document, _replacements(r"\n\s*\n", "\n", document))
+    if draw < 0.23:  # and text from a web page may have no lines at all
+        return _edit(document, _replacements(r"\s+", " ", document))
+    if draw < 0.33:  # or every line may be indented
+        return _edit(document, _replacements(r"\n\s*", "\n      ", document))
+    return wrap(document, rng.randint(60, 100)) if draw < 0.4 else document
+
+
+def _restyle_sentence(document: Document, rng: random.Random) -> Document:
+    draw = rng.random()
+    if draw < 0.01:
+        return in_capitals(document)
+    if draw < 0.06:
+        for entity in document.entities:
+            document = in_capitals(document, entity.start, entity.end)
+    return document
+
+
+def _with_page_mark(document: Document, names: Sequence[str], rng: random.Random) -> Document:
+    breaks = [match.start() for match in re.finditer(r"\r?\n", document.text)]
+    place = rng.choice(breaks) if breaks else None
+    if place is None or any(entity.start <= place < entity.end for entity in document.entities):
+        return document
+    mark = rng.choice(_PAGE_MARKS).format(
+        page=rng.randint(1, 30),
+        pages=rng.randint(30, 90),
+        name=rng.choice((str, str.upper))(rng.choice(names)),
+        other=rng.choice(names),
+        date=datetime(2015, 1, 1) + timedelta(seconds=rng.randrange(400_000_000)),
+    )
+    mark = f"\n{mark}".replace("\n", rng.choice(_LINE_ENDS))
+    return _edit(document, [(place, place + 1, mark + document.text[place])])
+
+
+def _replacements(pattern: str, new: str, document: Document) -> list[tuple[int, int, str]]:
+    return [(*match.span(), new) for match in re.finditer(pattern, document.text)]
+
+
+def _edit(document: Document, edits: Sequence[tuple[int, int, str]]) -> Document:
+    """Applies ordered (start, end, new text) edits, none of which straddles an entity's edge."""
+    pieces, ends, shifts = [], [0], [0]
+    for start, end, new in edits:
+        pieces += [document.text[ends[-1] : start], new]
+        ends.append(end)
+        shifts.append(shifts[-1] + len(new) - (end - start))
+
+    def moved(offset: int) -> int:
+        return offset + shifts[bisect_right(ends, offset) - 1]
+
+    entities = [Entity(moved(e.start), moved(e.end), e.label) for e in document.entities]
+    text = "".join(pieces) + document.text[ends[-1] :]
+    return _with_text(replace(document, entities=entities), text)
+
+
+def _with_text(document: Document, text: str) -> Document:
+    entities = [replace(e, text=text[e.start : e.end]) for e in document.entities]
+    return replace(document, text=text, entities=entities)

@@ -1,0 +1,114 @@
+"""Reading text and JSON from a user's file, and writing a file whole or not at all."""
+
+import gzip
+import io
+import json
+import os
+import re
+import sys
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from bs4 import UnicodeDammit
+
+from legal_keras.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+STDIN = "-"
+MAX_FILE_BYTES = 2**30
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
+_NOT_TEXT = {"%PDF-": "a PDF", "PK\x03\x04": "a Word or zip file", "{\\rtf": "an RTF file"}
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_ARRAY_PUNCTUATION = re.compile(r"[\s,]*")
+
+
+def read_text(path: PathLike, *, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """The text of a file, gzipped or not, or of standard input for `-`. Line ends are kept."""
+    too_large = InputError(f"{path}: over the limit of {max_bytes:,} bytes; split it")
+    if path != STDIN and os.path.getsize(path) > max_bytes:
+        raise too_large
+    with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
+        data = file.read(max_bytes + 1)
+    if data.startswith(b"\x1f\x8b") and len(data) <= max_bytes:
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(max_bytes + 1)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{path}: a damaged gzip file ({error})") from error
+    if len(data) > max_bytes:
+        raise too_large
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    for signature, kind in _NOT_TEXT.items():
+        if text.startswith(signature):
+            raise InputError(f"{path}: {kind}, not plain text; save it as text first")
+    sample = text[:8192]
+    if len(_CONTROLS.findall(sample)) > 0.03 * len(sample):  # text from a PDF has a few
+        raise InputError(
+            f"{path}: a binary file, or UTF-16 with no byte-order mark; expected plain text"
+        )
+    return text
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Unlike `str.splitlines`, this keeps a form feed or U+2028 inside its line."""
+    return enumerate(_LINE_BREAK.split(text), start=1)
+
+
+def json_objects(text: str, path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of JSON Lines or a JSON array, each with its line, and with lower-case keys."""
+    for line, value in _json_values(text, path):
+        if not isinstance(value, dict):
+            raise InputError(f"{path}, line {line}: expected a JSON object, got {value!r:.40}")
+        yield line, lower_keys(value)
+
+
+def lower_keys(record: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _json_values(text: str, path: PathLike) -> Iterator[tuple[int, Any]]:
+    if re.match(r"\s*\[", text):
+        _parse(text, path, 1)  # once it is known to be sound, walk it to learn each item's line
+        decoder = json.JSONDecoder()
+        line, counted, position = 1, 0, text.index("[") + 1
+        while True:
+            gap = _ARRAY_PUNCTUATION.match(text, position)
+            position = gap.end() if gap else position
+            if text[position] == "]":
+                return
+            line, counted = line + text.count("\n", counted, position), position
+            value, position = decoder.raw_decode(text, position)
+            yield line, value
+    elif re.match(r"\s*\{ *[\r\n]", text):  # one indented object
+        yield 1, _parse(text, path, 1)
+    else:
+        for line, content in numbered_lines(text):
+            if content.strip():  # files that were joined keep their byte-order marks
+                yield line, _parse(content.removeprefix("\ufeff"), path, line)
+
+
+def _parse(text: str, path: PathLike, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InputError(f"{place}: broken JSON ({error.msg.removesuffix(' at')})") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{path}, line {first_line}: broken JSON ({error})") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if the block ends well."""
+    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

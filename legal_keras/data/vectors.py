@@ -1,0 +1,28 @@
+"""Word vectors in the text format of word2vec, fastText and GloVe."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from legal_keras.data.files import PathLike, numbered_lines, read_text
+from legal_keras.errors import InputError
+
+
+def read_vectors(path: PathLike) -> dict[str, NDArray[np.float32]]:
+    """Reads a word and its numbers from each line. A first line of two counts is skipped."""
+    vectors: dict[str, NDArray[np.float32]] = {}
+    size = None
+    for line, content in numbered_lines(read_text(path)):
+        word, *numbers = content.rstrip().replace("\t", " ").split(" ")
+        if not content.strip() or (line == 1 and len(numbers) == 1 and word.isdigit()):
+            continue
+        size = size or len(numbers)
+        try:
+            vector = np.array(numbers, np.float32)
+        except ValueError:
+            vector = np.empty(0, np.float32)
+        if not size or len(vector) != size or not np.isfinite(vector).all():
+            raise InputError(f"{path}, line {line}: expected a word and {size or 'its'} numbers")
+        vectors.setdefault(word, vector)
+    if not vectors:
+        raise InputError(f"{path}: no word vectors")
+    return vectors
