@@ -1,0 +1,66 @@
+"""The `compact` tagger: small enough to train on a laptop, and needs no download."""
+
+from collections.abc import Sequence
+
+import keras
+from keras import layers, ops
+
+from legal_keras.layers import CRF, WordDropout
+from legal_keras.models.crf_model import CRFModel
+from legal_keras.text.features import AFFIX_BUCKETS, AFFIXES, NUM_SHAPES, PADDING, UNKNOWN
+from legal_keras.text.tokens import NUM_GAPS
+
+
+def compact(
+    vocabulary_size: int,
+    tag_names: Sequence[str],
+    *,
+    vectors_shape: tuple[int, int] | None = None,
+    word_dim: int = 32,
+    width: int = 160,
+    dilations: Sequence[int] = (1, 2, 4),
+    units: int = 128,
+    dropout: float = 0.25,
+    word_dropout: float = 0.08,
+) -> CRFModel:
+    """Embeddings of word and layout features, residual dilated convolutions, a BiLSTM and a CRF.
+
+    Args:
+        vocabulary_size: Word ids below this have a learned embedding; others count as unknown.
+        tag_names: BIO names.
+        vectors_shape: Adds a frozen embedding of this shape, named "vectors", for the caller to
+            fill. It may cover more word ids than the learned one.
+        word_dim: The size of the learned word embedding.
+        width: The channels of the convolutions.
+        dilations: One residual convolution for each.
+        units: The size of the LSTM, each way.
+        dropout: The rate on the embeddings, the convolutions and the LSTM's output.
+        word_dropout: The share of words that are hidden in training.
+    """
+    shapes = {"words": (None,), "affixes": (None, len(AFFIXES)), "shapes": (None,), "gaps": (None,)}
+    inputs = {name: keras.Input(shape, dtype="int32", name=name) for name, shape in shapes.items()}
+    mask = ops.not_equal(inputs["words"], PADDING)
+
+    words = WordDropout(word_dropout, unknown_id=UNKNOWN)(inputs["words"])
+    learned = ops.where(words < vocabulary_size, words, UNKNOWN)
+    affixes = layers.Embedding(len(AFFIXES) * AFFIX_BUCKETS, 16, name="affix")(inputs["affixes"])
+    features = [
+        layers.Embedding(vocabulary_size, word_dim, name="word")(learned),
+        *ops.unstack(affixes, len(AFFIXES), axis=2),
+        layers.Embedding(NUM_SHAPES, 24, "random_normal", name="shape")(inputs["shapes"]) * 10,
+        layers.Embedding(NUM_GAPS, 16, "random_normal", name="gap")(inputs["gaps"]) * 10,
+    ]
+    if vectors_shape:
+        features.append(layers.Embedding(*vectors_shape, trainable=False, name="vectors")(words))
+    x = layers.Dense(width)(layers.Dropout(dropout)(layers.Concatenate()(features)))
+
+    for rate in dilations:
+        y = ops.where(mask[..., None], layers.LayerNormalization()(x), 0.0)
+        y = layers.Conv1D(width, 3, padding="same", dilation_rate=rate, activation="relu")(y)
+        x = x + layers.Dropout(dropout)(y)
+
+    x = layers.LayerNormalization()(x)
+    lstm = layers.LSTM(units, return_sequences=True, use_cudnn=False)  # cuDNN ops do not serve
+    x = layers.Dropout(dropout)(layers.Bidirectional(lstm)(x, mask=mask))
+    outputs = CRF(len(tag_names), tag_names=tag_names, name="crf")(x, mask=mask)
+    return CRFModel(inputs, outputs, name="compact")

@@ -1,0 +1,42 @@
+"""The trained models that ship with the package, each a saved folder with a model card."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from legal_keras.data.files import PathLike
+from legal_keras.errors import ModelError
+
+if TYPE_CHECKING:
+    from legal_keras.tasks import EntityTagger
+
+__all__ = ["PRESETS", "load"]
+
+PRESETS = {"indian_ner": "14 types of entity in Indian court judgments, in English"}
+
+CARD = "README.md"
+
+
+def load(name: PathLike) -> "EntityTagger":
+    """Opens a preset, given its name, or a saved folder."""
+    folder = locate(name)
+    from legal_keras.tasks import EntityTagger  # late, so that a wrong name fails at once
+
+    return EntityTagger.load(folder)
+
+
+def locate(name: PathLike) -> Path:
+    """The folder of a preset or of a saved model. A preset's bare name means the preset."""
+    if isinstance(name, str) and name in PRESETS:
+        if Path(name, "manifest.json").exists():
+            warnings.warn(f"using the preset {name}; write ./{name} for the folder", stacklevel=3)
+        return Path(__file__).with_name(name)
+    if not Path(name).is_dir():
+        raise ModelError(f"{name}: neither a saved folder nor a preset ({', '.join(PRESETS)})")
+    return Path(name)
+
+
+def served_name(name: str) -> str:
+    """The name under which a preset or a saved folder is exported and served."""
+    return os.path.basename(os.path.abspath(name))

@@ -1,0 +1,93 @@
+"""Writes a text-in graph as the next numbered version of a model, and checks it first."""
+
+import errno
+import shutil
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow_serving.apis import prediction_log_pb2
+
+from legal_keras.data.signature import INPUT, SIGNATURE
+from legal_keras.errors import ModelError, first_line
+from legal_keras.saved_model.allowed_ops import refused_ops
+from legal_keras.saved_model.session import SessionModel, read_meta_graph, version_folders
+
+WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
+
+
+def export_version(
+    folder: Path, graph: Any, resources: Sequence[Any], warm_up: Sequence[Sequence[str]]
+) -> Path:
+    """Exports `graph`. No numbered folder appears unless it is whole and has passed the checks.
+
+    Args:
+        folder: The model's folder, which holds its versions.
+        graph: A `tf.function` from `string[batch]` to a dict of tensors.
+        resources: What holds the lookup tables that it uses. Its variables are found.
+        warm_up: Batches of text for the server to warm up on, and for the export to be tried on.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f".draft-{uuid.uuid4().hex[:8]}"  # servers look at integer names alone
+    try:
+        function = graph.get_concrete_function()
+        root = tf.Module()
+        # Tracking the Keras model itself would write each weight twice, and miss its seed states.
+        root.used_variables, root.resources = list(function.variables), list(resources)
+        tf.saved_model.save(root, str(draft), signatures={SIGNATURE: function})
+        _check_ops(draft)
+        _check_answers(draft, graph, warm_up)
+        _write_warm_up(draft, folder.name, warm_up)
+        return _publish(draft, folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _check_ops(draft: Path) -> None:
+    if refused := refused_ops(read_meta_graph(draft)):
+        raise ModelError(f"not exported: TensorFlow Serving cannot run {', '.join(refused)}")
+
+
+def _check_answers(draft: Path, graph: Any, batches: Sequence[Sequence[str]]) -> None:
+    try:
+        model = SessionModel(draft)
+        answers = [model.run(SIGNATURE, {INPUT: list(batch)}) for batch in batches]
+    except tf.errors.OpError as error:
+        raise ModelError(f"not exported: it fails in a Session: {first_line(error)}") from error
+    for batch, served in zip(batches, answers, strict=True):
+        for name, tensor in graph(tf.constant(batch)).items():
+            local = tensor.numpy()
+            if local.shape[:1] != (len(batch),):
+                raise ModelError(f"not exported: the output {name} has no batch dimension")
+            if not _same(local, served[name]):
+                raise ModelError(f"not exported: the output {name} differs in a Session")
+
+
+def _same(local: Any, served: Any) -> bool:
+    if local.dtype.kind == "f" and local.shape == served.shape:
+        return bool(np.allclose(local, served, rtol=0, atol=1e-4))
+    return bool(np.array_equal(local, served))
+
+
+def _write_warm_up(draft: Path, name: str, batches: Sequence[Sequence[str]]) -> None:
+    (draft / WARM_UP_FILE).parent.mkdir()
+    with tf.io.TFRecordWriter(str(draft / WARM_UP_FILE)) as writer:
+        for batch in batches:
+            log = prediction_log_pb2.PredictionLog()
+            request = log.predict_log.request
+            request.model_spec.name, request.model_spec.signature_name = name, SIGNATURE
+            request.inputs[INPUT].CopyFrom(tf.make_tensor_proto(list(batch), tf.string))
+            writer.write(log.SerializeToString())
+
+
+def _publish(draft: Path, folder: Path) -> Path:
+    while True:
+        version = folder / str(max(version_folders(folder), default=0) + 1)
+        try:
+            return draft.rename(version)
+        except OSError as error:  # another export may have taken the number first
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise

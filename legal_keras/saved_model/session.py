@@ -1,0 +1,60 @@
+"""Runs a SavedModel through a graph Session, as TensorFlow Serving does."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+from numpy.typing import NDArray
+from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
+
+from legal_keras.errors import ModelError
+
+_INIT_OP = "__saved_model_init_op"
+
+
+def version_folders(folder: Path) -> dict[int, Path]:
+    """The versions in a model's folder, oldest first."""
+    numbered = (child for child in folder.iterdir() if child.name.isdecimal() and child.is_dir())
+    return dict(sorted((int(child.name), child) for child in numbered))
+
+
+def read_meta_graph(path: Path) -> meta_graph_pb2.MetaGraphDef:
+    saved = saved_model_pb2.SavedModel.FromString((path / "saved_model.pb").read_bytes())
+    for meta_graph in saved.meta_graphs:
+        if list(meta_graph.meta_info_def.tags) == [tf.saved_model.SERVING]:
+            return meta_graph
+    raise ModelError(f"{path}: saved_model.pb has no graph for serving")
+
+
+class SessionModel:
+    """One loaded version. It may be called from many threads, and is freed when none holds it."""
+
+    def __init__(self, path: Path) -> None:
+        meta_graph = read_meta_graph(path)
+        self.signatures = dict(meta_graph.signature_def)
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(meta_graph.graph_def, name="")
+        self._session = tf.compat.v1.Session(graph=graph)
+
+        # The server's own steps: restore the variables, then fill the tables.
+        assets = {
+            asset.tensor_info.name: str(path / "assets" / asset.filename)
+            for asset in meta_graph.asset_file_def
+        }
+        saver, variables = meta_graph.saver_def, str(path / "variables" / "variables")
+        if saver.restore_op_name:
+            self._session.run(
+                saver.restore_op_name, assets | {saver.filename_tensor_name: variables}
+            )
+        if _INIT_OP in self.signatures:
+            self._session.run(self.signatures[_INIT_OP].outputs[_INIT_OP].name, assets)
+
+    def run(
+        self, signature: str, inputs: Mapping[str, Any], outputs: Sequence[str] = ()
+    ) -> dict[str, NDArray[Any]]:
+        """The named outputs of a signature, or all of them."""
+        definition = self.signatures[signature]
+        fetches = {name: definition.outputs[name].name for name in outputs or definition.outputs}
+        feeds = {definition.inputs[name].name: values for name, values in inputs.items()}
+        return dict(self._session.run(fetches, feeds))

@@ -1,0 +1,5 @@
+"""Tasks join text, a model and labels: they fit, predict, save, load and export."""
+
+from legal_keras.tasks.entity_tagger import EntityTagger
+
+__all__ = ["EntityTagger"]

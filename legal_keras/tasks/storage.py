@@ -1,0 +1,142 @@
+"""The saved folder: a `.keras` file, a vocabulary, and the manifest that names them.
+
+The two files are named after their SHA-256, and the manifest is replaced last, in one step. So an
+interrupted save leaves the earlier model whole, and a damaged file is always noticed.
+"""
+
+import hashlib
+import io
+import json
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+import keras
+import numpy as np
+
+from legal_keras.data.files import PathLike, replacing
+from legal_keras.errors import ModelError, first_line
+
+FORMAT = "legal-keras"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_SUFFIXES = {"model": ".keras", "vocabulary": ".json"}
+
+
+class Stored(NamedTuple):
+    task: str
+    labels: list[str]
+    vocabulary: list[str]
+    model: keras.Model
+
+
+def check_destination(folder: PathLike) -> None:
+    """Fails now if saving to `folder` would fail, or would replace something that is not ours."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise ModelError(f"{folder}: a model is saved as a folder, but this is a file")
+    if (folder / MANIFEST).exists():
+        _read_manifest(folder)
+
+
+def save(folder: PathLike, stored: Stored, *, half_precision: bool = False) -> None:
+    check_destination(folder)
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    outdated = _read_manifest(folder)["files"] if (folder / MANIFEST).exists() else {}
+    contents = {
+        "model": _model_bytes(stored.model, half_precision),
+        "vocabulary": json.dumps(stored.vocabulary, indent=0).encode(),
+    }
+    files = {role: _file_name(role, data) for role, data in contents.items()}
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "task": stored.task,
+        "labels": stored.labels,
+        "files": files,
+    }
+    writes = [(files[role], data) for role, data in contents.items()]
+    for name, data in [*writes, (MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")]:
+        with replacing(folder / name) as draft:
+            draft.write_bytes(data)
+    for name in set(outdated.values()) - set(files.values()):
+        (folder / name).unlink(missing_ok=True)
+
+
+def load(folder: PathLike) -> Stored:
+    folder = Path(folder)
+    if not (folder / MANIFEST).is_file():
+        raise ModelError(f"{folder}: not a saved model, since it has no {MANIFEST}")
+    manifest = _read_manifest(folder)
+    paths = {role: folder / name for role, name in manifest["files"].items()}
+    for role, path in paths.items():
+        if not path.is_file():
+            raise ModelError(f"{folder}: a damaged model, since {path.name} is missing")
+        if _file_name(role, path.read_bytes()) != path.name:
+            raise ModelError(f"{folder}: a damaged model, since {path.name} fails its checksum")
+    try:
+        model = keras.saving.load_model(paths["model"], compile=False)
+    except (TypeError, ValueError) as error:  # such as a layer of the user's that is not registered
+        raise ModelError(f"{paths['model']}: Keras cannot load it: {first_line(error)}") from error
+    vocabulary = json.loads(paths["vocabulary"].read_bytes())
+    return Stored(manifest["task"], manifest["labels"], vocabulary, model)
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    try:
+        manifest = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ModelError(f"{path}: a damaged manifest ({first_line(error)})") from error
+    match manifest:
+        case {"format": name, "format_version": int(v)} if name == FORMAT and v > FORMAT_VERSION:
+            raise ModelError(f"{folder}: saved in format {v}, by a later legal-keras; upgrade")
+        case {"task": str(), "labels": list(labels), "files": dict(files)} if (
+            manifest.get("format") == FORMAT
+            and manifest.get("format_version") == FORMAT_VERSION
+            and all(isinstance(label, str) for label in labels)
+            and files.keys() == _SUFFIXES.keys()
+            and all(isinstance(name, str) and Path(name).name == name for name in files.values())
+        ):
+            return dict(manifest)
+    raise ModelError(f"{path}: damaged, or not the manifest of a legal-keras model")
+
+
+def _file_name(role: str, data: bytes) -> str:
+    return f"{role}-{hashlib.sha256(data).hexdigest()[:16]}{_SUFFIXES[role]}"
+
+
+def _model_bytes(model: keras.Model, half_precision: bool) -> bytes:
+    without_optimizer = type(model)(model.input, model.output, name=model.name)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "model.keras")
+        without_optimizer.save(path)
+        return _halved(path) if half_precision else path.read_bytes()
+
+
+def _halved(path: Path) -> bytes:
+    """The same archive with float16 weights, which Keras widens again as it loads them."""
+    halved = io.BytesIO()
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(halved, "w") as target:
+        for name in source.namelist():
+            data = source.read(name)
+            target.writestr(name, _halved_weights(data) if name.endswith(".h5") else data)
+    return halved.getvalue()
+
+
+def _halved_weights(data: bytes) -> bytes:
+    halved = io.BytesIO()
+    with h5py.File(io.BytesIO(data)) as source, h5py.File(halved, "w") as target:
+
+        def copy(name: str, item: h5py.Group | h5py.Dataset) -> None:
+            if isinstance(item, h5py.Group):
+                target.require_group(name)
+            else:
+                target[name] = item[()].astype(np.float16) if item.dtype == np.float32 else item[()]
+            target[name].attrs.update(item.attrs)
+
+        source.visititems(copy)
+    return halved.getvalue()

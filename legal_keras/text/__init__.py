@@ -1,0 +1,3 @@
+"""Strings to tensors and back. Everything here is a core TensorFlow op, so that it exports."""
+
+__all__: list[str] = []
