@@ -1,0 +1,84 @@
+"""What the commands share: results go to standard output, and all else to standard error."""
+
+import io
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+import typer
+
+if TYPE_CHECKING:
+    from legal_keras.tasks import EntityTagger
+
+ModelArgument = Annotated[str, typer.Argument(metavar="NAME|DIR", help="A preset or saved folder.")]
+
+# A lone surrogate, which JSON may hold and UTF-8 cannot, goes out as its JSON escape.
+_ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
+
+
+def say(message: str) -> None:
+    """One line on standard error, whatever a file's name or content put into the message."""
+    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), file=sys.stderr)
+
+
+@contextmanager
+def report_to_stderr() -> Iterator[None]:
+    """Shows the package's progress and warnings, a line each."""
+    logger, handler = logging.getLogger("legal_keras"), logging.StreamHandler(sys.stderr)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True
+
+
+def start_tensorflow() -> None:
+    """Imports TensorFlow in silence. Its first lines ignore every setting."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            import tensorflow as tf
+
+            tf.config.list_logical_devices()  # the search for GPUs has lines of its own
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def load_model(name: str) -> "EntityTagger":
+    from legal_keras import presets
+
+    folder = presets.locate(name)
+    start_tensorflow()
+    return presets.load(folder)
+
+
+@contextmanager
+def results(out: Path | None = None) -> Iterator[TextIO]:
+    """Standard output, or a file that appears only if the command ends well."""
+    from legal_keras.data.files import replacing
+
+    if out is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(**_ENCODING)
+        yield sys.stdout
+    elif out.exists() and not out.is_file():  # such as /dev/null, which must not be replaced
+        with out.open("w", **_ENCODING) as file:
+            yield file
+    else:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(out.resolve()) as draft, draft.open("w", newline="", **_ENCODING) as file:
+            yield file

@@ -1,0 +1,15 @@
+"""`legal-keras models`."""
+
+
+def models() -> None:
+    """List the trained presets, and the architectures to train."""
+    from legal_keras import presets
+
+    print("Presets")
+    for name, summary in presets.PRESETS.items():
+        folder = presets.locate(name)
+        size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
+        print(f"  {name:<12}{summary} ({size:.1f} MiB)")
+        print(f"  {'':<12}Model card: {folder / presets.CARD}")
+    print("Architectures")
+    print(f"  {'compact':<12}entities: dilated convolutions, a BiLSTM and a CRF")
