@@ -16,6 +16,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "keras_parts" in item.path.parts:
+            item.add_marker("every_backend")
+
+
 @pytest.fixture(autouse=True)
 def _seed_keras():
     import keras
