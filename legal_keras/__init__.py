@@ -9,28 +9,49 @@ from typing import TYPE_CHECKING, Any
 from legal_keras import _registration
 
 if TYPE_CHECKING:
-    from legal_keras import data, errors, evaluation, layers, metrics, models, serving, views
-    from legal_keras.data import Document, Entity
+    from legal_keras import (
+        callbacks,
+        data,
+        errors,
+        evaluation,
+        layers,
+        losses,
+        metrics,
+        models,
+        serving,
+        views,
+    )
+    from legal_keras.data import Case, Charge, Document, Entity, Prediction
     from legal_keras.presets import load
-    from legal_keras.tasks import EntityTagger
+    from legal_keras.tasks import ChargePredictor, EntityTagger
 
 __version__ = "0.1.0"
 __all__ = [
+    "Case",
+    "Charge",
+    "ChargePredictor",
     "Document",
     "Entity",
     "EntityTagger",
+    "Prediction",
+    "callbacks",
     "data",
     "errors",
     "evaluation",
     "layers",
     "load",
+    "losses",
     "metrics",
     "models",
     "serving",
     "views",
 ]
 
-_HOMES = {"Document": "data", "Entity": "data", "EntityTagger": "tasks", "load": "presets"}
+_HOMES = {
+    **dict.fromkeys(["Case", "Charge", "Document", "Entity", "Prediction"], "data"),
+    **dict.fromkeys(["ChargePredictor", "EntityTagger"], "tasks"),
+    "load": "presets",
+}
 
 _registration.announce_to_keras()
 

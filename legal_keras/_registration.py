@@ -13,8 +13,12 @@ import wrapt
 CLASSES = {
     "CRF": "layers",
     "CRFModel": "models",
+    "CapsuleRouting": "layers",
     "EntityF1": "metrics",
     "IDCNN": "layers",
+    "SelfAttentiveRouting": "layers",
+    "SparseFocalLoss": "losses",
+    "TfidfLinear": "layers",
     "WordDropout": "layers",
 }
 

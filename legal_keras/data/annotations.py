@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from legal_keras.data import conll
-from legal_keras.data.files import PathLike, json_objects, lower_keys, read_text
+from legal_keras.data.files import PathLike, is_json, json_objects, lower_keys, read_text
 from legal_keras.data.records import Document, Entity, checked
 from legal_keras.errors import InputError
 
 _SPAN_KEYS = ("entities", "label", "labels", "spans", "annotations")
-_LOOKS_LIKE_JSON = re.compile(r'\s*(\[\s*(\{|\]\s*$)|\{\s*["\'}])')
 
 
 def read_entities(path: PathLike) -> list[Document]:
@@ -22,8 +21,7 @@ def read_entities(path: PathLike) -> list[Document]:
             overlaps another, and anything else that would have to be guessed.
     """
     text = read_text(path)
-    is_json = _LOOKS_LIKE_JSON.match(text) or re.search(r"(?i)\.jsonl?(\.gz)?$", str(path))
-    found = _json_documents(text, path) if is_json else conll.documents(text, path)
+    found = _json_documents(text, path) if is_json(text, path) else conll.documents(text, path)
     documents = [checked(document, f"{path}, line {line}") for line, document in found]
     if not documents:
         raise InputError(f"{path}: no labelled documents")

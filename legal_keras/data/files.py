@@ -8,7 +8,7 @@ import re
 import sys
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -22,13 +22,19 @@ PathLike = str | os.PathLike[str]
 STDIN = "-"
 MAX_FILE_BYTES = 2**30
 
+# The encodings to try on a file that has no byte-order mark and is not UTF-8.
+WESTERN = ("cp1252",)
+CHINESE = ("gb18030", "cp1252")
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
 _NOT_TEXT = {"%PDF-": "a PDF", "PK\x03\x04": "a Word or zip file", "{\\rtf": "an RTF file"}
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _ARRAY_PUNCTUATION = re.compile(r"[\s,]*")
 
 
-def read_text(path: PathLike, *, max_bytes: int = MAX_FILE_BYTES) -> str:
+def read_text(
+    path: PathLike, *, legacy: Sequence[str] = WESTERN, max_bytes: int = MAX_FILE_BYTES
+) -> str:
     """The text of a file, gzipped or not, or of standard input for `-`. Line ends are kept."""
     too_large = InputError(f"{path}: over the limit of {max_bytes:,} bytes; split it")
     if path != STDIN and os.path.getsize(path) > max_bytes:
@@ -43,7 +49,7 @@ def read_text(path: PathLike, *, max_bytes: int = MAX_FILE_BYTES) -> str:
     if len(data) > max_bytes:
         raise too_large
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", *legacy]).unicode_markup or ""
     for signature, kind in _NOT_TEXT.items():
         if text.startswith(signature):
             raise InputError(f"{path}: {kind}, not plain text; save it as text first")
@@ -58,6 +64,14 @@ def read_text(path: PathLike, *, max_bytes: int = MAX_FILE_BYTES) -> str:
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Unlike `str.splitlines`, this keeps a form feed or U+2028 inside its line."""
     return enumerate(_LINE_BREAK.split(text), start=1)
+
+
+def has_json_name(path: PathLike) -> bool:
+    return bool(re.search(r"(?i)\.(jsonl?|ndjson)(\.gz)?$", str(path)))
+
+
+def is_json(text: str, path: PathLike) -> bool:
+    return has_json_name(path) or bool(re.match(r'\s*(\[\s*(\{|\]\s*$)|\{\s*["\'}])', text))
 
 
 def json_objects(text: str, path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:

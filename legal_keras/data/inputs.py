@@ -1,25 +1,40 @@
-"""The documents to tag: text files, folders of them, JSON Lines or standard input."""
+"""The documents to run a model on: text files, folders, JSON Lines, CSV or standard input."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from legal_keras.data.files import STDIN, PathLike, json_objects, lower_keys, read_text
+from legal_keras.data.files import (
+    STDIN,
+    WESTERN,
+    PathLike,
+    has_json_name,
+    json_objects,
+    lower_keys,
+    read_text,
+)
 from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
+from legal_keras.data.tables import table_rows
 from legal_keras.errors import InputError
 
-_JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
+_TEXT_KEYS = ("text", "fact", "fact_cut", "question")
 
 
-def read_documents(*inputs: PathLike) -> Iterator[Document]:
+def read_documents(*inputs: PathLike, legacy: Sequence[str] = WESTERN) -> Iterator[Document]:
     """Documents without entities, in the order of `inputs`, read as they are needed.
 
     An input is a text file, a folder (searched in depth, in the order of names, without hidden
-    files), `-` for standard input, or a `.jsonl` file with one `text` or `fact` a line. A
-    document's id is its file's path, or its line's own `id`, or else `path:line`.
+    files), `-` for standard input, or a `.jsonl` or `.csv` file with one `text` or `fact` a row. A
+    document's id is its file's path, or its JSON object's own `id`, or else `path:line`.
+
+    Args:
+        *inputs: Paths.
+        legacy: The encodings to try where a file is not Unicode, such as `["gb18030"]`.
     """
-    return _documents(input_files(inputs))
+    files = input_files(inputs)
+    return (document for file in files for document in _documents(file, legacy))
 
 
 def input_files(inputs: Iterable[PathLike]) -> list[str]:
@@ -45,23 +60,25 @@ def input_files(inputs: Iterable[PathLike]) -> list[str]:
     return files
 
 
-def _documents(files: list[str]) -> Iterator[Document]:
-    for file in files:
-        if _JSON_NAME.search(file):
-            yield from _records(file)
-        else:
-            text = read_text(file, max_bytes=4 * MAX_CHARACTERS)
-            check_length(text, file)
-            yield Document(text, id=file)
+def record_text(record: dict[str, Any], place: str) -> str:
+    data = record.get("data")  # where Label Studio keeps a task's text
+    fields = record | lower_keys(data) if isinstance(data, dict) else record
+    text = next((fields[key] for key in _TEXT_KEYS if key in fields), None)
+    if not isinstance(text, str):
+        raise InputError(f'{place}: expected a string under "text" or "fact"')
+    return text
 
 
-def _records(file: str) -> Iterator[Document]:
-    for line, record in json_objects(read_text(file), file):
-        data = record.get("data")  # where Label Studio keeps a task's text
-        fields = record | lower_keys(data) if isinstance(data, dict) else record
-        text = fields.get("text", fields.get("fact"))
-        if not isinstance(text, str):
-            raise InputError(f'{file}, line {line}: expected a string under "text" or "fact"')
-        check_length(text, f"{file}, line {line}")
-        name = record.get("id")
+def _documents(file: str, legacy: Sequence[str]) -> Iterator[Document]:
+    rows: Iterable[tuple[int, str, Any]]
+    if has_json_name(file):
+        records = json_objects(read_text(file, legacy=legacy), file)
+        rows = ((n, record_text(r, f"{file}, line {n}"), r.get("id")) for n, r in records)
+    elif re.search(r"(?i)\.[ct]sv(\.gz)?$", file):
+        table = table_rows(read_text(file, legacy=legacy), file, labelled=False)
+        rows = ((line, text, None) for line, text, _ in table)
+    else:
+        rows = [(0, read_text(file, legacy=legacy, max_bytes=4 * MAX_CHARACTERS), file)]
+    for line, text, name in rows:
+        check_length(text, f"{file}, line {line}" if line else file)
         yield Document(text, id=f"{file}:{line}" if name is None else name)

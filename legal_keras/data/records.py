@@ -38,10 +38,10 @@ class Document:
         return {"id": self.id, "text": self.text, "entities": entities}
 
 
-def check_length(text: str, place: str) -> None:
-    if len(text) > MAX_CHARACTERS:
+def check_length(text: str, place: str, limit: int = MAX_CHARACTERS) -> None:
+    if len(text) > limit:
         raise InputError(
-            f"{place}: {len(text):,} characters is over the limit of {MAX_CHARACTERS:,} "
+            f"{place}: {len(text):,} characters is over the limit of {limit:,} "
             "for one document; split it"
         )
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from legal_keras.data.files import PathLike, numbered_lines, read_text
+from legal_keras.data.files import CHINESE, PathLike, numbered_lines, read_text
 from legal_keras.errors import InputError
 
 
@@ -11,7 +11,7 @@ def read_vectors(path: PathLike) -> dict[str, NDArray[np.float32]]:
     """Reads a word and its numbers from each line. A first line of two counts is skipped."""
     vectors: dict[str, NDArray[np.float32]] = {}
     size = None
-    for line, content in numbered_lines(read_text(path)):
+    for line, content in numbered_lines(read_text(path, legacy=CHINESE)):
         word, *numbers = content.rstrip().replace("\t", " ").split(" ")
         if not content.strip() or (line == 1 and len(numbers) == 1 and word.isdigit()):
             continue

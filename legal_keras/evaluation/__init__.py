@@ -1,5 +1,6 @@
 """Scores and reports. Nothing here imports TensorFlow."""
 
+from legal_keras.evaluation.charges import ChargeReport, score_charges
 from legal_keras.evaluation.entities import EntityReport, Score, score_entities
 
-__all__ = ["EntityReport", "Score", "score_entities"]
+__all__ = ["ChargeReport", "EntityReport", "Score", "score_charges", "score_entities"]

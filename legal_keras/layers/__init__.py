@@ -1,7 +1,9 @@
 """Keras layers that know no law. They run on TensorFlow and JAX."""
 
+from legal_keras.layers.capsules import CapsuleRouting, SelfAttentiveRouting
 from legal_keras.layers.crf import CRF
 from legal_keras.layers.idcnn import IDCNN
+from legal_keras.layers.tfidf_linear import TfidfLinear
 from legal_keras.layers.word_dropout import WordDropout
 
-__all__ = ["CRF", "IDCNN", "WordDropout"]
+__all__ = ["CRF", "IDCNN", "CapsuleRouting", "SelfAttentiveRouting", "TfidfLinear", "WordDropout"]

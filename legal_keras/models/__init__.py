@@ -2,5 +2,6 @@
 
 from legal_keras.models.compact import compact
 from legal_keras.models.crf_model import CRFModel
+from legal_keras.models.sattcaps import sattcaps
 
-__all__ = ["CRFModel", "compact"]
+__all__ = ["CRFModel", "compact", "sattcaps"]

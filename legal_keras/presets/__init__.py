@@ -9,21 +9,26 @@ from legal_keras.data.files import PathLike
 from legal_keras.errors import ModelError
 
 if TYPE_CHECKING:
-    from legal_keras.tasks import EntityTagger
+    from legal_keras.tasks import ChargePredictor, EntityTagger
 
 __all__ = ["PRESETS", "load"]
 
-PRESETS = {"indian_ner": "14 types of entity in Indian court judgments, in English"}
+PRESETS = {
+    "indian_ner": "14 types of entity in Indian court judgments, in English",
+    "chinese_charges": "202 charges from the facts of Chinese criminal cases",
+}
 
 CARD = "README.md"
 
 
-def load(name: PathLike) -> "EntityTagger":
+def load(name: PathLike) -> "EntityTagger | ChargePredictor":
     """Opens a preset, given its name, or a saved folder."""
     folder = locate(name)
-    from legal_keras.tasks import EntityTagger  # late, so that a wrong name fails at once
+    # Late, so that a wrong name fails at once.
+    from legal_keras.tasks import ChargePredictor, EntityTagger, storage
 
-    return EntityTagger.load(folder)
+    is_charges = storage.task_of(folder) == ChargePredictor.name
+    return (ChargePredictor if is_charges else EntityTagger).load(folder)
 
 
 def locate(name: PathLike) -> Path:

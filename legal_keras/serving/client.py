@@ -1,14 +1,22 @@
 """The gRPC client."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import grpc
 import tensorflow as tf
 from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
-from legal_keras.data.records import Document
-from legal_keras.data.signature import ENTITY_OUTPUTS, INPUT, SIGNATURE, Outputs, tag_documents
+from legal_keras.data.signature import (
+    CHARGE_OUTPUTS,
+    ENTITY_OUTPUTS,
+    INPUT,
+    SIGNATURE,
+    Outputs,
+    Text,
+    answers,
+    as_documents,
+)
 from legal_keras.errors import ServingError
 
 _ADVICE = {
@@ -35,9 +43,12 @@ class Client:
         self._channel = grpc.insecure_channel(address, [("grpc.max_receive_message_length", -1)])
         self._service = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
 
-    def predict(self, texts: Iterable[str | Document]) -> list[Document]:
-        """The same objects as the tagger's own `predict`. Raises `ServingError` on a refusal."""
-        return tag_documents(texts, self._request)
+    def predict(self, texts: Iterable[Text], *, top_k: int = 5) -> list[Any]:
+        """The same objects as the model's own `predict`. Raises `ServingError` on a refusal.
+
+        `top_k` is the length of a ranking of charges.
+        """
+        return answers(as_documents(texts), self._request, top_k)
 
     def close(self) -> None:
         self._channel.close()
@@ -62,6 +73,9 @@ class Client:
             cause = f"{error.code().name} ({' '.join((error.details() or '').split())})"
             advice = f"; {_ADVICE[error.code()]}" if error.code() in _ADVICE else ""
             raise ServingError(f"{place}: {cause}{advice}") from error
-        if not set(ENTITY_OUTPUTS) <= set(reply.outputs):
-            raise ServingError(f"{place}: not an entity model; it gives {sorted(reply.outputs)}")
-        return {name: tf.make_ndarray(reply.outputs[name]) for name in ENTITY_OUTPUTS}
+        for names in (ENTITY_OUTPUTS, CHARGE_OUTPUTS):
+            if names <= set(reply.outputs):
+                return {name: tf.make_ndarray(reply.outputs[name]) for name in names}
+        raise ServingError(
+            f"{place}: not a model of entities or charges; it gives {sorted(reply.outputs)}"
+        )

@@ -1,5 +1,6 @@
 """Tasks join text, a model and labels: they fit, predict, save, load and export."""
 
+from legal_keras.tasks.charge_predictor import ChargePredictor
 from legal_keras.tasks.entity_tagger import EntityTagger
 
-__all__ = ["EntityTagger"]
+__all__ = ["ChargePredictor", "EntityTagger"]

@@ -1,6 +1,5 @@
 """The entity task."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -11,25 +10,23 @@ import tensorflow as tf
 from legal_keras import data
 from legal_keras.data.files import PathLike
 from legal_keras.data.records import Document, all_checked, labels_of
-from legal_keras.data.signature import Outputs, tag_documents
+from legal_keras.data.signature import answers, as_documents
 from legal_keras.errors import InputError, ModelError
 from legal_keras.evaluation import EntityReport, score_entities
 from legal_keras.models import CRFModel
-from legal_keras.saved_model.export import export_version
 from legal_keras.tasks import entity_models, storage, training
-from legal_keras.tasks.examples import Examples
-from legal_keras.tasks.pipeline import entity_graph
+from legal_keras.tasks.entity_examples import Examples
+from legal_keras.tasks.entity_graph import entity_graph
+from legal_keras.tasks.task import Task
 from legal_keras.text.features import Featurizer
 from legal_keras.text.spans import tag_names
 
 ARCHITECTURES = {"compact": entity_models.build_compact}
 
-_TASK = "entities"
 _LEARNING_RATE = 3e-3
-_WARM_UP_TEXT = "Held under Section 302 of the Indian Penal Code by the High Court of Delhi.\n"
 
 
-class EntityTagger:
+class EntityTagger(Task):
     """Finds labelled spans in text. Get one from `create` or `legal_keras.load`.
 
     Attributes:
@@ -38,16 +35,19 @@ class EntityTagger:
         vocabulary: The words that the model knows.
     """
 
+    name = "entities"
+    _warm_up_text = "Held under Section 302 of the Indian Penal Code by the High Court of Delhi.\n"
+
     def __init__(self, model: CRFModel, labels: Sequence[str], vocabulary: Sequence[str]) -> None:
+        if not isinstance(model, CRFModel):
+            raise TypeError(f"Expected a CRFModel, got {type(model).__name__}.")
         if model.crf.tag_names != tag_names(labels):
             raise ValueError(
                 f"Expected a CRF with the tag_names {tag_names(labels)}, got {model.crf.tag_names}."
             )
-        self.model = model
-        self.labels = list(labels)
+        super().__init__(model, labels)
         self.vocabulary = list(vocabulary)
         self._featurizer = Featurizer(self.vocabulary)
-        self._traced: tuple[CRFModel, Any] | None = None
         if not model.compiled:
             self._compile()
 
@@ -71,14 +71,6 @@ class EntityTagger:
         model, vocabulary = ARCHITECTURES[architecture](texts, labels, **options)
         return cls(model, labels, vocabulary)
 
-    @classmethod
-    def load(cls, folder: PathLike) -> Self:
-        """Opens a folder that `save` wrote."""
-        stored = storage.load(folder)
-        if stored.task != _TASK or stored.model.crf.tag_names != tag_names(stored.labels):
-            raise ModelError(f"{folder}: its manifest does not describe this entity model")
-        return cls(stored.model, stored.labels, stored.vocabulary)
-
     @property
     def tag_names(self) -> list[str]:
         """The BIO name of each of the model's tags, as `metrics.EntityF1` takes them."""
@@ -86,12 +78,7 @@ class EntityTagger:
 
     def predict(self, texts: Iterable[str | Document]) -> list[Document]:
         """Each text with its entities. A `Document` keeps its id."""
-
-        def run(batch: list[bytes]) -> Outputs:
-            outputs = self._graph()(tf.constant(batch))
-            return {name: values.numpy() for name, values in outputs.items()}
-
-        return tag_documents(texts, run)
+        return answers(as_documents(texts), self._run)
 
     def evaluate(self, documents: Iterable[Document]) -> EntityReport:
         """Strict precision, recall and F1 against the entities of `documents`."""
@@ -173,28 +160,8 @@ class EntityTagger:
                 examples = Examples(documents, self._featurizer, self.labels)
             return examples.dataset(shuffle=True, seed=epoch_seed)
 
-        steps = epochs * len(dataset_for(0))
-        self._compile(
-            keras.optimizers.schedules.CosineDecay(
-                0.0,
-                steps - steps // 30,
-                0.01,
-                warmup_target=learning_rate,
-                warmup_steps=steps // 30,
-            )
-        )
-        shapes = [tuple(weight.shape) for weight in self.model.weights]
-        run = (
-            train,
-            dev,
-            self.labels,
-            self.vocabulary,
-            shapes,
-            epochs,
-            learning_rate,
-            augment,
-            seed,
-        )
+        self._compile(training.cosine(learning_rate, epochs * len(dataset_for(0)), end=0.01))
+        settings = (epochs, learning_rate, augment, seed)
         try:
             return training.train(
                 self.model,
@@ -203,28 +170,27 @@ class EntityTagger:
                 metric="dev_f1",
                 epochs=epochs,
                 checkpoint=None if checkpoint is None else Path(checkpoint),
-                fingerprint=hashlib.sha256(ascii(run).encode()).hexdigest(),
+                run=(train, dev, self.labels, self.vocabulary, settings),
                 verbose=verbose,
             )
         finally:
             self._compile()  # the schedule is spent, so a later `model.fit` would learn nothing
 
-    def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
-        """Writes the tagger, without its optimizer. `half_precision` rounds the weights."""
-        stored = storage.Stored(_TASK, self.labels, self.vocabulary, self.model)
-        storage.save(folder, stored, half_precision=half_precision)
+    @classmethod
+    def _from_stored(cls, stored: storage.Stored) -> Self:
+        return cls(stored.model, stored.labels, stored.vocabulary)
 
-    def export(self, folder: PathLike) -> Path:
-        """Writes the next numbered version for TensorFlow Serving, and returns its path."""
-        if keras.backend.backend() != "tensorflow":
-            raise ModelError("an export needs KERAS_BACKEND=tensorflow; save, then export there")
-        warm_up = [[_WARM_UP_TEXT], ["", "A", _WARM_UP_TEXT * 50]]
-        return export_version(Path(folder), self._graph(), [self._featurizer], warm_up)
+    def _stored(self) -> storage.Stored:
+        return storage.Stored(self.name, self.labels, self.vocabulary, self.model)
 
-    def _graph(self) -> Any:
-        if self._traced is None or self._traced[0] is not self.model:
-            self._traced = self.model, entity_graph(self.model, self._featurizer, self.labels)
-        return self._traced[1]
+    def _graph_parts(self) -> Sequence[Any]:
+        return [self.model]
+
+    def _trace(self) -> Any:
+        return entity_graph(self.model, self._featurizer, self.labels)
+
+    def _tables(self) -> tf.Module:
+        return self._featurizer
 
     def _compile(self, learning_rate: Any = _LEARNING_RATE) -> None:
         optimizer = keras.optimizers.AdamW(

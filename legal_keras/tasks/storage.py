@@ -1,6 +1,6 @@
-"""The saved folder: a `.keras` file, a vocabulary, and the manifest that names them.
+"""The saved folder: a `.keras` file, a vocabulary, any details, and the manifest that names them.
 
-The two files are named after their SHA-256, and the manifest is replaced last, in one step. So an
+The files are named after their SHA-256, and the manifest is replaced last, in one step. So an
 interrupted save leaves the earlier model whole, and a damaged file is always noticed.
 """
 
@@ -22,14 +22,16 @@ from legal_keras.errors import ModelError, first_line
 FORMAT = "legal-keras"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_SUFFIXES = {"model": ".keras", "vocabulary": ".json"}
+_SUFFIXES = {"model": ".keras", "vocabulary": ".json", "details": ".json"}
+_NARROWER = {"float32": np.float16, "int64": np.int32}
 
 
 class Stored(NamedTuple):
     task: str
     labels: list[str]
-    vocabulary: list[str]
+    vocabulary: Any
     model: keras.Model
+    details: Any = None
 
 
 def check_destination(folder: PathLike) -> None:
@@ -48,7 +50,8 @@ def save(folder: PathLike, stored: Stored, *, half_precision: bool = False) -> N
     outdated = _read_manifest(folder)["files"] if (folder / MANIFEST).exists() else {}
     contents = {
         "model": _model_bytes(stored.model, half_precision),
-        "vocabulary": json.dumps(stored.vocabulary, indent=0).encode(),
+        "vocabulary": _json_bytes(stored.vocabulary),
+        **({"details": _json_bytes(stored.details)} if stored.details else {}),
     }
     files = {role: _file_name(role, data) for role, data in contents.items()}
     manifest = {
@@ -59,17 +62,19 @@ def save(folder: PathLike, stored: Stored, *, half_precision: bool = False) -> N
         "files": files,
     }
     writes = [(files[role], data) for role, data in contents.items()]
-    for name, data in [*writes, (MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")]:
+    for name, data in [*writes, (MANIFEST, _json_bytes(manifest, indent=2))]:
         with replacing(folder / name) as draft:
             draft.write_bytes(data)
     for name in set(outdated.values()) - set(files.values()):
         (folder / name).unlink(missing_ok=True)
 
 
+def task_of(folder: PathLike) -> str:
+    return str(_read_manifest(Path(folder))["task"])
+
+
 def load(folder: PathLike) -> Stored:
     folder = Path(folder)
-    if not (folder / MANIFEST).is_file():
-        raise ModelError(f"{folder}: not a saved model, since it has no {MANIFEST}")
     manifest = _read_manifest(folder)
     paths = {role: folder / name for role, name in manifest["files"].items()}
     for role, path in paths.items():
@@ -82,11 +87,14 @@ def load(folder: PathLike) -> Stored:
     except (TypeError, ValueError) as error:  # such as a layer of the user's that is not registered
         raise ModelError(f"{paths['model']}: Keras cannot load it: {first_line(error)}") from error
     vocabulary = json.loads(paths["vocabulary"].read_bytes())
-    return Stored(manifest["task"], manifest["labels"], vocabulary, model)
+    details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
+    return Stored(manifest["task"], manifest["labels"], vocabulary, model, details)
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
+    if not path.is_file():
+        raise ModelError(f"{folder}: not a saved model, since it has no {MANIFEST}")
     try:
         manifest = json.loads(path.read_bytes())
     except ValueError as error:
@@ -98,11 +106,16 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             manifest.get("format") == FORMAT
             and manifest.get("format_version") == FORMAT_VERSION
             and all(isinstance(label, str) for label in labels)
-            and files.keys() == _SUFFIXES.keys()
+            and {"model", "vocabulary"} <= files.keys() <= _SUFFIXES.keys()
             and all(isinstance(name, str) and Path(name).name == name for name in files.values())
         ):
             return dict(manifest)
     raise ModelError(f"{path}: damaged, or not the manifest of a legal-keras model")
+
+
+def _json_bytes(value: Any, indent: int | None = None) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return f"{text}\n".encode(errors="backslashreplace")
 
 
 def _file_name(role: str, data: bytes) -> str:
@@ -135,7 +148,7 @@ def _halved_weights(data: bytes) -> bytes:
             if isinstance(item, h5py.Group):
                 target.require_group(name)
             else:
-                target[name] = item[()].astype(np.float16) if item.dtype == np.float32 else item[()]
+                target[name] = item[()].astype(_NARROWER.get(item.dtype.name, item.dtype))
             target[name].attrs.update(item.attrs)
 
         source.visititems(copy)

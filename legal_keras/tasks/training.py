@@ -1,10 +1,11 @@
 """The epoch loop behind `fit`: it keeps the best epoch, and resumes after an interruption."""
 
+import hashlib
 import json
 import logging
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,21 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from legal_keras._optimizers import install, unwrapped
 from legal_keras.data.files import replacing
 from legal_keras.errors import ModelError, first_line
 
 logger = logging.getLogger(__name__)
 
 History = list[dict[str, float]]
+
+
+def cosine(peak: float, steps: int, *, end: float) -> Any:
+    """A rate that warms up to `peak`, and falls to `end` times that."""
+    warm_up = steps // 30
+    return keras.optimizers.schedules.CosineDecay(
+        0.0 if warm_up else peak, steps - warm_up, end, warmup_target=peak, warmup_steps=warm_up
+    )
 
 
 def train(
@@ -28,8 +38,9 @@ def train(
     metric: str,
     epochs: int,
     checkpoint: Path | None,
-    fingerprint: str,
+    run: object,
     verbose: int,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> History:
     """Fits a compiled model, and leaves it with the weights of its best epoch.
 
@@ -40,22 +51,27 @@ def train(
         metric: The name of that score.
         epochs: How many to run in all.
         checkpoint: A file that holds the state after each epoch, and from which a run goes on.
-        fingerprint: Stands for the data and the settings; a checkpoint must have the same.
-        verbose: As for Keras' `fit`.
+        run: The data and the settings; a checkpoint must be of the same.
+        verbose, callbacks: As for Keras' `fit`.
     """
-    model.optimizer.build(model.trainable_variables)
-    variables = [*model.variables, *model.optimizer.variables]
+    shapes = [tuple(weight.shape) for weight in model.weights]
+    fingerprint = hashlib.sha256(ascii((run, shapes)).encode()).hexdigest()
     history: History = []
     best = model.get_weights()
     if checkpoint and checkpoint.exists():
-        history, values, best = _read_checkpoint(checkpoint, fingerprint)
-        for variable, value in zip(variables, values, strict=True):
-            variable.assign(value)
+        history, best = _restore(checkpoint, fingerprint, model)
         logger.info("Resuming after epoch %d of %d", len(history), epochs)
 
     for epoch in range(len(history), epochs):
         began = time.monotonic()
-        loss = model.fit(dataset_for(epoch), shuffle=False, verbose=verbose).history["loss"][0]
+        [loss] = model.fit(
+            dataset_for(epoch),
+            initial_epoch=epoch,
+            epochs=epoch + 1,
+            callbacks=list(callbacks),
+            shuffle=False,
+            verbose=verbose,
+        ).history["loss"]
         if not np.isfinite(loss):
             raise ModelError(f"the loss was {loss} in epoch {epoch + 1}; lower the learning rate")
         score = dev_score()
@@ -65,8 +81,7 @@ def train(
         if is_best:
             best = model.get_weights()
         if checkpoint:
-            values = [keras.ops.convert_to_numpy(variable) for variable in variables]
-            _write_checkpoint(checkpoint, fingerprint, history, values, best)
+            _write_checkpoint(checkpoint, fingerprint, model, history, best)
         logger.info(
             "Epoch %d/%d: loss %.3f, %s %.2f%s, %.0f s",
             *(epoch + 1, epochs, loss, metric, 100 * score),
@@ -77,15 +92,18 @@ def train(
 
 
 def _write_checkpoint(
-    path: Path, fingerprint: str, history: History, values: list[Any], best: list[Any]
+    path: Path, fingerprint: str, model: keras.Model, history: History, best: list[Any]
 ) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    state = json.dumps({"fingerprint": fingerprint, "history": history, "values": len(values)})
+    values = [*map(keras.ops.convert_to_numpy, [*model.variables, *model.optimizer.variables])]
+    optimizer = keras.optimizers.serialize(model.optimizer)
+    state = json.dumps({"fingerprint": fingerprint, "history": history, "optimizer": optimizer})
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, state, *values, *best)
 
 
-def _read_checkpoint(path: Path, fingerprint: str) -> tuple[History, list[Any], list[Any]]:
+def _restore(path: Path, fingerprint: str, model: keras.Model) -> tuple[History, list[Any]]:
+    """Puts the model and its optimizer as they were, and gives the history and best weights."""
     try:
         with path.open("rb") as file, np.load(file) as archive:
             text, *arrays = archive.values()
@@ -99,4 +117,10 @@ def _read_checkpoint(path: Path, fingerprint: str) -> tuple[History, list[Any], 
             f"{path}: left by a run with other data or settings; repeat that run to finish it, "
             "or delete this file to start again"
         )
-    return state["history"], arrays[: state["values"]], arrays[state["values"] :]
+    optimizer = keras.optimizers.deserialize(state["optimizer"])
+    is_swapped = type(unwrapped(optimizer)) is not type(unwrapped(model.optimizer))
+    install(model, optimizer if is_swapped else model.optimizer)
+    variables = [*model.variables, *model.optimizer.variables]
+    for variable, value in zip(variables, arrays, strict=False):
+        variable.assign(value)
+    return state["history"], arrays[len(variables) :]

@@ -57,6 +57,13 @@ def frequent_words(texts: Iterable[str], *, limit: int, min_count: int = 2) -> l
     return [word for word, count in counts.most_common(limit) if count >= min_count]
 
 
+def word_table(vocabulary: Sequence[str]) -> tf.lookup.StaticHashTable:
+    """Gives the first word the id `FIRST_WORD`, and so on, and any other word `UNKNOWN`."""
+    keys = tf.constant(["", *vocabulary])  # no token is empty, but a table must not be
+    ids = tf.range(UNKNOWN, FIRST_WORD + len(vocabulary))
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, ids), UNKNOWN)
+
+
 class Featurizer(tf.Module):
     """Turns tokens into integer features, one row a token.
 
@@ -66,11 +73,7 @@ class Featurizer(tf.Module):
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
         super().__init__()
-        keys = tf.constant(["", *vocabulary])  # no token is empty, but a table must not be
-        ids = tf.range(UNKNOWN, FIRST_WORD + len(vocabulary))
-        self._ids = tf.lookup.StaticHashTable(
-            tf.lookup.KeyValueTensorInitializer(keys, ids), default_value=UNKNOWN
-        )
+        self._ids = word_table(vocabulary)
 
     def __call__(self, tokens: Tokens) -> dict[str, tf.Tensor]:
         distinct, index = tf.unique(tokens.words)  # string work runs once for each distinct word

@@ -45,5 +45,5 @@ def _shown(text: str) -> Markup:
 
 def _lines(text: str) -> Markup:
     """Each line in a span, so that the indentation of a wrapped entity is not coloured."""
-    lines = re.sub(r"\S([^\r\n]*\S)?", r'<span class="ink">\g<0></span>', _shown(text))
+    lines = re.sub(r"\S([^\r\n]*\S)?", r'<span class="ink">\g<0></span>', str(_shown(text)))
     return Markup(lines)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.data.signature import INPUT
 from legal_keras.models import CRFModel
+from legal_keras.tasks import call_out
 from legal_keras.text.features import Featurizer
 from legal_keras.text.spans import Tagging, continuations, tags_to_entities
 from legal_keras.text.tokens import tokenize
@@ -19,7 +19,7 @@ from legal_keras.text.windows import Features, tag_in_windows
 def entity_graph(model: CRFModel, featurizer: Featurizer, labels: Sequence[str]) -> Any:
     """A `tf.function` with the entity signature. It follows the model's weights as they change."""
     decoder = _Decoder(model)
-    tag_batch = decoder.in_graph if keras.backend.backend() == "tensorflow" else decoder.in_python
+    tag_batch = decoder.in_python if call_out.is_needed() else decoder.in_graph
 
     def tag(text: tf.Tensor) -> dict[str, tf.Tensor]:
         size = tf.reduce_sum(tf.cast(tf.strings.length(text, unit="UTF8_CHAR"), tf.int64))
@@ -50,14 +50,6 @@ class _Decoder(keras.Model):
         return Tagging(*self.call(features))
 
     def in_python(self, features: Features) -> Tagging:
-        """On JAX the model cannot join a TensorFlow graph, so the graph calls out to it."""
-
-        def run(*columns: Any) -> list[Any]:
-            rows, time = columns[0].shape[:2]
-            spare = [(0, (1 << (size - 1).bit_length()) - size) for size in (rows, time)]
-            padded = [np.pad(ids, [*spare, (0, 0)][: ids.ndim]) for ids in columns]  # few shapes
-            outputs = self.predict_on_batch(dict(zip(features, padded, strict=True)))
-            return [output[:rows, :time] for output in outputs]
-
-        outputs = tf.numpy_function(run, list(features.values()), Tagging.dtypes())
-        return Tagging(*(tf.ensure_shape(output, [None, None]) for output in outputs))
+        rows, time = tf.unstack(tf.shape(features["words"]), 2)
+        outputs = call_out.call_out(self, features, Tagging.dtypes())
+        return Tagging(*(output[:rows, :time] for output in outputs))

@@ -1,0 +1,36 @@
+"""What `make demo` runs: the commands that take a sample from a file to a gRPC reply."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+JUDGMENT = os.path.relpath(Path(__file__).with_name("judgment.txt"))
+
+
+def command(*arguments: str) -> list[str]:
+    print(f"\n$ legal-keras {shlex.join(arguments)}", flush=True)
+    return [sys.executable, "-m", "legal_keras", *arguments]
+
+
+def run(*arguments: str) -> None:
+    if status := subprocess.run(command(*arguments), check=False).returncode:
+        sys.exit(status)
+
+
+run("export", "indian_ner")
+with subprocess.Popen(command("serve", "--port", "0"), stderr=subprocess.PIPE, text=True) as server:
+    try:
+        for line in server.stderr:
+            print(line, end="", flush=True)
+            if line.startswith("Listening on "):
+                address = line.split()[-1]
+                break
+        else:
+            sys.exit("The server did not start.")
+        run("ner", JUDGMENT, "--server", address)
+        run("ner", JUDGMENT, "--server", address, "--out", "demo.html")
+    finally:
+        server.terminate()
+print("\nOpen demo.html in a browser to see the same as a page.")

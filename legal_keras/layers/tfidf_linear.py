@@ -1,0 +1,79 @@
+"""A pruned linear classifier on TF-IDF, such as a linear SVM."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from legal_keras.ops.packing import Tensor, full_mask, keep
+
+Shape = tuple[int | None, ...]
+
+
+@keras.saving.register_keras_serializable(package="legal_keras")
+class TfidfLinear(keras.layers.Layer):
+    """Scores a bag of terms, with a few weights for each unit in place of a full matrix.
+
+        x = normalize((1 + log(count)) * idf),    score_u = sum_k kernel[u, k] x[terms[u, k]] + b_u
+
+    `x` is scikit-learn's TF-IDF with `sublinear_tf`. `idf` and `terms` are not trained: assign
+    them. `kernel` and `bias` may be assigned, or trained, or both.
+
+    Args:
+        num_terms: Term ids are below this. Id 0 is padding.
+        units: The number of scores.
+        terms_per_unit: How many terms each score weighs.
+
+    Call arguments:
+        inputs: Integer `(batch, time)`, each occurrence of a term, in any order.
+        mask: `(batch, time)`, true at real steps. The default is the implicit Keras mask.
+
+    Example:
+        >>> tuple(TfidfLinear(1000, 5, 20)(ops.array([[7, 7, 41, 0]])).shape)
+        (1, 5)
+    """
+
+    def __init__(self, num_terms: int, units: int, terms_per_unit: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.num_terms = num_terms
+        self.units = units
+        self.terms_per_unit = terms_per_unit
+        self.supports_masking = True
+        self.input_spec = keras.InputSpec(ndim=2)
+
+    def build(self, input_shape: Shape) -> None:
+        shape, wide = (self.units, self.terms_per_unit), {"autocast": False}
+        self.kernel = self.add_weight(shape=shape, initializer="zeros", name="kernel", **wide)
+        self.bias = self.add_weight(shape=shape[:1], initializer="zeros", name="bias", **wide)
+        self.idf = self.add_weight(
+            shape=(self.num_terms,), initializer="ones", trainable=False, name="idf", **wide
+        )
+        self.terms = self.add_weight(
+            shape=shape, initializer="zeros", dtype="int", trainable=False, name="terms"
+        )
+
+    def call(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
+        chosen = ops.take(ops.transpose(self.tfidf(inputs, mask)), self.terms, axis=0)
+        scores = ops.matmul(self.kernel[:, None, :], chosen)[:, 0]  # (units, batch)
+        return ops.cast(ops.transpose(scores) + self.bias, self.compute_dtype)
+
+    def tfidf(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
+        """`x`, `(batch, num_terms)`."""
+        ids = keep(full_mask(inputs, mask), ops.cast(inputs, "int32"))
+        batch = ops.shape(ids)[0]
+        cells = ops.ravel(ids + self.num_terms * ops.arange(batch, dtype="int32")[:, None])
+        ones = ops.cast(ops.ravel(ids) > 0, self.variable_dtype)
+        counts = ops.segment_sum(ones, cells, batch * self.num_terms)
+        counts = ops.reshape(counts, (batch, self.num_terms))
+        weights = (ops.minimum(counts, 1.0) + ops.log(ops.maximum(counts, 1.0))) * self.idf
+        return ops.divide_no_nan(weights, ops.sqrt(ops.sum(weights**2, axis=1, keepdims=True)))
+
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> None:
+        return None
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return (input_shape[0], self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("num_terms", "units", "terms_per_unit")
+        return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -1,0 +1,52 @@
+"""Keras losses."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from legal_keras.ops.packing import Tensor
+
+__all__ = ["SparseFocalLoss"]
+
+
+@keras.saving.register_keras_serializable(package="legal_keras")
+class SparseFocalLoss(keras.losses.Loss):
+    """The multi-class focal loss (Lin et al., 2017; Le et al., 2020, equation 8).
+
+        loss = -alpha * (1 - p) ** gamma * log(p),    p the probability of the true class
+
+    It is `keras.losses.CategoricalFocalCrossentropy` for integer labels. That one clips p at 1e-7
+    even when it is given logits, so the worst mistakes have no gradient; this one does not.
+
+    Args:
+        alpha: Scales the loss.
+        gamma: How much less an easy example counts; 0 gives cross-entropy.
+        from_logits: Whether the predictions are logits, and not probabilities.
+
+    Example:
+        >>> round(float(SparseFocalLoss()([1], [[0.5, 0.5]])), 4)
+        0.0433
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.25,
+        gamma: float = 2.0,
+        from_logits: bool = False,
+        name: str = "sparse_focal_loss",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(name=name, **kwargs)
+        self.alpha = alpha
+        self.gamma = gamma
+        self.from_logits = from_logits
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        surprise = keras.losses.sparse_categorical_crossentropy(y_true, y_pred, self.from_logits)
+        miss = ops.maximum(-ops.expm1(-surprise), 1e-12)  # a power of zero has no finite gradient
+        return self.alpha * miss**self.gamma * surprise
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("alpha", "gamma", "from_logits")
+        return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -1,0 +1,55 @@
+"""SAttCaps, alone or beside a linear model of n-grams."""
+
+import keras
+from keras import layers
+
+from legal_keras.layers import SelfAttentiveRouting, TfidfLinear, WordDropout
+
+
+def sattcaps(
+    vocabulary_size: int,
+    num_charges: int,
+    *,
+    word_dim: int = 100,
+    units: int = 200,
+    num_capsules: int = 8,
+    capsule_dim: int = 16,
+    iterations: int = 3,
+    window: int = 500,
+    dropout: float = 0.2,
+    word_dropout: float = 0.1,
+) -> keras.Model:
+    """Self-attentive capsule network (Le et al., 2020, figure 2): token ids to logits.
+
+    The sizes are the paper's. It does not mention dropout, nor the batch normalisation here,
+    without which capsules shorter than 1 make the logits slow to grow.
+
+    Args:
+        vocabulary_size: Token ids are below this. Id 0 is padding, and 1 is unknown.
+        num_charges: The number of logits.
+        word_dim: The size of the embedding, which is named "word".
+        units: The size of the LSTM, each way.
+        num_capsules, capsule_dim, iterations: Of the routing.
+        window: The paper cuts a text at this many tokens. Here it is the reach of the attention,
+            and the rest of a longer text is read too.
+        dropout: The rate on the embeddings and the capsules.
+        word_dropout: The share of tokens that are hidden in training.
+    """
+    tokens = keras.Input((None,), dtype="int32", name="tokens")
+    embedding = layers.Embedding(vocabulary_size, word_dim, mask_zero=True, name="word")
+    words = layers.Dropout(dropout)(embedding(WordDropout(word_dropout)(tokens)))
+    lstm = layers.LSTM(units, return_sequences=True, use_cudnn=False)  # cuDNN ops do not serve
+    low = layers.Bidirectional(lstm)(words)
+    high = SelfAttentiveRouting(
+        num_capsules, capsule_dim, iterations, window=window, name="routing"
+    )(low)
+    features = layers.BatchNormalization(momentum=0.9, epsilon=1e-5)(layers.Flatten()(high))
+    logits = layers.Dense(num_charges, name="charges")(layers.Dropout(dropout)(features))
+    return keras.Model({"tokens": tokens}, logits, name="sattcaps")
+
+
+def with_ngrams(network: keras.Model, linear: TfidfLinear) -> keras.Model:
+    """One model of two paths: `network`'s log-probabilities plus `linear`'s scores of "ngrams"."""
+    ngrams = keras.Input((None,), dtype="int32", name="ngrams")
+    logits = layers.Add()([layers.Activation("log_softmax")(network.output), linear(ngrams)])
+    return keras.Model({**network.input, "ngrams": ngrams}, logits, name=f"{network.name}_ngrams")

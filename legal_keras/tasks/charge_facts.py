@@ -1,0 +1,50 @@
+"""What the training cases say about each charge, apart from its texts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from legal_keras.data.cases import Case
+
+
+@dataclass(frozen=True)
+class ChargeFacts:
+    """By the name of a charge: its cases, its articles, and its cases with each other charge."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    articles: dict[str, list[int]] = field(default_factory=dict)
+    pairs: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, cases: Sequence[Case]) -> Self:
+        """A charge's articles are those that most of its cases cite, of those that cite any."""
+        pairs: dict[str, Counter[str]] = defaultdict(Counter)
+        citing: dict[str, list[Case]] = defaultdict(list)
+        for case in cases:
+            for one, other in permutations(case.charges, 2):
+                pairs[one][other] += 1
+            for charge in case.charges if case.articles else ():
+                citing[charge].append(case)
+        articles = {}
+        for charge, own in citing.items():
+            alone = [case for case in own if len(case.charges) == 1] or own
+            cited = Counter(article for case in alone for article in set(case.articles))
+            articles[charge] = sorted(a for a, count in cited.items() if 2 * count > len(alone))
+        counts = Counter(charge for case in cases for charge in case.charges)
+        return cls(dict(counts), articles, {charge: dict(n) for charge, n in pairs.items()})
+
+    def extended(self, later: Self) -> Self:
+        """These facts, with those of the charges that only `later` knows."""
+        parts = zip(vars(self).values(), vars(later).values(), strict=True)
+        return type(self)(*(new | old for old, new in parts))
+
+    def together(self, labels: Sequence[str]) -> NDArray[np.float32]:
+        """`[i, j]` is the smoothed log share of charge i's cases that have charge j too."""
+        both = np.array([[self.pairs.get(a, {}).get(b, 0) for b in labels] for a in labels])
+        counts = np.array([self.counts.get(label, 0) for label in labels])
+        return np.log((both + 0.02) / (counts[:, None] + 10)).astype(np.float32)

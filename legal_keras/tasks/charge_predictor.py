@@ -1,0 +1,331 @@
+"""The charge task."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from legal_keras.callbacks import AdamToSGD
+from legal_keras.data.cases import (
+    MAX_FACT_CHARACTERS,
+    Case,
+    Explanation,
+    Prediction,
+    charges_of,
+    checked_cases,
+)
+from legal_keras.data.files import PathLike
+from legal_keras.data.segmentation import as_words
+from legal_keras.data.signature import Text, answers, as_documents
+from legal_keras.errors import InputError, ModelError
+from legal_keras.evaluation import ChargeReport, score_charges
+from legal_keras.losses import SparseFocalLoss
+from legal_keras.models.sattcaps import with_ngrams
+from legal_keras.tasks import charge_models, storage, training
+from legal_keras.tasks.charge_examples import Examples
+from legal_keras.tasks.charge_facts import ChargeFacts
+from legal_keras.tasks.charge_graph import charge_graph, logits_of
+from legal_keras.tasks.decision import Decision
+from legal_keras.tasks.explanation import Explainer
+from legal_keras.tasks.task import Task
+from legal_keras.text.encoder import Encoder, Vocabulary
+from legal_keras.text.vocabularies import in_batches
+
+ARCHITECTURES = {"sattcaps": charge_models.build_sattcaps}
+
+logger = logging.getLogger(__name__)
+
+_LEARNING_RATE = 3e-3
+_SHARE_OF_ADAM = 25 / 30
+
+
+class ChargePredictor(Task):
+    """Gives a text one label or several. Get one from `create` or `legal_keras.load`.
+
+    Attributes:
+        model: The Keras model, compiled. It takes the batches that `dataset` gives, and gives a
+            logit for each label.
+        labels: The charges.
+        vocabulary: The "pieces" or "words" that the model knows, and any "ngrams".
+    """
+
+    name = "charges"
+    _warm_up_text = "被告人某甲趁无人之机，窃取他人手机一部，价值人民币3000元。"
+
+    def __init__(self, model: keras.Model, labels: Sequence[str], vocabulary: Vocabulary) -> None:
+        if model.output_shape != (None, len(labels)):
+            raise ValueError(f"Expected {len(labels)} logits, got the shape {model.output_shape}.")
+        super().__init__(model, labels)
+        self.vocabulary = dict(vocabulary)
+        self._encoder = Encoder(self.vocabulary)
+        self._facts, self._decision = ChargeFacts(), Decision()
+        self._explainer: Explainer | None = None
+        if not model.compiled:
+            self._compile()
+
+    @classmethod
+    def create(
+        cls,
+        architecture: str,
+        cases: Iterable[Case],
+        *,
+        articles: Mapping[str, Sequence[int]] | None = None,
+        **options: Any,
+    ) -> Self:
+        """An untrained predictor, whose labels and vocabulary come from `cases`.
+
+        Args:
+            architecture: "sattcaps".
+            cases: The training data.
+            articles: Each charge's articles. By default, those that most of its cases cite.
+            **options: `segmented`, to read words between spaces in place of SentencePiece's
+                pieces; `vectors` for such words, as `data.read_vectors` gives them;
+                `vocabulary_size`; and the keyword arguments of `models.sattcaps`.
+        """
+        if architecture not in ARCHITECTURES:
+            raise ModelError(f"{architecture}: no such architecture; use one of {[*ARCHITECTURES]}")
+        cases = checked_cases(cases)
+        if len(labels := charges_of(cases)) < 2:
+            raise InputError(f"the training cases have only the label {labels[0]!r}")
+        if options.get("segmented") or options.get("vectors"):
+            options["segmented"] = True
+            cases = [replace(case, fact=as_words(case.fact)) for case in cases]
+        model, vocabulary = ARCHITECTURES[architecture](cases, labels, **options)
+        predictor, facts = cls(model, labels, vocabulary), ChargeFacts.of(cases)
+        given = {name: [*map(int, xs)] for name, xs in (articles or {}).items() if name in labels}
+        predictor._facts = replace(facts, articles=facts.articles | given)
+        if facts.pairs:
+            predictor._decision = Decision(threshold=0.3)
+        return predictor
+
+    def predict(self, texts: Iterable[Text], *, top_k: int = 5) -> list[Prediction]:
+        """For each text, read whole, the decision and the `top_k` likeliest charges."""
+        documents = as_documents(texts, MAX_FACT_CHARACTERS)
+        return answers([replace(d, text=self._ready(d.text)) for d in documents], self._run, top_k)
+
+    def explain(self, text: str) -> Explanation:
+        """What the model relied on for its first charge. A model of words shows the words."""
+        [document] = as_documents([text], MAX_FACT_CHARACTERS)
+        if self._explainer is None or self._explainer.model is not self.model:
+            ngrams = self.vocabulary.get("ngrams", [])
+            self._explainer = Explainer(self.model, self._encoder, ngrams)
+        return self._explainer.explain(self._ready(document.text))
+
+    def evaluate(self, cases: Iterable[Case]) -> ChargeReport:
+        """Accuracy, macro F1, set F1 and more, against the charges of `cases`."""
+        gold = checked_cases(cases)
+        return score_charges(gold, self.predict(gold, top_k=1), self._facts.counts)
+
+    def dataset(
+        self,
+        cases: Iterable[Case],
+        *,
+        training: bool = False,
+        batch_size: int | None = None,
+        max_tokens: int = 500,
+        joined: float = 0.0,
+        seed: int | None = None,
+    ) -> tf.data.Dataset:
+        """Batches of (ids, labels) for `model.fit` and `model.evaluate`.
+
+        Args:
+            cases: Labelled cases.
+            training: Whether each epoch shuffles, draws one charge of a case that has several,
+                and crops long cases. Otherwise a case comes whole, in order, with its first charge.
+            batch_size: By default 64, or fewer for a small data set.
+            max_tokens: The length of a crop.
+            joined: For each case, this many more rows join two cases, to teach several charges.
+            seed: Makes the draws repeatable.
+        """
+        examples = Examples(self._ready_cases(cases), self._encoder, self.labels)
+        if not training:
+            return examples.in_order(batch_size)
+        return examples.shuffled(
+            max_tokens=max_tokens, joined=joined, batch_size=batch_size, seed=seed
+        )
+
+    def add_labels(self, labels: Iterable[str]) -> None:
+        """Adds the labels that are new, and keeps what the model knows. `model` is replaced."""
+        if new := sorted(set(labels) - set(self.labels)):
+            self.labels = self.labels + new
+            self.model = charge_models.with_labels(self.model, len(self.labels))
+            self._compile()
+
+    def fit(
+        self,
+        train: Iterable[Case],
+        dev: Iterable[Case],
+        *,
+        epochs: int = 30,
+        learning_rate: float = _LEARNING_RATE,
+        augment: bool = True,
+        max_tokens: int = 500,
+        checkpoint: PathLike | None = None,
+        seed: int = 0,
+        verbose: int = 1,
+    ) -> training.History:
+        """Trains as the paper does, keeps the most accurate epoch on `dev`, and calibrates there.
+
+        It adds any new labels and compiles the model afresh. For an optimizer or callbacks of
+        your own, call `model.fit` on `dataset`, and then `calibrate`.
+
+        Args:
+            train: The cases to learn from.
+            dev: The cases that choose the epoch.
+            epochs: Passes over `train`. Of every 30, Adam runs 25 and SGD the last 5.
+            learning_rate: Adam's peak; it warms up, and falls to a tenth along a cosine.
+            augment: Whether to add joined cases, if `train` has cases with several charges.
+            max_tokens: The length of the crop that a long case is trained on.
+            checkpoint: A file for the state after each epoch. The same call goes on from it.
+            seed: For cropping and shuffling.
+            verbose: 1 for Keras' progress bar, 0 for none. Epochs are logged at INFO.
+
+        Returns:
+            The `epoch`, `loss` and `dev_accuracy` of each epoch.
+        """
+        if epochs < 1:
+            raise ValueError(f"Expected at least 1 epoch, got {epochs}.")
+        train, dev = self._ready_cases(train), self._ready_cases(dev)
+        self.add_labels(charges_of(train))
+        facts = ChargeFacts.of(train)
+        self._facts = self._facts.extended(facts)
+        examples = Examples(train, self._encoder, self.labels)
+        joined = 0.1 if augment and facts.pairs else 0.0
+
+        def dataset_for(epoch: int) -> tf.data.Dataset:
+            return examples.shuffled(
+                max_tokens=max_tokens, joined=joined, batch_size=None, seed=seed * epochs + epoch
+            )
+
+        def dev_accuracy() -> float:
+            report = self.evaluate(dev)
+            return (report.accuracy if report.single_cases else report.multiple_set_f1) or 0.0
+
+        adam_epochs = round(epochs * _SHARE_OF_ADAM)
+        self._compile(training.cosine(learning_rate, adam_epochs * len(dataset_for(0)), end=0.1))
+        settings = (epochs, learning_rate, augment, max_tokens, seed)
+        try:
+            history = training.train(
+                self.model,
+                dataset_for,
+                dev_accuracy,
+                metric="dev_accuracy",
+                epochs=epochs,
+                callbacks=[AdamToSGD(adam_epochs)],
+                checkpoint=None if checkpoint is None else Path(checkpoint),
+                run=(train, dev, self.labels, self.vocabulary, settings),
+                verbose=verbose,
+            )
+        finally:
+            self._compile()  # Adam again, for a later `model.fit`
+        self.calibrate(dev)
+        return history
+
+    def add_ngrams(
+        self,
+        train: Iterable[Case],
+        dev: Iterable[Case],
+        *,
+        max_ngrams: int = 300_000,
+        ngrams_per_label: int = 4096,
+    ) -> dict[str, tuple[float, float]]:
+        """Gives a trained model a second path: linear SVMs on character 1-, 2- and 3-grams.
+
+        They are fitted on `train`. Their weight, and how much of the prior to take off, are chosen
+        on `dev`, which then calibrates the whole. `model` is replaced.
+
+        Returns:
+            The accuracy and macro F1 on `dev` of the "network", the "ngrams", and "both".
+        """
+        from legal_keras.tasks import ngrams  # scikit-learn is slow to import
+
+        if "ngrams" in self.vocabulary:
+            raise ModelError("the model has its n-grams already")
+        train, dev = self._ready_cases(train), self._ready_cases(dev)
+        terms, linear = ngrams.fit_svms(
+            train,
+            self.labels,
+            self._encoder,
+            max_ngrams=max_ngrams,
+            ngrams_per_label=ngrams_per_label,
+        )
+        vocabulary = self.vocabulary | {"ngrams": terms}
+        encoder, both = Encoder(vocabulary), with_ngrams(self.model, linear)
+        svms = keras.Model({"ngrams": both.input["ngrams"]}, linear.output)
+        texts, truth = [case.fact for case in dev], self._truth(dev)
+        paths = {"network": _logits(self.model, encoder, texts)}
+        paths["ngrams"] = _logits(svms, encoder, texts)
+        log_prior = np.log(self._truth(train).mean(axis=0) + 0.5 / len(train))
+        blend = ngrams.best_blend(*paths.values(), log_prior, truth)
+        logger.info("N-grams get the weight %g, and the prior the power -%g", *blend)
+        linear.kernel.assign(linear.kernel * blend.weight)
+        linear.bias.assign(blend.weight * linear.bias.numpy() - blend.prior_power * log_prior)
+        paths["both"] = paths["network"] + blend.weight * paths["ngrams"]
+        paths["both"] -= blend.prior_power * log_prior
+
+        self.model, self.vocabulary, self._encoder = both, vocabulary, encoder
+        self._compile()
+        self.calibrate(dev)
+        return {name: ngrams.accuracy_and_f1(logits, truth) for name, logits in paths.items()}
+
+    def calibrate(self, dev: Iterable[Case], *, unrelated: Iterable[str] = ()) -> None:
+        """Fits the probabilities, and the threshold for a further charge, to held-out cases.
+
+        Args:
+            dev: Cases that the model was not trained on.
+            unrelated: Texts to which no label applies, so that their like get low probabilities.
+        """
+        dev = self._ready_cases(dev)
+        dev += [Case(self._ready(document.text), []) for document in as_documents(unrelated)]
+        logits = _logits(self.model, self._encoder, [case.fact for case in dev])
+        self._decision = Decision.fit(logits, self._truth(dev), self._facts.together(self.labels))
+
+    def _truth(self, cases: Sequence[Case]) -> NDArray[np.bool_]:
+        return np.array([[label in case.charges for label in self.labels] for case in cases])
+
+    def _ready(self, text: str) -> str:
+        return as_words(text) if self._encoder.is_segmented else text
+
+    def _ready_cases(self, cases: Iterable[Case]) -> list[Case]:
+        return [replace(case, fact=self._ready(case.fact)) for case in checked_cases(cases)]
+
+    def _compile(self, learning_rate: Any = _LEARNING_RATE) -> None:
+        self.model.compile(
+            optimizer=keras.optimizers.Adam(learning_rate, beta_2=0.99, global_clipnorm=1.0),
+            loss=SparseFocalLoss(from_logits=True),
+            metrics=[keras.metrics.SparseCategoricalAccuracy(name="accuracy")],
+        )
+
+    @classmethod
+    def _from_stored(cls, stored: storage.Stored) -> Self:
+        predictor = cls(stored.model, stored.labels, stored.vocabulary)
+        predictor._facts = ChargeFacts(**stored.details["facts"])
+        predictor._decision = Decision(**stored.details["decision"])
+        return predictor
+
+    def _stored(self) -> storage.Stored:
+        details = {"decision": asdict(self._decision), "facts": asdict(self._facts)}
+        return storage.Stored(self.name, self.labels, self.vocabulary, self.model, details)
+
+    def _graph_parts(self) -> Sequence[Any]:
+        return self.model, self._encoder, self._facts, self._decision
+
+    def _trace(self) -> Any:
+        return charge_graph(self.model, self._encoder, self.labels, self._facts, self._decision)
+
+    def _tables(self) -> tf.Module:
+        return self._encoder
+
+
+def _logits(model: keras.Model, encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+    def run(batch: tf.Tensor) -> tf.Tensor:
+        return logits_of(model, encoder(batch))
+
+    return np.concatenate([run(batch).numpy() for batch in in_batches(texts)])

@@ -1,0 +1,98 @@
+"""From a model's logits to a probability for each charge, and to a decision on one or several.
+
+A softmax shares one unit of probability among the charges, though a case may have several. So two
+small logistic regressions, fitted on dev, give the probability that a charge is among the case's:
+one for the charge with the highest logit, and one for the rest.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+# The weights of `_features` that give the plain softmax.
+_SOFTMAX = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0)
+_PULL_TO_SOFTMAX = 1.0  # which is what a dev set of a few cases gets
+_SHARE_OF_SEVERAL = 0.3  # published cases have several charges far more often than data sets do
+_RIVALS = 3
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The first charge is decided on from the probability `floor`, and others from `threshold`."""
+
+    first: tuple[float, ...] = _SOFTMAX
+    others: tuple[float, ...] = _SOFTMAX
+    floor: float = 0.2
+    threshold: float = 1.0
+
+    def rank(self, logits: tf.Tensor, together: Array) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The labels in order, their probabilities, and how many of them are the decision."""
+        features, is_first = _features(logits, together)
+        first, others = (tf.reduce_sum(features * w, -1) for w in (self.first, self.others))
+        first = tf.reduce_sum(tf.where(is_first, first, 0.0), axis=1, keepdims=True)
+        odds = tf.where(is_first, first, tf.minimum(others, first - 1e-3))
+        odds, order = tf.math.top_k(odds, logits.shape[1])
+        scores = tf.sigmoid(odds)
+        more = tf.reduce_sum(tf.cast(scores[:, 1:] > self.threshold, tf.int32), axis=1)
+        return order, scores, tf.where(scores[:, 0] >= self.floor, 1 + more, 0)
+
+    @classmethod
+    def fit(cls, logits: Array, truth: Array, together: Array) -> Self:
+        """Fits to `truth`, boolean `(cases, labels)`. A row of it may be all false.
+
+        The threshold gives the best mean set F1 if 30% of cases have several charges.
+        """
+        features, is_first = (tensor.numpy() for tensor in _features(tf.constant(logits), together))
+        fitted = cls(*(_regress(features[rows], truth[rows]) for rows in (is_first, ~is_first)))
+        sizes = truth.sum(axis=1)
+        if not (sizes > 1).any():
+            return fitted
+
+        def set_f1(candidate: Self) -> float:
+            order, _, count = (x.numpy() for x in candidate.rank(tf.constant(logits), together))
+            decided = np.arange(truth.shape[1]) < count[:, None]
+            right = (np.take_along_axis(truth, order, axis=1) & decided).sum(axis=1)
+            f1 = 2 * right / np.maximum(sizes + count, 1)
+            groups = ((sizes == 1, 1 - _SHARE_OF_SEVERAL), (sizes > 1, _SHARE_OF_SEVERAL))
+            return float(sum(share * f1[rows].mean() for rows, share in groups if rows.any()))
+
+        return max((replace(fitted, threshold=n / 50) for n in range(30, 2, -1)), key=set_f1)
+
+
+def _features(logits: tf.Tensor, together: Array) -> tuple[tf.Tensor, tf.Tensor]:
+    """`(cases, labels, 6)`, and which label of each case has the highest logit."""
+    labels = logits.shape[1]
+    best, places = tf.math.top_k(logits, min(labels, _RIVALS))
+    is_first = tf.range(labels) == places[:, :1]
+    # The softmax's log-odds. Only the first's need care: all the rest are under one half.
+    shares = tf.nn.log_softmax(logits)
+    lead = best[:, :1] - tf.reduce_logsumexp(tf.where(is_first, -1e30, logits), 1, keepdims=True)
+    odds = tf.where(is_first, lead, shares - tf.math.log1p(-tf.minimum(tf.exp(shares), 0.5)))
+    zeros = tf.zeros_like(logits)
+    columns = [
+        zeros + 1,
+        odds,
+        logits,
+        tf.where(is_first, best[:, 1:2], best[:, :1]),  # the strongest other charge
+        zeros + best[:, -1:],
+        tf.where(is_first, 0.0, tf.gather(together, places[:, 0])),
+    ]
+    return tf.stack(columns, axis=-1), is_first
+
+
+def _regress(features: Array, targets: Array) -> tuple[float, ...]:
+    from scipy import optimize, special
+
+    features, start = features.astype(np.float64), np.array(_SOFTMAX)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        odds, pull = features @ weights, _PULL_TO_SOFTMAX * (weights - start)
+        value = np.logaddexp(0, np.where(targets, -odds, odds)).sum() + pull @ (weights - start) / 2
+        return value, (special.expit(odds) - targets) @ features + pull
+
+    return tuple(optimize.minimize(loss, start, jac=True, method="BFGS").x.round(5).tolist())

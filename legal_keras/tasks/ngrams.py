@@ -1,0 +1,102 @@
+"""The n-gram path: linear SVMs on TF-IDF, pruned into a layer and weighed against a network."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, product
+from os import cpu_count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import f1_score
+from sklearn.svm import LinearSVC
+
+from legal_keras.data.cases import Case
+from legal_keras.data.names import Names
+from legal_keras.errors import InputError
+from legal_keras.layers import TfidfLinear
+from legal_keras.text.encoder import Encoder, ngram_keys, ngram_of
+from legal_keras.text.vocabularies import in_batches
+
+_WEIGHTS = (8, 12, 6, 16, 4, 24, 2, 1)  # of the SVMs beside the network; a tie goes to the first
+_PRIOR_POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
+_MAX_THREADS = 4  # each holds a copy of the matrix
+
+Array = NDArray[Any]
+
+
+class Blend(NamedTuple):
+    """logits = log p(network) + weight * SVM - prior_power * log prior."""
+
+    weight: float
+    prior_power: float
+
+
+def fit_svms(
+    cases: Sequence[Case],
+    labels: Sequence[str],
+    encoder: Encoder,
+    *,
+    max_ngrams: int,
+    ngrams_per_label: int,
+) -> tuple[list[str], TfidfLinear]:
+    """The n-grams that occur in the most cases, and a layer of one SVM for each label."""
+    rows = [
+        np.unique(keys[keys > 0], return_counts=True)
+        for batch in in_batches([case.fact for case in cases])
+        for keys in ngram_keys(encoder.fold(batch)).numpy()
+    ]
+    all_keys = np.concatenate([keys for keys, _ in rows])
+    keys, columns, spread = np.unique(all_keys, return_inverse=True, return_counts=True)
+    names, commonest = Names(cases), np.argsort(-spread, kind="stable")[: (spread > 1).sum()]
+    nameless = (i for i in commonest if not names.occur_in(ngram_of(int(keys[i]))))
+    if not (kept := sorted(islice(nameless, max_ngrams))):
+        raise InputError("no n-gram occurs in two of the training cases")
+
+    starts = np.cumsum([0, *(len(keys) for keys, _ in rows)])
+    counts = np.concatenate([counts for _, counts in rows])
+    matrix = sparse.csr_matrix((counts, columns, starts), dtype=np.float64)[:, kept]
+    tfidf = TfidfTransformer(sublinear_tf=True)
+    matrix = tfidf.fit_transform(matrix)
+    size = min(ngrams_per_label, len(kept))
+
+    def fit_one(label: str) -> tuple[Array, float, Array]:
+        truth = np.array([label in case.charges for case in cases])
+        if truth.all() or not truth.any():
+            return np.zeros(size), 1.0 if truth.any() else -1.0, np.zeros(size, int)
+        balance = max(len(cases) / len(labels) / truth.sum(), 1.0)
+        svm = LinearSVC(class_weight={True: balance}, dual=True, tol=0.01, random_state=0)
+        weights = svm.fit(matrix, truth).coef_[0]
+        largest = np.sort(np.argpartition(-np.abs(weights), size - 1)[:size])
+        # The bias takes over what the pruned weights add to the mean case.
+        pruned = weights @ mean_case - weights[largest] @ mean_case[largest]
+        return weights[largest], svm.intercept_[0] + pruned, largest + 1
+
+    mean_case = np.asarray(matrix.mean(axis=0))[0]
+    with ThreadPoolExecutor(min(cpu_count() or 1, _MAX_THREADS)) as pool:
+        kernel, bias, terms = map(np.array, zip(*pool.map(fit_one, labels), strict=True))
+    layer = TfidfLinear(len(kept) + 1, len(labels), size, name="linear")
+    layer.build((None, None))
+    layer.set_weights([kernel, bias, np.r_[0, tfidf.idf_], terms])
+    return [ngram_of(key) for key in keys[kept].tolist()], layer
+
+
+def best_blend(network: Array, svms: Array, log_prior: Array, truth: Array) -> Blend:
+    """The blend with the highest sum of accuracy and macro F1. `network` holds logits."""
+
+    def merit(blend: Blend) -> float:
+        logits = network + blend.weight * svms - blend.prior_power * log_prior
+        return sum(accuracy_and_f1(logits, truth))
+
+    return max(map(Blend._make, product(_WEIGHTS, _PRIOR_POWERS)), key=merit)
+
+
+def accuracy_and_f1(logits: Array, truth: Array) -> tuple[float, float]:
+    """For the highest logit, on the rows of `truth` that have one label, or else on all."""
+    alone = truth.sum(axis=1) == 1
+    rows = alone if alone.any() else slice(None)
+    found = logits[rows].argmax(axis=1)
+    true = np.where(truth[rows][np.arange(len(found)), found], found, truth[rows].argmax(axis=1))
+    return float(np.mean(true == found)), float(f1_score(true, found, average="macro"))

@@ -1,0 +1,76 @@
+"""What every task shares: one graph from strings to answers, which it runs and exports."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import keras
+import tensorflow as tf
+
+from legal_keras.data.files import PathLike
+from legal_keras.data.signature import Outputs
+from legal_keras.errors import ModelError
+from legal_keras.saved_model.export import export_version
+from legal_keras.tasks import storage
+
+
+class Task(ABC):
+    name: ClassVar[str]  # in the manifest
+    _warm_up_text: ClassVar[str]
+
+    def __init__(self, model: keras.Model, labels: Sequence[str]) -> None:
+        self.model = model
+        self.labels = list(labels)
+        self._traced: tuple[Sequence[Any], Any] | None = None
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Self:
+        """Opens a folder that `save` wrote."""
+        if (found := storage.task_of(folder)) != cls.name:
+            raise ModelError(f"{folder}: a model of {found}, not of {cls.name}")
+        try:
+            return cls._from_stored(storage.load(folder))
+        except ModelError:
+            raise
+        except (TypeError, ValueError) as error:  # the manifest alone has no checksum
+            raise ModelError(f"{folder}: its manifest does not describe its model") from error
+
+    def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
+        """Writes all but the optimizer to a folder. `half_precision` rounds the weights."""
+        storage.save(folder, self._stored(), half_precision=half_precision)
+
+    def export(self, folder: PathLike) -> Path:
+        """Writes the next numbered version for TensorFlow Serving, and returns its path."""
+        if keras.backend.backend() != "tensorflow":
+            raise ModelError("an export needs KERAS_BACKEND=tensorflow; save, then export there")
+        warm_up = [[self._warm_up_text], ["", "A", self._warm_up_text * 50]]
+        return export_version(Path(folder), self._graph(), [self._tables()], warm_up)
+
+    def _run(self, texts: list[bytes]) -> Outputs:
+        outputs = self._graph()(tf.constant(texts))
+        return {name: values.numpy() for name, values in outputs.items()}
+
+    def _graph(self) -> Any:
+        parts = self._graph_parts()
+        if self._traced is None or [*map(id, self._traced[0])] != [*map(id, parts)]:
+            self._traced = parts, self._trace()
+        return self._traced[1]
+
+    @classmethod
+    @abstractmethod
+    def _from_stored(cls, stored: storage.Stored) -> Self: ...
+
+    @abstractmethod
+    def _stored(self) -> storage.Stored: ...
+
+    @abstractmethod
+    def _graph_parts(self) -> Sequence[Any]:
+        """What the graph is made from. It is traced again when one of them is replaced."""
+
+    @abstractmethod
+    def _trace(self) -> Any: ...
+
+    @abstractmethod
+    def _tables(self) -> tf.Module:
+        """What holds the graph's lookup tables."""

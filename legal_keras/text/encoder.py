@@ -1,0 +1,92 @@
+"""A classifier's inputs: the ids of a text's pieces or words, and of its character n-grams."""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+import tensorflow_text as tf_text
+from sentencepiece import sentencepiece_model_pb2
+
+from legal_keras.text.features import PADDING, word_table
+from legal_keras.text.folding import Folded, fold
+
+NGRAM_ORDERS = 3
+_BITS = 21  # of a code point, so that three fit in one int64
+
+# "pieces": [[piece, log probability], ...] or "words": [word, ...]; and perhaps "ngrams": [...].
+Vocabulary = dict[str, list[Any]]
+
+
+class Split(NamedTuple):
+    """Token ids, and their offsets in bytes of the folded text; each is `[texts, None]`."""
+
+    ids: tf.RaggedTensor
+    starts: tf.RaggedTensor
+    ends: tf.RaggedTensor
+
+
+class Encoder(tf.Module):
+    """Turns `string[batch]` into ragged ids, named as the model's inputs are."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.is_segmented = "words" in vocabulary
+        if self.is_segmented:
+            self._words = word_table(vocabulary["words"])
+        else:
+            self._pieces = tf_text.SentencepieceTokenizer(_piece_model(vocabulary["pieces"]))
+        self._ngrams = None
+        if ngrams := vocabulary.get("ngrams"):
+            keys = tf.constant([ngram_key(ngram) for ngram in ngrams], tf.int64)
+            ids = tf.lookup.KeyValueTensorInitializer(keys, tf.range(1, len(ngrams) + 1))
+            self._ngrams = tf.lookup.StaticHashTable(ids, default_value=PADDING)
+
+    def __call__(self, texts: tf.Tensor) -> dict[str, tf.RaggedTensor]:
+        folded = self.fold(texts)
+        features = {"tokens": self.split(folded).ids}
+        if self._ngrams is not None:
+            keys = ngram_keys(folded)
+            features["ngrams"] = keys.with_values(self._ngrams.lookup(keys.values))
+        return features
+
+    def fold(self, texts: tf.Tensor) -> Folded:
+        return fold(texts, keep_spaces=self.is_segmented)
+
+    def split(self, folded: Folded) -> Split:
+        if not self.is_segmented:
+            return Split(*self._pieces.tokenize_with_offsets(folded.strings()))
+        words, starts, ends = tf_text.regex_split_with_offsets(folded.strings(), " ")
+        return Split(words.with_values(self._words.lookup(words.values)), starts, ends)
+
+
+def ngram_keys(folded: Folded) -> tf.RaggedTensor:
+    """For each character in turn, the keys of the n-grams that open there; 0 past the text."""
+    codes, splits = tf.cast(folded.codes.values, tf.int64), folded.codes.row_splits
+    room = tf.gather(splits[1:], folded.codes.value_rowids()) - tf.range(tf.size(codes))
+    key, columns = tf.zeros_like(codes), []
+    for n in range(NGRAM_ORDERS):
+        key = key * 2**_BITS + tf.pad(codes, [[0, n]])[n:]
+        columns.append(tf.where(room > n, key, 0))
+    keys = tf.reshape(tf.stack(columns, axis=1), [-1])
+    return tf.RaggedTensor.from_row_splits(keys, splits * NGRAM_ORDERS, validate=False)
+
+
+def ngram_key(ngram: str) -> int:
+    return sum(ord(character) << _BITS * n for n, character in enumerate(reversed(ngram)))
+
+
+def ngram_of(key: int) -> str:
+    codes = (key >> _BITS * n & 2**_BITS - 1 for n in reversed(range(NGRAM_ORDERS)))
+    return "".join(chr(code) for code in codes if code)
+
+
+def _piece_model(pieces: list[Any]) -> bytes:
+    """A unigram SentencePiece model that leaves its text as `fold` made it."""
+    model = sentencepiece_model_pb2.ModelProto(
+        pieces=[
+            {"piece": "<PAD>", "type": "CONTROL"},
+            {"piece": "<UNK>", "type": "UNKNOWN"},
+            *({"piece": piece, "score": score} for piece, score in pieces),
+        ],
+        normalizer_spec={"name": "identity", "add_dummy_prefix": False},
+    )
+    return bytes(model.SerializeToString())

@@ -1,0 +1,78 @@
+"""Learns what an `Encoder` needs from training texts: pieces or words, and word2vec for them."""
+
+import io
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import sentencepiece
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from legal_keras.text.folding import fold
+
+_MAX_CLAUSES = 1_000_000
+_TEXTS_AT_ONCE = 1000
+
+
+def in_batches(texts: Sequence[str]) -> Iterator[tf.Tensor]:
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        batch = texts[start : start + _TEXTS_AT_ONCE]
+        yield tf.constant([text.encode(errors="replace") for text in batch])
+
+
+def folded_texts(texts: Sequence[str], *, keep_spaces: bool = False) -> list[str]:
+    batches = (fold(batch, keep_spaces=keep_spaces).strings() for batch in in_batches(texts))
+    return [text.decode() for batch in batches for text in batch.numpy()]
+
+
+def learn_pieces(texts: Sequence[str], size: int) -> list[list[Any]]:
+    """Up to `size` SentencePiece unigrams, each with its log probability."""
+    # A clause keeps its closing mark. Each counts once, so that stock phrases do not dominate.
+    clauses = sorted({c for t in folded_texts(texts) for c in re.findall(r"[^,.;]{1,200}.?|.", t)})
+    clauses = random.Random(0).sample(clauses, min(len(clauses), _MAX_CLAUSES))
+    characters = len({character for clause in clauses for character in clause})
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(clauses),
+        model_writer=model,
+        vocab_size=max(size, characters + 3),
+        hard_vocab_limit=False,
+        character_coverage=0.9999,
+        max_sentencepiece_length=12,
+        normalization_rule_name="identity",
+        add_dummy_prefix=False,
+        split_by_unicode_script=False,  # a date is then a few tokens, and a text much shorter
+        minloglevel=2,
+    )
+    learned = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    return [
+        [learned.id_to_piece(i), round(learned.get_score(i), 3)]
+        for i in range(len(learned))
+        if not learned.is_control(i) and not learned.is_unknown(i)
+    ]
+
+
+def frequent_segments(texts: Sequence[str], size: int) -> list[str]:
+    """The commonest words of segmented texts, leaving out those that occur once."""
+    counts = Counter(w for text in folded_texts(texts, keep_spaces=True) for w in text.split())
+    return [word for word, count in counts.most_common(size) if count > 1]
+
+
+def word2vec(rows: Sequence[NDArray[np.int32]], shape: tuple[int, int]) -> NDArray[np.float32]:
+    """Skip-gram vectors for the ids in `rows`. An id that does not occur gets zeros."""
+    from gensim.models import Word2Vec  # slow to import, and needed for training alone
+
+    ids = list(range(shape[0]))  # shared objects: a long corpus is then a list of pointers
+    sentences = [
+        [ids[i] for i in row[start : start + 10_000].tolist()]  # gensim cuts longer ones
+        for row in rows
+        for start in range(0, len(row), 10_000)
+    ]
+    vectors = Word2Vec(sentences, vector_size=shape[1], sg=1, min_count=1, sample=1e-4).wv
+    table = np.zeros(shape, np.float32)
+    table[vectors.index_to_key] = vectors.vectors - vectors.vectors.mean(axis=0)
+    return table

@@ -1,0 +1,34 @@
+import io
+from typing import NamedTuple
+
+import pytest
+
+from legal_keras import presets
+from legal_keras.cli import main
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Runs a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(*arguments, stdin=b""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Result(stopped.value.code, *capsys.readouterr())
+
+    return run_command
+
+
+@pytest.fixture
+def loaded_once(preset, monkeypatch):
+    """Spares a command the seconds that it takes to open and trace the preset."""
+    load, folder = presets.load, presets.locate("indian_ner")
+    monkeypatch.setattr(presets, "load", lambda name: preset if name == folder else load(name))

@@ -1,0 +1,88 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import legal_keras as lk
+
+from ..samples import JUDGMENT_FILE, SENTENCE, found, spans, toy_documents
+
+pytestmark = pytest.mark.usefixtures("loaded_once")
+
+
+def write_documents(name, documents):
+    Path(name).write_text("".join(json.dumps(d.to_dict()) + "\n" for d in documents))
+
+
+def test_text_from_standard_input(run):
+    status, out, err = run("ner", "-", stdin=SENTENCE.encode())
+    assert (status, err) == (0, "")
+    assert "under [Section 302|PROVISION] of the [Indian Penal Code|STATUTE]." in out
+
+
+def test_json_lines_are_in_order_and_are_training_input(run, preset):
+    Path("empty.txt").touch()
+    Path("lone.jsonl").write_text('{"id": 7, "text": "\\ud83d"}')
+    assert run("ner", JUDGMENT_FILE, "empty.txt", "lone.jsonl", "--out", "a/b.jsonl") == (0, "", "")
+    judgment, empty, lone = lk.data.read_entities("a/b.jsonl")
+    assert spans(judgment) == spans(preset.predict([judgment.text])[0]) != []
+    assert (empty, lone.id, lone.text) == (lk.Document("", [], "empty.txt"), 7, "\ud83d")
+    report = json.loads(run("evaluate", "indian_ner", "a/b.jsonl", "--format", "json").out)
+    assert report["overall"]["f1"] == 1
+
+
+def test_a_server_gives_the_same_page(run, server):
+    local = run("ner", JUDGMENT_FILE, "--format", "html")
+    assert "<mark" in local.out
+    assert run("ner", JUDGMENT_FILE, "--format", "html", "--server", server.address) == local
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("ner missing.txt", "missing.txt: no such file"),
+        ("ner good.txt binary.txt --out page.html", "binary.txt: a binary file"),
+        ("ner good.txt --out good.txt", "good.txt: this is an input too"),
+        ("ner good.txt --model nothing", "nothing: neither a saved folder nor a preset"),
+        ("ner good.txt --model damaged", "manifest.json: a damaged manifest"),
+        ("evaluate indian_ner missing.jsonl", "missing.jsonl: No such file"),
+        ("evaluate indian_ner good.txt", "good.txt, line 1: expected JSON"),
+        ("export damaged", "a damaged manifest"),
+        ("serve missing --port 0", "missing: no such folder"),
+        ("train huge --train toy.jsonl --dev toy.jsonl --out m", "huge: neither a saved folder"),
+        ("train compact --train toy.jsonl --dev toy.jsonl --out good.txt", "this is a file"),
+    ],
+)
+def test_a_bad_input_exits_2_with_one_line_and_writes_nothing(arguments, message, run):
+    Path("good.txt").write_text(SENTENCE)
+    Path("binary.txt").write_bytes(bytes(range(256)))
+    Path("damaged").mkdir()
+    Path("damaged/manifest.json").write_text("{")
+    write_documents("toy.jsonl", toy_documents(3))
+    before = sorted(Path().rglob("*"))
+    status, out, err = run(*arguments.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert sorted(Path().rglob("*")) == before
+
+
+def test_fine_tuning_learns_a_new_label_and_keeps_the_old(run):
+    write_documents("train.jsonl", toy_documents(100))
+    write_documents("dev.jsonl", toy_documents(10, seed=1))
+    command = "train indian_ner --train train.jsonl --dev dev.jsonl --out mine --epochs 3"
+    status, out, err = run(*command.split())
+    assert status == 0
+    assert "New labels: AMOUNT" in err
+    assert "Epoch 3/3" in err
+    assert "| AMOUNT" in out
+    assert not list(Path("mine").glob("*.npz"))
+    new, old = lk.load("mine").predict(["A fine of Rs 321 was paid.", SENTENCE])
+    assert found(new) == [("AMOUNT", "Rs 321")]
+    assert ("PROVISION", "Section 302") in found(old)
+
+
+def test_models_lists_what_can_be_loaded_and_trained(run):
+    from legal_keras.tasks.entity_tagger import ARCHITECTURES
+
+    listed = {line.split()[0] for line in run("models").out.splitlines()}
+    assert listed >= {"indian_ner", *ARCHITECTURES}

@@ -1,0 +1,38 @@
+import time
+
+import grpc
+import tensorflow as tf
+from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
+
+from legal_keras.saved_model.export import export_version
+
+
+def export_toy(folder, step=tf.identity):
+    """A model that gives each text's length, and exports in a moment."""
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "text")], autograph=False)
+    def graph(text):
+        return {"length": step(tf.cast(tf.strings.length(text), tf.float32))}
+
+    return export_version(folder, graph, [], [["a", "bc"]])
+
+
+def request(texts=("a",), name="indian_ner", key="text", output_filter=(), **spec):
+    message = predict_pb2.PredictRequest(
+        model_spec={"name": name, **spec}, output_filter=output_filter
+    )
+    message.inputs[key].CopyFrom(tf.make_tensor_proto(texts))
+    return message
+
+
+def predict(address, message):
+    with grpc.insecure_channel(address, [("grpc.max_receive_message_length", -1)]) as channel:
+        stub = prediction_service_pb2_grpc.PredictionServiceStub(channel)
+        return stub.Predict(message, timeout=120)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)

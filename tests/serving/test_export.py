@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from tensorflow_serving.apis import prediction_log_pb2
+
+from legal_keras.errors import ModelError
+from legal_keras.saved_model import export
+from legal_keras.saved_model.allowed_ops import refused_ops
+from legal_keras.saved_model.session import SessionModel, read_meta_graph
+
+from ..samples import AWKWARD, spans
+from .support import export_toy
+
+
+def test_the_signature(exported):
+    signature = read_meta_graph(exported).signature_def["serving_default"]
+
+    def described(tensors):
+        return {k: (tf.as_dtype(v.dtype), len(v.tensor_shape.dim)) for k, v in tensors.items()}
+
+    assert described(signature.inputs) == {"text": (tf.string, 1)}
+    assert described(signature.outputs) == {
+        **dict.fromkeys(["starts", "ends"], (tf.int32, 2)),
+        **dict.fromkeys(["labels", "texts"], (tf.string, 2)),
+        "scores": (tf.float32, 2),
+        "count": (tf.int32, 1),
+    }
+
+
+def test_tensorflows_own_loaders_give_the_local_answer(exported, preset):
+    want = spans(preset.predict([AWKWARD])[0])
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        meta_graph = tf.compat.v1.saved_model.load(session, ["serve"], str(exported))
+        signature = meta_graph.signature_def["serving_default"]
+        fetches = {name: tensor.name for name, tensor in signature.outputs.items()}
+        in_session = session.run(fetches, {signature.inputs["text"].name: [AWKWARD, ""]})
+    loaded = tf.saved_model.load(str(exported))
+    in_python = loaded.signatures["serving_default"](text=tf.constant([AWKWARD, ""]))
+    for outputs in (in_session, in_python):
+        assert np.array(outputs["count"]).tolist() == [len(want), 0]
+        texts = [text.decode() for text in np.array(outputs["texts"])[0]]
+        assert texts == [AWKWARD[start:end] for start, end, _ in want]
+
+
+def test_each_weight_is_written_once(exported, preset):
+    size = sum(file.stat().st_size for file in exported.rglob("*") if file.is_file())
+    assert size <= 1.2 * sum(weight.nbytes for weight in preset.model.get_weights())
+
+
+def test_the_warm_up_requests_run(exported):
+    model = SessionModel(exported)
+    records = list(tf.data.TFRecordDataset(str(exported / export.WARM_UP_FILE)))
+    assert 0 < len(records) <= 1000
+    for record in records:
+        request = prediction_log_pb2.PredictionLog.FromString(record.numpy()).predict_log.request
+        texts = tf.make_ndarray(request.inputs["text"])
+        assert model.run(request.model_spec.signature_name, {"text": texts})["count"].any()
+
+
+def test_versions_count_up_past_gaps(tmp_path):
+    assert export_toy(tmp_path).name == "1"
+    (tmp_path / "1").rename(tmp_path / "9")
+    assert [export_toy(tmp_path).name for _ in range(2)] == ["10", "11"]
+
+
+def test_an_interrupted_export_leaves_nothing(tmp_path, monkeypatch):
+    export_toy(tmp_path)
+
+    def interrupt(*_):
+        assert [p.name for p in tmp_path.iterdir() if p.name.isdigit()] == ["1"]
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(export, "_write_warm_up", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        export_toy(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (lambda x: tf.numpy_function(np.negative, [x], tf.float32), "cannot run PyFunc"),
+        (tf.function(lambda x: x + 1, jit_compile=True, autograph=False), "jit_compile"),
+        (tf.reduce_sum, "no batch dimension"),
+        (lambda x: x + tf.random.uniform([]), "differs in a Session"),
+    ],
+)
+def test_what_would_not_serve_is_refused(step, message, tmp_path):
+    with pytest.raises(ModelError, match=message):
+        export_toy(tmp_path, step)
+    assert not any(tmp_path.iterdir())
+
+
+def test_device_and_unlinked_ops_are_named(exported):
+    meta_graph = read_meta_graph(exported)
+    for op in ("CudnnRNNV3", "RegexSplitWithOffsets", "Addons>GatherTree"):
+        meta_graph.graph_def.library.function[0].node_def.add(op=op)
+    assert refused_ops(meta_graph) == ["Addons>GatherTree", "CudnnRNNV3"]

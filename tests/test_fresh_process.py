@@ -1,0 +1,80 @@
+"""What shows only in a new Python process. Each costs seconds, so there are few."""
+
+import re
+import subprocess
+import sys
+
+import keras
+import pytest
+
+import legal_keras as lk
+from legal_keras import _registration
+
+from .samples import ROOT
+
+
+def python(*arguments, cwd):
+    done = subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done
+
+
+def test_help_data_and_scores_need_no_tensorflow(tmp_path):
+    script = """
+import contextlib, sys
+import legal_keras as lk
+from legal_keras.cli import main
+lk.data, lk.evaluation, lk.views, lk.Document
+for arguments in (["--help"], ["train", "--help"], ["models"], ["ner", "missing.txt"]):
+    with contextlib.suppress(SystemExit):
+        main(arguments)
+print("imported:", sorted({"keras", "tensorflow", "jax"} & set(sys.modules)))
+"""
+    assert python("-c", script, cwd=tmp_path).stdout.endswith("imported: []\n")
+
+
+def test_every_registered_class_is_announced_to_keras():
+    for name in lk.__all__:
+        getattr(lk, name)
+    registered = {
+        name.removeprefix("legal_keras>"): value.__module__.split(".")[1]
+        for name, value in keras.saving.get_custom_objects().items()
+        if name.startswith("legal_keras>")
+    }
+    assert registered == _registration.CLASSES
+
+
+@pytest.mark.every_backend
+def test_the_crf_tutorial_and_its_model_in_another_process(tmp_path):
+    out = python(ROOT / "examples/02_your_own_crf.py", cwd=tmp_path).stdout
+    assert re.findall(r"(?m)^\w+ +([BIO]\S*) +\d\.\d\d$", out) == [
+        *("O", "B-COURT", "I-COURT", "I-COURT", "I-COURT"),
+        *("O", "O", "O", "O", "O", "B-STATUTE", "I-STATUTE"),
+    ]
+    order = "legal_keras, keras" if keras.backend.backend() == "jax" else "keras, legal_keras"
+    script = f"""
+import numpy as np, {order}
+model, x = keras.saving.load_model("my_crf.keras"), np.arange(20)[None]
+tags, steps = model.predict(x, verbose=0)["tags"], int(model.optimizer.iterations.numpy())
+model.fit(x, tags, verbose=0)
+print(tags.tolist(), steps > 0, int(model.optimizer.iterations.numpy()) - steps)
+"""
+    want = keras.saving.load_model(tmp_path / "my_crf.keras")(keras.ops.arange(20)[None])["tags"]
+    want = keras.ops.convert_to_numpy(want).tolist()
+    assert python("-c", script, cwd=tmp_path).stdout == f"{want} True 1\n"
+
+
+def test_the_serving_tutorial(tmp_path):
+    out = python(ROOT / "examples/01_tag_and_serve.py", cwd=tmp_path).stdout
+    listed = re.findall(r"(?m)^[A-Z_]+ +\d+%", out)
+    assert out.endswith(f"found {len(listed)} entities\n")
+    assert (
+        (tmp_path / "judgment.html").read_text(encoding="utf-8").count("<mark") == len(listed) > 9
+    )
+
+
+def test_the_demo_runs_the_commands_without_chatter(tmp_path):
+    done = python(ROOT / "examples/demo.py", cwd=tmp_path)
+    assert "[DEVIKA RAO|PETITIONER]" in done.stdout
+    assert done.stderr == ""
+    assert "<mark" in (tmp_path / "demo.html").read_text(encoding="utf-8")
