@@ -28,6 +28,7 @@ setup(
         "jinja2>=3.1.6,<4",
         "keras>=3.15.1,<3.16",
         "markupsafe>=3.0,<4",
+        "matplotlib>=3.11,<4",
         "numpy>=2.4,<3",
         "rich>=15.0,<16",
         "scikit-learn>=1.9,<2",
@@ -41,12 +42,10 @@ setup(
     ],
     extras_require={
         "jax": ["jax>=0.10.2,<0.11"],
-        "plots": ["matplotlib>=3.11,<4"],
         "segment": ["thulac>=0.2.2,<0.3"],
         "test": [
             "hypothesis>=6.177,<7",
             "jax>=0.10.2,<0.11",
-            "matplotlib>=3.11,<4",
             "mypy>=2.5,<2.6",
             "pytest>=9.2,<10",
             "pyyaml>=6.0,<7",

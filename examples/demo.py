@@ -1,4 +1,4 @@
-"""What `make demo` runs: the commands that take a sample from a file to a gRPC reply."""
+"""What `make demo` runs: the commands that take two samples from their files to a gRPC reply."""
 
 import os
 import shlex
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 JUDGMENT = os.path.relpath(Path(__file__).with_name("judgment.txt"))
+CASE = os.path.relpath(Path(__file__).with_name("case.txt"))
 
 
 def command(*arguments: str) -> list[str]:
@@ -19,7 +20,7 @@ def run(*arguments: str) -> None:
         sys.exit(status)
 
 
-run("export", "indian_ner")
+run("export", "indian_ner", "chinese_charges")
 with subprocess.Popen(command("serve", "--port", "0"), stderr=subprocess.PIPE, text=True) as server:
     try:
         for line in server.stderr:
@@ -31,6 +32,7 @@ with subprocess.Popen(command("serve", "--port", "0"), stderr=subprocess.PIPE, t
             sys.exit("The server did not start.")
         run("ner", JUDGMENT, "--server", address)
         run("ner", JUDGMENT, "--server", address, "--out", "demo.html")
+        run("charge", CASE, "--server", address)
     finally:
         server.terminate()
-print("\nOpen demo.html in a browser to see the same as a page.")
+print("\nOpen demo.html in a browser to see the judgment as a page.")

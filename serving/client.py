@@ -1,6 +1,7 @@
 """A client that needs only `pip install tensorflow-serving-api`, to copy or to port.
 
 python serving/client.py "Convicted under Section 302 of the Indian Penal Code."
+python serving/client.py --model chinese_charges "被告人某甲窃取他人手机一部。"
 """
 
 import argparse
@@ -26,15 +27,14 @@ with grpc.insecure_channel(args.server, [("grpc.max_receive_message_length", -1)
     outputs = service.Predict(request, timeout=60).outputs
 
 # Each output is a flattened [texts, width] table, and the first `count` of a row are real.
-width = outputs["labels"].tensor_shape.dim[1].size
+width = outputs["scores"].tensor_shape.dim[1].size
 for row, count in enumerate(outputs["count"].int_val):
     for cell in range(row * width, row * width + count):
-        print(
-            row,
-            outputs["starts"].int_val[cell],
-            outputs["ends"].int_val[cell],
-            outputs["labels"].string_val[cell].decode(),
-            f"{outputs['scores'].float_val[cell]:.2f}",
-            " ".join(outputs["texts"].string_val[cell].decode().split()),
-            sep="\t",
-        )
+        score = f"{outputs['scores'].float_val[cell]:.2f}"
+        if "charges" in outputs:
+            charge, articles = (outputs[name].string_val[cell] for name in ("charges", "articles"))
+            print(row, charge.decode(), score, articles.decode(), sep="\t")
+        else:
+            start, end = (outputs[name].int_val[cell] for name in ("starts", "ends"))
+            label, text = (outputs[name].string_val[cell].decode() for name in ("labels", "texts"))
+            print(row, start, end, label, score, " ".join(text.split()), sep="\t")

@@ -1,4 +1,4 @@
-# legal-keras export indian_ner && docker compose -f serving/compose.yaml up
+# legal-keras export indian_ner chinese_charges && docker compose -f serving/compose.yaml up
 services:
   serving:
     image: tensorflow/serving:2.20.0

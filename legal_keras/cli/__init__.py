@@ -4,21 +4,24 @@ import sys
 
 import typer
 
-from legal_keras.cli import evaluate, export, models, ner, serve, train
+from legal_keras.cli import charge, evaluate, export, models, ner, serve, train
 from legal_keras.cli.console import report_to_stderr, say
 from legal_keras.errors import LegalKerasError
 
 __all__ = ["main"]
 
 app = typer.Typer(
-    help="Keras models for legal text: tag judgments, train, export and serve.",
+    help="Keras models for legal text: tag judgments, predict charges, train, export and serve.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (models.models, ner.ner, train.train, evaluate.evaluate, export.export, serve.serve):
+for command in (
+    *(models.models, ner.ner, charge.charge),
+    *(train.train, evaluate.evaluate, export.export, serve.serve),
+):
     app.command()(command)
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 if TYPE_CHECKING:
-    from legal_keras.tasks import EntityTagger
+    from legal_keras.tasks import ChargePredictor, EntityTagger
 
 ModelArgument = Annotated[str, typer.Argument(metavar="NAME|DIR", help="A preset or saved folder.")]
 
@@ -58,10 +58,12 @@ def start_tensorflow() -> None:
         os.close(stderr)
 
 
-def load_model(name: str) -> "EntityTagger":
+def load_model(name: str) -> "EntityTagger | ChargePredictor":
     from legal_keras import presets
+    from legal_keras.data.manifest import task_of
 
     folder = presets.locate(name)
+    task_of(folder)  # a damaged folder does not wait for TensorFlow
     start_tensorflow()
     return presets.load(folder)
 

@@ -16,19 +16,24 @@ class Format(StrEnum):
 
 def evaluate(
     model: ModelArgument,
-    file: Annotated[str, typer.Argument(metavar="FILE", help="Labelled documents.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="Labelled documents or cases.")],
     form: Annotated[Format, typer.Option("--format")] = Format.text,
 ) -> None:
-    """Score a model: strict span precision, recall and F1."""
-    from legal_keras.data import read_entities
-    from legal_keras.data.records import labels_of
+    """Score a model on labelled data.
 
-    documents = read_entities(file)
-    tagger = load_model(model)
-    if unknown := sorted(set(labels_of(documents)) - set(tagger.labels)):
-        say(f"warning: the model lacks the labels {unknown}; it has {tagger.labels}")
-    report = tagger.evaluate(documents)
+    Entities get strict span precision, recall and F1. Charges get accuracy, macro scores, F1 by
+    frequency, set F1 and the most confused pairs.
+    """
+    from legal_keras import presets
+    from legal_keras.data.labelled import read_labelled
+    from legal_keras.data.manifest import task_of
+
+    examples, labels = read_labelled(file, task_of(presets.locate(model)))
+    loaded = load_model(model)
+    if unknown := sorted(set(labels) - set(loaded.labels)):
+        own = f"; it has {loaded.labels}" if len(loaded.labels) <= 20 else ""
+        say(f"warning: the model lacks the labels {unknown}{own}")
+    report = loaded.evaluate(examples)
+    as_json = json.dumps(report.to_dict(), indent=2, ensure_ascii=False)
     with results() as stream:
-        print(
-            json.dumps(report.to_dict(), indent=2) if form is Format.json else report, file=stream
-        )
+        print(as_json if form is Format.json else report, file=stream)

@@ -9,7 +9,8 @@ def models() -> None:
     for name, summary in presets.PRESETS.items():
         folder = presets.locate(name)
         size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
-        print(f"  {name:<12}{summary} ({size:.1f} MiB)")
-        print(f"  {'':<12}Model card: {folder / presets.CARD}")
+        print(f"  {name:<17}{summary} ({size:.1f} MiB)")
+        print(f"  {'':<17}Model card: {folder / presets.CARD}")
     print("Architectures")
-    print(f"  {'compact':<12}entities: dilated convolutions, a BiLSTM and a CRF")
+    for name, (task, summary) in presets.ARCHITECTURES.items():
+        print(f"  {name:<17}{task}: {summary}")

@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,7 +24,10 @@ def train(
     train_file: Annotated[Path, typer.Option("--train", metavar="FILE", help="To learn from.")],
     dev_file: Annotated[Path, typer.Option("--dev", metavar="FILE", help="To choose the epoch.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
-    epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the data.")] = 20,
+    epochs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="[default: 20 for entities, 30 for charges]"),
+    ] = None,
     learning_rate: Annotated[
         float | None,
         typer.Option(min=0, help="The peak rate. [default: 0.003, or 0.001 to fine-tune]"),
@@ -32,49 +35,58 @@ def train(
     vectors: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Word vectors, in word2vec's text format.")
     ] = None,
-    augment: Annotated[bool, typer.Option(help="Vary case, line breaks and names.")] = True,
+    segmented: Annotated[
+        bool, typer.Option("--segmented", help="Charges: read words between spaces.")
+    ] = False,
+    ngrams: Annotated[
+        bool, typer.Option("--ngrams", help="Charges: add SVMs on n-grams, as the preset has.")
+    ] = False,
+    augment: Annotated[
+        bool, typer.Option(help="Entities: vary case, line breaks and names. Charges: join cases.")
+    ] = True,
     seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N")] = 0,
 ) -> None:
-    """Train a tagger on your own labelled documents.
+    """Train a model on your own labelled documents or cases.
 
-    The epoch with the best F1 on --dev is kept. After an interruption, the same command goes on
+    The epoch that scores best on --dev is kept. After an interruption, the same command goes on
     from the last whole epoch.
     """
     from legal_keras import data, presets
-    from legal_keras.data.records import labels_of
+    from legal_keras.data.labelled import read_labelled
+    from legal_keras.data.manifest import CHARGES
 
-    training, dev = data.read_entities(train_file), data.read_entities(dev_file)
-    for path, documents in ((train_file, training), (dev_file, dev)):
-        if not labels_of(documents):
-            raise InputError(f"{path}: no document has an entity")
-    options = {} if vectors is None else {"vectors": data.read_vectors(vectors)}
+    task, is_fresh = _task(start), start in presets.ARCHITECTURES
+    if task != CHARGES and (segmented or ngrams):
+        raise ModelError(f"{start}: --segmented and --ngrams are for models of charges")
+    if not is_fresh and (vectors or segmented):
+        raise ModelError(f"{start}: it keeps its own words; leave out --vectors and --segmented")
+    (training, labels), (dev, dev_labels) = (read_labelled(f, task) for f in (train_file, dev_file))
+    if not labels or not dev_labels:
+        raise InputError(f"{dev_file if labels else train_file}: no document has an entity")
+    options: dict[str, Any] = {"segmented": True} if segmented else {}
+    if vectors:
+        options["vectors"] = data.read_vectors(vectors)
 
     start_tensorflow()
     import keras
 
-    from legal_keras.tasks import storage
-    from legal_keras.tasks.entity_tagger import ARCHITECTURES, EntityTagger
+    from legal_keras.tasks import ChargePredictor, EntityTagger, storage
 
     storage.check_destination(out)
     keras.utils.set_random_seed(seed)
-    is_fresh = start in ARCHITECTURES
+    kind = ChargePredictor if task == CHARGES else EntityTagger
     if is_fresh:
-        tagger = EntityTagger.create(start, training, **options)
-    elif start not in presets.PRESETS and not Path(start).is_dir():
-        known = ", ".join([*ARCHITECTURES, *presets.PRESETS])
-        raise ModelError(f"{start}: neither a saved folder nor one of {known}")
-    elif options:
-        raise ModelError(f"{start}: a trained model keeps its own vectors; leave out --vectors")
-    else:
-        tagger = presets.load(start)
-        if new := sorted(set(labels_of(training)) - set(tagger.labels)):
-            say(f"New labels: {', '.join(new)}")
+        say("Learning the vocabulary")
+    model: Any = kind.create(start, training, **options) if is_fresh else presets.load(start)
+    if new := sorted(set(labels) - set(model.labels)):
+        say(f"New labels: {', '.join(new)}")
 
     out.mkdir(parents=True, exist_ok=True)
+    epochs = epochs or (30 if task == CHARGES else 20)
     say(f"Training on {len(training):,} documents for {epochs} epochs")
     try:
         with redirect_stdout(sys.stderr):  # where Keras draws its progress bar
-            history = tagger.fit(
+            history = model.fit(
                 training,
                 dev,
                 epochs=epochs,
@@ -84,12 +96,27 @@ def train(
                 seed=seed,
                 verbose=int(sys.stderr.isatty()),
             )
+        if ngrams and "ngrams" not in model.vocabulary:
+            say("Fitting the n-grams")
+            model.add_ngrams(training, dev)
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on from the last whole epoch.")
         raise typer.Exit(130) from None
-    tagger.save(out)
+    model.save(out)
     (out / CHECKPOINT).unlink()
-    best = max(reversed(history), key=lambda epoch: epoch["dev_f1"])
-    say(f"Saved epoch {best['epoch']} to {out}")
+    metric = "dev_accuracy" if task == CHARGES else "dev_f1"
+    say(f"Saved epoch {max(reversed(history), key=lambda x: x[metric])['epoch']} to {out}")
     with results() as stream:
-        print(tagger.evaluate(dev), file=stream)
+        print(model.evaluate(dev), file=stream)
+
+
+def _task(start: str) -> str:
+    from legal_keras import presets
+    from legal_keras.data.manifest import task_of
+
+    if start in presets.ARCHITECTURES:
+        return presets.ARCHITECTURES[start][0]
+    if start not in presets.PRESETS and not Path(start).is_dir():
+        known = ", ".join([*presets.ARCHITECTURES, *presets.PRESETS])
+        raise ModelError(f"{start}: neither a saved folder nor one of {known}")
+    return task_of(presets.locate(start))

@@ -70,8 +70,8 @@ def _json_charges(fields: dict[str, Any], place: str) -> list[str]:
         )
     if isinstance(fields.get("accu"), int) and values == [fields["accu"]]:
         raise InputError(
-            f'{place}: expected the name of a charge, but "accu" is {values[0]}, a number in a list '
-            'that the file lacks; put the name there, or call it "label" to train on numbers'
+            f'{place}: expected the name of a charge, but "accu" is {values[0]}, a number in a '
+            'list that the file lacks; put the name there, or call it "label" to train on numbers'
         )
     answers = (re.search(r"\[罪名\](.*?)<eoa>", str(value)) for value in values)
     given = (answer[1] if answer else str(v) for answer, v in zip(answers, values, strict=True))
@@ -79,7 +79,7 @@ def _json_charges(fields: dict[str, Any], place: str) -> list[str]:
 
 
 def _values(fields: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:
-    value = next((fields[key] for key in keys if fields.get(key) is not None), [])
+    value: Any = next((fields[key] for key in keys if fields.get(key) is not None), [])
     return value if isinstance(value, list) else [value]
 
 

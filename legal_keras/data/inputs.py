@@ -22,7 +22,9 @@ _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 _TEXT_KEYS = ("text", "fact", "fact_cut", "question")
 
 
-def read_documents(*inputs: PathLike, legacy: Sequence[str] = WESTERN) -> Iterator[Document]:
+def read_documents(
+    *inputs: PathLike, legacy: Sequence[str] = WESTERN, max_characters: int = MAX_CHARACTERS
+) -> Iterator[Document]:
     """Documents without entities, in the order of `inputs`, read as they are needed.
 
     An input is a text file, a folder (searched in depth, in the order of names, without hidden
@@ -32,9 +34,10 @@ def read_documents(*inputs: PathLike, legacy: Sequence[str] = WESTERN) -> Iterat
     Args:
         *inputs: Paths.
         legacy: The encodings to try where a file is not Unicode, such as `["gb18030"]`.
+        max_characters: A longer document is an error.
     """
     files = input_files(inputs)
-    return (document for file in files for document in _documents(file, legacy))
+    return (document for file in files for document in _documents(file, legacy, max_characters))
 
 
 def input_files(inputs: Iterable[PathLike]) -> list[str]:
@@ -69,7 +72,7 @@ def record_text(record: dict[str, Any], place: str) -> str:
     return text
 
 
-def _documents(file: str, legacy: Sequence[str]) -> Iterator[Document]:
+def _documents(file: str, legacy: Sequence[str], limit: int) -> Iterator[Document]:
     rows: Iterable[tuple[int, str, Any]]
     if has_json_name(file):
         records = json_objects(read_text(file, legacy=legacy), file)
@@ -80,5 +83,5 @@ def _documents(file: str, legacy: Sequence[str]) -> Iterator[Document]:
     else:
         rows = [(0, read_text(file, legacy=legacy, max_bytes=4 * MAX_CHARACTERS), file)]
     for line, text, name in rows:
-        check_length(text, f"{file}, line {line}" if line else file)
+        check_length(text, f"{file}, line {line}" if line else file, limit)
         yield Document(text, id=f"{file}:{line}" if name is None else name)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from legal_keras.data.files import PathLike
+from legal_keras.data.manifest import CHARGES, ENTITIES, MANIFEST, task_of
 from legal_keras.errors import ModelError
 
 if TYPE_CHECKING:
@@ -18,23 +19,27 @@ PRESETS = {
     "chinese_charges": "202 charges from the facts of Chinese criminal cases",
 }
 
+ARCHITECTURES = {
+    "compact": (ENTITIES, "dilated convolutions, a BiLSTM and a CRF"),
+    "sattcaps": (CHARGES, "a BiLSTM and self-attentive capsules"),
+}
+
 CARD = "README.md"
 
 
 def load(name: PathLike) -> "EntityTagger | ChargePredictor":
     """Opens a preset, given its name, or a saved folder."""
     folder = locate(name)
-    # Late, so that a wrong name fails at once.
-    from legal_keras.tasks import ChargePredictor, EntityTagger, storage
+    task = task_of(folder)
+    from legal_keras.tasks import ChargePredictor, EntityTagger  # late, so that errors are quick
 
-    is_charges = storage.task_of(folder) == ChargePredictor.name
-    return (ChargePredictor if is_charges else EntityTagger).load(folder)
+    return (ChargePredictor if task == CHARGES else EntityTagger).load(folder)
 
 
 def locate(name: PathLike) -> Path:
     """The folder of a preset or of a saved model. A preset's bare name means the preset."""
     if isinstance(name, str) and name in PRESETS:
-        if Path(name, "manifest.json").exists():
+        if Path(name, MANIFEST).exists():
             warnings.warn(f"using the preset {name}; write ./{name} for the folder", stacklevel=3)
         return Path(__file__).with_name(name)
     if not Path(name).is_dir():

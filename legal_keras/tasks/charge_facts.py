@@ -47,4 +47,4 @@ class ChargeFacts:
         """`[i, j]` is the smoothed log share of charge i's cases that have charge j too."""
         both = np.array([[self.pairs.get(a, {}).get(b, 0) for b in labels] for a in labels])
         counts = np.array([self.counts.get(label, 0) for label in labels])
-        return np.log((both + 0.02) / (counts[:, None] + 10)).astype(np.float32)
+        return np.asarray(np.log((both + 0.02) / (counts[:, None] + 10)), np.float32)

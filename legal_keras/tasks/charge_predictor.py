@@ -21,6 +21,7 @@ from legal_keras.data.cases import (
     checked_cases,
 )
 from legal_keras.data.files import PathLike
+from legal_keras.data.manifest import CHARGES
 from legal_keras.data.segmentation import as_words
 from legal_keras.data.signature import Text, answers, as_documents
 from legal_keras.errors import InputError, ModelError
@@ -52,19 +53,28 @@ class ChargePredictor(Task):
         model: The Keras model, compiled. It takes the batches that `dataset` gives, and gives a
             logit for each label.
         labels: The charges.
-        vocabulary: The "pieces" or "words" that the model knows, and any "ngrams".
+        vocabulary: What the model knows: "pieces", each with its log probability, or "words";
+            and any "ngrams". Token ids count from 2, after padding and the unknown.
     """
 
-    name = "charges"
+    name = CHARGES
     _warm_up_text = "被告人某甲趁无人之机，窃取他人手机一部，价值人民币3000元。"
 
-    def __init__(self, model: keras.Model, labels: Sequence[str], vocabulary: Vocabulary) -> None:
+    def __init__(
+        self,
+        model: keras.Model,
+        labels: Sequence[str],
+        vocabulary: Vocabulary,
+        *,
+        articles: Mapping[str, Sequence[int]] | None = None,
+    ) -> None:
         if model.output_shape != (None, len(labels)):
             raise ValueError(f"Expected {len(labels)} logits, got the shape {model.output_shape}.")
         super().__init__(model, labels)
         self.vocabulary = dict(vocabulary)
         self._encoder = Encoder(self.vocabulary)
-        self._facts, self._decision = ChargeFacts(), Decision()
+        given = {name: [*map(int, xs)] for name, xs in (articles or {}).items() if name in labels}
+        self._facts, self._decision = ChargeFacts(articles=given), Decision()
         self._explainer: Explainer | None = None
         if not model.compiled:
             self._compile()
@@ -97,12 +107,16 @@ class ChargePredictor(Task):
             options["segmented"] = True
             cases = [replace(case, fact=as_words(case.fact)) for case in cases]
         model, vocabulary = ARCHITECTURES[architecture](cases, labels, **options)
-        predictor, facts = cls(model, labels, vocabulary), ChargeFacts.of(cases)
-        given = {name: [*map(int, xs)] for name, xs in (articles or {}).items() if name in labels}
-        predictor._facts = replace(facts, articles=facts.articles | given)
+        predictor, facts = cls(model, labels, vocabulary, articles=articles), ChargeFacts.of(cases)
+        predictor._facts = predictor._facts.extended(facts)
         if facts.pairs:
             predictor._decision = Decision(threshold=0.3)
         return predictor
+
+    @property
+    def articles(self) -> dict[str, list[int]]:
+        """Each charge's articles of the law, where they are known."""
+        return {label: list(self._facts.articles.get(label, [])) for label in self.labels}
 
     def predict(self, texts: Iterable[Text], *, top_k: int = 5) -> list[Prediction]:
         """For each text, read whole, the decision and the `top_k` likeliest charges."""
@@ -262,7 +276,7 @@ class ChargePredictor(Task):
         paths = {"network": _logits(self.model, encoder, texts)}
         paths["ngrams"] = _logits(svms, encoder, texts)
         log_prior = np.log(self._truth(train).mean(axis=0) + 0.5 / len(train))
-        blend = ngrams.best_blend(*paths.values(), log_prior, truth)
+        blend = ngrams.best_blend(paths["network"], paths["ngrams"], log_prior, truth)
         logger.info("N-grams get the weight %g, and the prior the power -%g", *blend)
         linear.kernel.assign(linear.kernel * blend.weight)
         linear.bias.assign(blend.weight * linear.bias.numpy() - blend.prior_power * log_prior)

@@ -48,7 +48,8 @@ class Decision:
         The threshold gives the best mean set F1 if 30% of cases have several charges.
         """
         features, is_first = (tensor.numpy() for tensor in _features(tf.constant(logits), together))
-        fitted = cls(*(_regress(features[rows], truth[rows]) for rows in (is_first, ~is_first)))
+        first, others = (_regress(features[rows], truth[rows]) for rows in (is_first, ~is_first))
+        fitted = cls(first, others)
         sizes = truth.sum(axis=1)
         if not (sizes > 1).any():
             return fitted

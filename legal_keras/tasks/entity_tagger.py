@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from legal_keras import data
 from legal_keras.data.files import PathLike
+from legal_keras.data.manifest import ENTITIES
 from legal_keras.data.records import Document, all_checked, labels_of
 from legal_keras.data.signature import answers, as_documents
 from legal_keras.errors import InputError, ModelError
@@ -35,7 +36,7 @@ class EntityTagger(Task):
         vocabulary: The words that the model knows.
     """
 
-    name = "entities"
+    name = ENTITIES
     _warm_up_text = "Held under Section 302 of the Indian Penal Code by the High Court of Delhi.\n"
 
     def __init__(self, model: CRFModel, labels: Sequence[str], vocabulary: Sequence[str]) -> None:

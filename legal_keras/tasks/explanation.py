@@ -26,7 +26,8 @@ class Explainer:
             raise ModelError('explain needs a capsule layer "routing" and a last Dense, "charges"')
         self._routing, self._dense = routing, dense
         self._linear = next((x for x in model.layers if isinstance(x, TfidfLinear)), None)
-        self._inside = keras.Model(model.input, [routing.input, dense.input, model.output])
+        low = keras.tree.flatten(routing.input)[0]  # the rest is its mask
+        self._inside = keras.Model(model.input, [low, dense.input, model.output])
 
     def explain(self, text: str) -> Explanation:
         batch = tf.constant([text.encode(errors="replace")])

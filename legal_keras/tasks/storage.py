@@ -17,12 +17,9 @@ import keras
 import numpy as np
 
 from legal_keras.data.files import PathLike, replacing
+from legal_keras.data.manifest import FORMAT, FORMAT_VERSION, MANIFEST, SUFFIXES, read_manifest
 from legal_keras.errors import ModelError, first_line
 
-FORMAT = "legal-keras"
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
-_SUFFIXES = {"model": ".keras", "vocabulary": ".json", "details": ".json"}
 _NARROWER = {"float32": np.float16, "int64": np.int32}
 
 
@@ -40,14 +37,14 @@ def check_destination(folder: PathLike) -> None:
     if folder.exists() and not folder.is_dir():
         raise ModelError(f"{folder}: a model is saved as a folder, but this is a file")
     if (folder / MANIFEST).exists():
-        _read_manifest(folder)
+        read_manifest(folder)
 
 
 def save(folder: PathLike, stored: Stored, *, half_precision: bool = False) -> None:
     check_destination(folder)
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    outdated = _read_manifest(folder)["files"] if (folder / MANIFEST).exists() else {}
+    outdated = read_manifest(folder)["files"] if (folder / MANIFEST).exists() else {}
     contents = {
         "model": _model_bytes(stored.model, half_precision),
         "vocabulary": _json_bytes(stored.vocabulary),
@@ -69,13 +66,9 @@ def save(folder: PathLike, stored: Stored, *, half_precision: bool = False) -> N
         (folder / name).unlink(missing_ok=True)
 
 
-def task_of(folder: PathLike) -> str:
-    return str(_read_manifest(Path(folder))["task"])
-
-
 def load(folder: PathLike) -> Stored:
     folder = Path(folder)
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
     paths = {role: folder / name for role, name in manifest["files"].items()}
     for role, path in paths.items():
         if not path.is_file():
@@ -91,35 +84,13 @@ def load(folder: PathLike) -> Stored:
     return Stored(manifest["task"], manifest["labels"], vocabulary, model, details)
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    if not path.is_file():
-        raise ModelError(f"{folder}: not a saved model, since it has no {MANIFEST}")
-    try:
-        manifest = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise ModelError(f"{path}: a damaged manifest ({first_line(error)})") from error
-    match manifest:
-        case {"format": name, "format_version": int(v)} if name == FORMAT and v > FORMAT_VERSION:
-            raise ModelError(f"{folder}: saved in format {v}, by a later legal-keras; upgrade")
-        case {"task": str(), "labels": list(labels), "files": dict(files)} if (
-            manifest.get("format") == FORMAT
-            and manifest.get("format_version") == FORMAT_VERSION
-            and all(isinstance(label, str) for label in labels)
-            and {"model", "vocabulary"} <= files.keys() <= _SUFFIXES.keys()
-            and all(isinstance(name, str) and Path(name).name == name for name in files.values())
-        ):
-            return dict(manifest)
-    raise ModelError(f"{path}: damaged, or not the manifest of a legal-keras model")
-
-
 def _json_bytes(value: Any, indent: int | None = None) -> bytes:
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     return f"{text}\n".encode(errors="backslashreplace")
 
 
 def _file_name(role: str, data: bytes) -> str:
-    return f"{role}-{hashlib.sha256(data).hexdigest()[:16]}{_SUFFIXES[role]}"
+    return f"{role}-{hashlib.sha256(data).hexdigest()[:16]}{SUFFIXES[role]}"
 
 
 def _model_bytes(model: keras.Model, half_precision: bool) -> bytes:

@@ -9,6 +9,7 @@ import keras
 import tensorflow as tf
 
 from legal_keras.data.files import PathLike
+from legal_keras.data.manifest import task_of
 from legal_keras.data.signature import Outputs
 from legal_keras.errors import ModelError
 from legal_keras.saved_model.export import export_version
@@ -27,7 +28,7 @@ class Task(ABC):
     @classmethod
     def load(cls, folder: PathLike) -> Self:
         """Opens a folder that `save` wrote."""
-        if (found := storage.task_of(folder)) != cls.name:
+        if (found := task_of(folder)) != cls.name:
             raise ModelError(f"{folder}: a model of {found}, not of {cls.name}")
         try:
             return cls._from_stored(storage.load(folder))

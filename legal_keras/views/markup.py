@@ -1,8 +1,8 @@
-"""What the terminal and the page share: a colour for each label, and a text cut at its entities."""
+"""What the terminal and the pages share."""
 
 import colorsys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from legal_keras.data.records import Document, Entity
 
@@ -30,6 +30,10 @@ def colour(label: str) -> str:
         return _COLOURS[label]
     hue = zlib.crc32(label.encode(errors="replace")) / 2**32
     return "#" + bytes(round(255 * c) for c in colorsys.hls_to_rgb(hue, 0.82, 0.8)).hex()
+
+
+def cited(articles: Sequence[int]) -> str:
+    return f"Article{'s' * (len(articles) > 1)} {', '.join(map(str, articles))}" if articles else ""
 
 
 def pieces(document: Document) -> Iterator[tuple[str, Entity | None]]:

@@ -1,10 +1,11 @@
-"""Entities in a terminal."""
+"""Entities and charges in a terminal."""
 
 import re
 
 from rich.color import ColorSystem
 from rich.style import Style
 
+from legal_keras.data.cases import Prediction
 from legal_keras.data.records import Document
 from legal_keras.views import markup
 
@@ -25,6 +26,16 @@ def entities_text(document: Document, *, colour: bool = False) -> str:
         else:
             parts.append(f"[{text}|{printable(entity.label)}]")
     return "".join(parts)
+
+
+def charges_text(prediction: Prediction) -> str:
+    """A line for each charge of the decision, which is starred, and of the rest of the ranking."""
+    lines = [] if prediction.charges else ["No charge is likely enough to decide on."]
+    for charge in max(prediction.ranking, prediction.charges, key=len):
+        star = "*" if charge in prediction.charges else " "
+        articles = f"  ({markup.cited(charge.articles)})" if charge.articles else ""
+        lines.append(f"{star} {charge.score:6.1%}  {printable(charge.name)}{articles}")
+    return "\n".join(lines)
 
 
 def printable(text: str) -> str:

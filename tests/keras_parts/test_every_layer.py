@@ -18,6 +18,14 @@ LAYERS = [
     (lk.layers.CRF, {"num_tags": 3, "tag_names": ["O", "B-X", "I-X"], "use_kernel": False}, 3),
     (lk.layers.IDCNN, {"filters": 6, "iterations": 2}, 5),
     (lk.layers.IDCNN, {"filters": 6, "dilations": (1, 4), "pool_size": 3, "dropout": 0.5}, 5),
+    (lk.layers.CapsuleRouting, {"num_capsules": 3, "capsule_dim": 2, "return_couplings": True}, 5),
+    (lk.layers.SelfAttentiveRouting, {"num_capsules": 3, "capsule_dim": 2, "iterations": 2}, 5),
+    (
+        lk.layers.SelfAttentiveRouting,
+        {"num_capsules": 3, "capsule_dim": 2, "window": 3, "return_couplings": True},
+        5,
+    ),
+    (lk.layers.TfidfLinear, {"num_terms": 40, "units": 3, "terms_per_unit": 9}, None),
     (lk.layers.WordDropout, {"rate": 0.5, "unknown_id": 2, "seed": 1}, None),
 ]
 MASK = np.array([[1, 1, 1, 1, 0, 0], [0, 0, 1, 1, 1, 1], [1, 0, 1, 1, 0, 1], [0] * 6], bool)
@@ -32,12 +40,21 @@ class Case:
         layer = self.cls(**self.arguments, **options)
         layer(keras.Input((None, *self.shape), dtype=self.dtype))
         rng = np.random.default_rng(0)  # a zero bias or transition would hide a leak
-        layer.set_weights([rng.normal(0, 0.3, weight.shape) for weight in layer.weights])
+        for weight in layer.weights:
+            is_ids = "int" in weight.dtype
+            weight.assign(
+                rng.integers(20, size=weight.shape) if is_ids else rng.normal(0, 0.3, weight.shape)
+            )
         return layer
 
     def inputs(self, batch=4, time=6, seed=1):
         values = np.random.default_rng(seed).normal(size=(batch, time, *self.shape))
         return (values if self.shape else 3 + 9 * abs(values)).astype(self.dtype)
+
+    def have_steps(self):
+        """For each output, whether it has the time axis."""
+        specs = self.layer()(keras.Input((None, *self.shape), dtype=self.dtype))
+        return [spec.shape[1] is None for spec in keras.tree.flatten(specs)]
 
     def model(self, **options):
         inputs = keras.Input((None, *self.shape), dtype=self.dtype)
@@ -69,7 +86,7 @@ def test_outputs_match_their_spec_and_float32(case, policy):
     for spec, output in zip(*map(keras.tree.flatten, (specs, outputs)), strict=True):
         assert spec.shape == tuple(output.shape)
         assert spec.dtype == keras.backend.standardize_dtype(output.dtype)
-    assert all(weight.dtype == "float32" for weight in layer.weights)
+    assert all(weight.dtype == "float32" for weight in layer.trainable_weights)
     for got, want in zip(arrays(outputs), arrays(case.layer()(x)), strict=True):
         assert np.isclose(got, want, rtol=0.05, atol=0.05).mean() > 0.9
 
@@ -95,8 +112,10 @@ def test_real_steps_do_not_depend_on_padding(case):
     if case.shape:
         x[~MASK] = np.nan
     padded = arrays(layer(x, mask=ops.convert_to_tensor(MASK)))
+    outputs = list(zip(padded, case.have_steps(), strict=True))
     for row, kept in enumerate(MASK[:-1]):
-        assert_same([output[row, kept][None] for output in padded], layer(x[row, kept][None]))
+        real = [(y[row, kept] if has_steps else y[row])[None] for y, has_steps in outputs]
+        assert_same(real, layer(x[row, kept][None]))
     assert all(np.isfinite(output).all() for output in padded)
 
 
@@ -109,19 +128,27 @@ def test_the_implicit_mask_is_used_and_passed_on(case):
             return ops.convert_to_tensor(MASK)
 
     class ReadMask(keras.layers.Layer):
+        def compute_mask(self, inputs, previous_mask):
+            return None
+
         def call(self, inputs, mask=None):
             return mask
 
     layer, x = case.layer(), case.inputs()
     outputs = layer(Masked()(x))
     assert_same(outputs, layer(x, mask=ops.convert_to_tensor(MASK)))
-    assert_same(ReadMask()(keras.tree.flatten(outputs)[-1]), MASK)
+    passed_on = ReadMask()(keras.tree.flatten(outputs)[-1])
+    if case.have_steps()[-1]:
+        assert_same(passed_on, MASK)
+    else:
+        assert passed_on is None
 
 
 def test_compiled_at_lengths_other_than_the_traced(case):
-    model = case.model()
+    model, have_steps = case.model(), case.have_steps()
     for shape in [(2, 5), (3, 7), (1, 1), (2, 0)]:
         x = case.inputs(*shape)
         outputs = model.predict_on_batch(x)
-        assert all(output.shape[:2] == shape for output in arrays(outputs))
+        for output, has_steps in zip(arrays(outputs), have_steps, strict=True):
+            assert output.shape[: 1 + has_steps] == shape[: 1 + has_steps]
         assert_same(outputs, model(x))

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
-import jinja2
 from markupsafe import Markup, escape
 
 from legal_keras.data.records import Document
 from legal_keras.views import markup
+from legal_keras.views.pages import render
 
 _TITLES = {"GPE": "Place", "ORG": "Organisation"}
 _UNSURE_BELOW = 0.5
@@ -18,15 +19,10 @@ def entities_html(documents: Iterable[Document]) -> str:
     """A page with a legend, and each document in its own layout. It has no script."""
     documents = list(documents)
     counts = Counter(entity.label for document in documents for entity in document.entities)
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("legal_keras.views", "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(
-        colour=markup.colour, pieces=markup.pieces, shown=_shown, lines=_lines, caption=_caption
-    )
-    return environment.get_template("entities.html").render(
+    filters: dict[str, Any] = {"colour": markup.colour, "pieces": markup.pieces}
+    return render(
+        "entities.html",
+        filters | {"shown": _shown, "lines": _lines, "caption": _caption},
         documents=documents,
         counts=counts,
         numbers={label: number for number, label in enumerate(sorted(counts, key=_caption))},

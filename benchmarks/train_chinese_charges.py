@@ -1,0 +1,99 @@
+"""The `chinese_charges` recipe: trains on train; chooses the epoch, blend and calibration on dev.
+
+    python benchmarks/train_chinese_charges.py --data DATA --work WORK \
+        --out legal_keras/presets/chinese_charges
+
+Run it again after an interruption, and it goes on from what it left in WORK.
+"""
+
+import argparse
+import json
+import logging
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import keras
+
+import legal_keras as lk
+
+# Headings of sections of the law, which CAIL2018 lists as charges. Their cases share no article.
+HEADINGS = {"组织、强迫、引诱、容留、介绍卖淫": [358, 359], "制造、贩卖、传播淫秽物品": [363, 364]}
+PENALTY = r"[，；]?(?:并处|单处|处)[^。；：]*?(?:徒刑|拘役|管制|罚金|死刑)[^。；：]*"
+
+
+def number(numeral: str) -> int:
+    places = re.findall(r"([一二三四五六七八九]?)([百十]?)", numeral)
+    return sum(
+        ("一二三四五六七八九".index(digit or "一") + 1) * {"百": 100, "十": 10, "": 1}[unit]
+        for digit, unit in places
+        if digit or unit
+    )
+
+
+def paragraphs_by_article(path: Path) -> dict[int, list[str]]:
+    """Each paragraph with its items, less its penalty. Article 133之一 counts as 133."""
+    paragraphs, article = defaultdict(list), 0
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if opening := re.match(r"第([零一二三四五六七八九十百]+)条(?:之.)?\s", line):
+            article, line = number(opening[1]), line[opening.end() :]
+        if not article or not line.strip() or line.startswith("#"):
+            continue
+        line = re.sub(PENALTY, "", line)
+        if line.startswith("（") and paragraphs[article]:
+            paragraphs[article][-1] += re.sub(r"^（.+?）", "", line)
+        else:
+            paragraphs[article].append(line)
+    return paragraphs
+
+
+def statute_cases(path: Path, articles: dict[str, list[int]]) -> list[lk.Case]:
+    """For each charge, its name and the paragraph of its articles that is most like the name."""
+    paragraphs, cases = paragraphs_by_article(path), []
+    for charge, numbers in articles.items():
+        parts = {charge[i : i + n] for n in (1, 2) for i in range(len(charge))}
+        own = [paragraph for article in numbers for paragraph in paragraphs[article]]
+        best = sorted(own, key=lambda paragraph: -sum(part in paragraph for part in parts))[:1]
+        cases += [lk.Case(text, [charge]) for text in (charge, *best)]
+    return cases
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("--data", "--work", "--out"):
+        parser.add_argument(name, type=Path, required=True)
+    parser.add_argument("--epochs", type=int, default=18)
+    args = parser.parse_args()
+    logging.basicConfig(format="%(message)s", force=True)
+    logging.getLogger("legal_keras").setLevel(logging.INFO)
+    keras.utils.set_random_seed(0)
+
+    train = lk.data.read_cases(args.data / "train.jsonl.gz")
+    dev = lk.data.read_cases(args.data / "dev.jsonl.gz")
+    table = json.loads((args.data / "crime2article.json").read_bytes()) | HEADINGS
+    untrained, network = args.work / "untrained", args.work / "network"
+    if not untrained.exists():
+        predictor = lk.ChargePredictor.create(
+            "sattcaps", train, articles=table, units=128, num_capsules=16, dropout=0.3
+        )
+        predictor.save(untrained)
+    predictor = lk.load(untrained)
+    train += statute_cases(args.data / "criminal_law.md", predictor.articles)
+    if not network.exists():
+        checkpoint = args.work / "checkpoint.npz"
+        predictor.fit(
+            train, dev, epochs=args.epochs, max_tokens=320, checkpoint=checkpoint, verbose=0
+        )
+        predictor.save(network)
+
+    predictor = lk.load(network)
+    for path, (accuracy, f1) in predictor.add_ngrams(train, dev).items():
+        print(f"{path}: accuracy {100 * accuracy:.1f}, macro F1 {100 * f1:.1f}")
+    unrelated = Path(__file__).with_name("unrelated.txt").read_text(encoding="utf-8")
+    predictor.calibrate(dev, unrelated=unrelated.splitlines()[1:])
+    predictor.save(args.out, half_precision=True)
+    print(lk.load(args.out).evaluate(dev))
+
+
+if __name__ == "__main__":
+    main()

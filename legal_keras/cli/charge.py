@@ -1,0 +1,45 @@
+"""`legal-keras charge`."""
+
+from typing import Annotated
+
+import typer
+
+from legal_keras.cli import predicting
+from legal_keras.cli.console import results
+from legal_keras.cli.predicting import Form, Format, Inputs, Model, Out, Server
+
+
+def charge(
+    inputs: Inputs,
+    model: Model = "chinese_charges",
+    form: Form = None,
+    out: Out = None,
+    server: Server = None,
+    top_k: Annotated[int, typer.Option(min=1, metavar="N", help="The length of a ranking.")] = 5,
+) -> None:
+    """Predict the charges from the facts of cases.
+
+    The charges of the decision are starred. In HTML, a local model also shades the facts by what
+    it relied on. This aids research and triage, and decides nothing about a person.
+    """
+    from legal_keras import views
+    from legal_keras.data import MAX_FACT_CHARACTERS, read_documents
+    from legal_keras.data.files import CHINESE
+    from legal_keras.data.manifest import CHARGES
+    from legal_keras.views.terminal import printable
+
+    files, form = predicting.files_of(inputs, out), predicting.format_of(form, out)
+    documents = read_documents(*files, legacy=CHINESE, max_characters=MAX_FACT_CHARACTERS)
+    source = predicting.Source(CHARGES, model, server)
+    pairs = source.predict(documents, top_k=top_k)
+    with results(out) as stream:
+        if form is Format.html:
+            cases = list(pairs)
+            facts = (d.text if server else source.model.explain(d.text) for d, _ in cases)
+            stream.write(views.charges_html((prediction for _, prediction in cases), facts))
+        elif form is Format.jsonl:
+            predicting.write_json_lines((prediction for _, prediction in pairs), stream)
+        else:
+            for _, prediction in pairs:
+                stream.write(f"==> {printable(str(prediction.id))} <==\n")
+                stream.write(views.charges_text(prediction) + "\n\n")

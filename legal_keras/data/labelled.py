@@ -1,0 +1,19 @@
+"""The labelled data of either task."""
+
+from typing import Any
+
+from legal_keras.data.annotations import read_entities
+from legal_keras.data.case_files import read_cases
+from legal_keras.data.cases import charges_of
+from legal_keras.data.files import PathLike
+from legal_keras.data.manifest import CHARGES
+from legal_keras.data.records import labels_of
+
+
+def read_labelled(path: PathLike, task: str) -> tuple[list[Any], list[str]]:
+    """A file's cases or documents, and the labels that they use."""
+    if task == CHARGES:
+        cases = read_cases(path)
+        return cases, charges_of(cases)
+    documents = read_entities(path)
+    return documents, labels_of(documents)

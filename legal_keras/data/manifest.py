@@ -1,0 +1,41 @@
+"""A saved folder's manifest: its format version, its task, its labels and its files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from legal_keras.data.files import PathLike
+from legal_keras.errors import ModelError, first_line
+
+FORMAT = "legal-keras"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+SUFFIXES = {"model": ".keras", "vocabulary": ".json", "details": ".json"}  # by a file's role
+
+ENTITIES, CHARGES = "entities", "charges"
+
+
+def task_of(folder: PathLike) -> str:
+    return str(read_manifest(Path(folder))["task"])
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise ModelError(f"{folder}: not a saved model, since it has no {MANIFEST}")
+    try:
+        manifest = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ModelError(f"{path}: a damaged manifest ({first_line(error)})") from error
+    match manifest:
+        case {"format": name, "format_version": int(v)} if name == FORMAT and v > FORMAT_VERSION:
+            raise ModelError(f"{folder}: saved in format {v}, by a later legal-keras; upgrade")
+        case {"task": "entities" | "charges", "labels": list(labels), "files": dict(files)} if (
+            manifest.get("format") == FORMAT
+            and manifest.get("format_version") == FORMAT_VERSION
+            and all(isinstance(label, str) for label in labels)
+            and {"model", "vocabulary"} <= files.keys() <= SUFFIXES.keys()
+            and all(isinstance(name, str) and Path(name).name == name for name in files.values())
+        ):
+            return dict(manifest)
+    raise ModelError(f"{path}: damaged, or not the manifest of a legal-keras model")

@@ -1,0 +1,128 @@
+"""A linear model on one batch, so that NumPy can follow each step."""
+
+import logging
+import warnings
+
+import keras
+import numpy as np
+import pytest
+from keras.optimizers import SGD, Adam, AdamW
+from numpy.testing import assert_allclose
+
+from legal_keras.callbacks import AdamToSGD
+
+X = np.random.default_rng(0).normal(size=(8, 3)).astype("float32")
+Y = X @ np.array([[1.0], [-2.0], [0.5]], "float32")
+
+
+def linear(optimizer, dtype=None):
+    inputs = keras.Input((3,))
+    dense = keras.layers.Dense(1, use_bias=False, kernel_initializer="zeros", dtype=dtype)
+    model = keras.Model(inputs, dense(inputs))
+    model.compile(optimizer=optimizer, loss="mse", metrics=["mae"])
+    return model
+
+
+def gradient(kernel):
+    return 2 * X.T @ (X @ kernel - Y) / len(X)
+
+
+def fit(model, *callbacks, copies=1, **options):
+    """The kernel before each epoch, and after the last."""
+    kernels = []
+    note = keras.callbacks.LambdaCallback(
+        on_epoch_begin=lambda *_: kernels.append(model.get_weights()[0])
+    )
+    x, y = np.tile(X, (copies, 1)), np.tile(Y, (copies, 1))
+    model.fit(x, y, batch_size=8, shuffle=False, verbose=0, callbacks=[note, *callbacks], **options)
+    return [*kernels, model.get_weights()[0]]
+
+
+def is_sgd_step(before, after, rate, atol=1e-6):
+    return np.allclose(after, before - rate * gradient(before), rtol=0, atol=atol)
+
+
+@pytest.mark.parametrize("adam", [Adam, AdamW])
+def test_from_the_switch_on_a_step_is_minus_the_rate_times_the_gradient(adam, caplog):
+    model, switch = linear(adam(0.1)), AdamToSGD(2, 0.05)
+    with caplog.at_level(logging.INFO, "legal_keras"):
+        kernels = fit(model, switch, epochs=4, validation_data=(X, Y))
+    assert [is_sgd_step(*kernels[n : n + 2], 0.05) for n in range(4)] == [False, False, True, True]
+    assert (switch.switched_at, switch.sgd_rate) == (2, pytest.approx(0.05))
+    assert "Epoch 3: switching from Adam to SGD, at the rate 0.05" in caplog.messages
+    assert {len(values) for values in model.history.history.values()} == {4}
+
+
+def test_the_estimate_is_that_of_swats():
+    kernel, m, v, average, rates = np.zeros((3, 1)), 0, 0, 0, 0
+    for step in range(1, 21):  # Algorithm 1 of Keskar and Socher
+        g = gradient(kernel)
+        m, v = 0.9 * m + 0.1 * g, 0.99 * v + 0.01 * g**2
+        p = -0.02 * np.sqrt(1 - 0.99**step) / (1 - 0.9**step) * m / (np.sqrt(v) + 1e-7)
+        kernel = kernel + p
+        if step > 1:  # the callback needs the state before a step
+            average, rates = 0.99 * average + 0.01 * np.sum(p * p) / -np.sum(p * g), rates + 1
+    switch = AdamToSGD(1)
+    fit(linear(Adam(0.02, beta_2=0.99)), switch, copies=20, epochs=2)
+    assert switch.sgd_rate == pytest.approx(average / (1 - 0.99**rates), rel=1e-3)
+
+
+def test_a_checkpoint_after_the_switch_reloads_with_sgd(tmp_path):
+    path = tmp_path / "model.keras"
+    fit(linear(Adam(0.1)), AdamToSGD(1, 0.05), keras.callbacks.ModelCheckpoint(path), epochs=2)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        model = keras.saving.load_model(path)
+    assert is_sgd_step(*fit(model, AdamToSGD(1, 0.05), initial_epoch=2, epochs=3), 0.05)
+
+
+@pytest.mark.parametrize("is_scaled", [False, True])
+@pytest.mark.parametrize("stop_at", [1, 3])
+def test_a_backup_resumes_as_if_nothing_had_happened(stop_at, is_scaled, tmp_path):
+    def run(*callbacks):
+        adam = keras.optimizers.LossScaleOptimizer(Adam(0.1)) if is_scaled else Adam(0.1)
+        return fit(linear(adam), *callbacks, AdamToSGD(2), copies=3, epochs=5)[-1]
+
+    def interrupt(epoch, logs):
+        if epoch == stop_at:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        stopper = keras.callbacks.LambdaCallback(on_epoch_begin=interrupt)
+        run(keras.callbacks.BackupAndRestore(tmp_path), stopper)
+    assert_allclose(run(keras.callbacks.BackupAndRestore(tmp_path)), run(), atol=1e-6)
+
+
+def test_adam_and_sgd_may_each_have_a_schedule():
+    def halving(rate):
+        return keras.optimizers.schedules.ExponentialDecay(rate, 1, 0.5)
+
+    kernels = fit(linear(Adam(halving(0.1))), AdamToSGD(1, halving(0.2)), epochs=3)
+    assert is_sgd_step(*kernels[1:3], 0.2)
+    assert is_sgd_step(*kernels[2:4], 0.1)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_learning_rate_scheduler_goes_on_setting_the_rate(order):
+    scheduler = keras.callbacks.LearningRateScheduler(lambda epoch: 0.1 / (epoch + 1))
+    kernels = fit(linear(Adam()), *[scheduler, AdamToSGD(1, 0.05)][::order], epochs=4)
+    assert is_sgd_step(*kernels[3:], 0.025)
+
+
+def test_mixed_precision_keeps_its_loss_scaling_and_reloads(tmp_path):
+    model = linear(keras.optimizers.LossScaleOptimizer(Adam(0.1), 64.0), "mixed_float16")
+    assert is_sgd_step(*fit(model, AdamToSGD(1, 0.05), epochs=2)[1:], 0.05, atol=1e-3)
+    model.save(tmp_path / "model.keras")
+    assert type(keras.saving.load_model(tmp_path / "model.keras").optimizer.inner_optimizer) is SGD
+
+
+def test_clipping_is_kept():
+    before, after = fit(linear(Adam(clipvalue=0.01)), AdamToSGD(0, 1.0), epochs=1)
+    assert_allclose(abs(after - before), 0.01, atol=1e-6)
+
+
+def test_what_cannot_work_is_refused():
+    with pytest.raises(ValueError, match="switch_epoch of at least 1"):
+        AdamToSGD(0)
+    with pytest.raises(ValueError, match="got RMSprop"):
+        fit(linear("rmsprop"), AdamToSGD(1), epochs=1)
