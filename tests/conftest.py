@@ -48,3 +48,20 @@ def server(exported):
 
     with lk.serving.Server(exported.parents[1], port=0) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def charge_preset():
+    import legal_keras as lk
+
+    return lk.load("chinese_charges")
+
+
+@pytest.fixture(scope="session")
+def charge_server(charge_preset, tmp_path_factory):
+    import legal_keras as lk
+
+    folder = tmp_path_factory.mktemp("saved_models")
+    charge_preset.export(folder / "chinese_charges")
+    with lk.serving.Server(folder, port=0) as running:
+        yield running

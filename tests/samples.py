@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from legal_keras import Document, Entity
+from legal_keras import Case, Document, Entity
 
 ROOT = Path(__file__).parents[1]
 JUDGMENT_FILE = ROOT / "examples" / "judgment.txt"
@@ -51,4 +51,38 @@ def found(document):
 def assert_same_answers(got, want):
     assert [(d.text, d.id, spans(d)) for d in got] == [(d.text, d.id, spans(d)) for d in want]
     scores = [[e.score for d in documents for e in d.entities] for documents in (got, want)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+CASE_FILE = ROOT / "examples" / "case.txt"
+CASE = CASE_FILE.read_text(encoding="utf-8")
+THEFT = "被告人某甲趁无人之机，在某商场内窃取被害人的手机一部。经鉴定，被盗手机价值人民币3000元。"
+ACTS = {
+    "盗窃": (264, ["窃取 他人 手机", "盗走 现金"]),
+    "诈骗": (266, ["骗取 他人 货款", "虚构 身份 骗得 钱款"]),
+    "故意伤害": (234, ["殴打 他人 致 轻伤", "持刀 刺伤 邻居"]),
+}
+
+
+def toy_cases(count, seed=0, space=""):
+    """Every tenth has two charges. Each names the same defendant in full."""
+    rng, cases = random.Random(seed), []
+    for number in range(count):
+        charges = rng.sample(list(ACTS), 1 if number % 10 else 2)
+        acts = " ， ".join(rng.choice(ACTS[charge][1]) for charge in charges)
+        fact = f"被告人 桑青禾 于 {rng.randint(1, 12)} 月 {acts} 。".replace(" ", space)
+        cases.append(Case(fact, charges, [ACTS[charge][0] for charge in charges]))
+    return cases
+
+
+def names(charges):
+    return [charge.name for charge in charges]
+
+
+def assert_same_predictions(got, want):
+    def exact(p):
+        return p.id, names(p.charges), [(charge.name, charge.articles) for charge in p.ranking]
+
+    assert [*map(exact, got)] == [*map(exact, want)]
+    scores = [[c.score for p in predictions for c in p.ranking] for predictions in (got, want)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)

@@ -73,8 +73,16 @@ def test_the_serving_tutorial(tmp_path):
     )
 
 
+def test_the_sattcaps_tutorial(tmp_path):
+    out = python(ROOT / "examples/03_build_sattcaps.py", cwd=tmp_path).stdout
+    assert "Epoch 6: switching from Adam to SGD" in out
+    assert re.search(r"\* +\d+\.\d%  盗窃  \(Article 264\)", out)
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_demo_runs_the_commands_without_chatter(tmp_path):
     done = python(ROOT / "examples/demo.py", cwd=tmp_path)
     assert "[DEVIKA RAO|PETITIONER]" in done.stdout
+    assert re.search(r"\* +\d+\.\d%  盗窃  \(Article 264\)", done.stdout)
     assert done.stderr == ""
     assert "<mark" in (tmp_path / "demo.html").read_text(encoding="utf-8")

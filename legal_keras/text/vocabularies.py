@@ -36,6 +36,7 @@ def learn_pieces(texts: Sequence[str], size: int) -> list[list[Any]]:
     clauses = random.Random(0).sample(clauses, min(len(clauses), _MAX_CLAUSES))
     characters = len({character for clause in clauses for character in clause})
     model = io.BytesIO()
+    sentencepiece.set_min_log_level(2)
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(clauses),
         model_writer=model,
@@ -46,7 +47,6 @@ def learn_pieces(texts: Sequence[str], size: int) -> list[list[Any]]:
         normalization_rule_name="identity",
         add_dummy_prefix=False,
         split_by_unicode_script=False,  # a date is then a few tokens, and a text much shorter
-        minloglevel=2,
     )
     learned = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     return [

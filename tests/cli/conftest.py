@@ -28,7 +28,8 @@ def run(capsys, monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def loaded_once(preset, monkeypatch):
-    """Spares a command the seconds that it takes to open and trace the preset."""
-    load, folder = presets.load, presets.locate("indian_ner")
-    monkeypatch.setattr(presets, "load", lambda name: preset if name == folder else load(name))
+def loaded_once(request, monkeypatch):
+    """Spares a command the seconds that it takes to open and trace a preset, unless it trains."""
+    load, fixtures = presets.load, {"indian_ner": "preset", "chinese_charges": "charge_preset"}
+    shared = {presets.locate(name): request.getfixturevalue(x) for name, x in fixtures.items()}
+    monkeypatch.setattr(presets, "load", lambda name: shared.get(name) or load(name))

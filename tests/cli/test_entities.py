@@ -82,7 +82,8 @@ def test_fine_tuning_learns_a_new_label_and_keeps_the_old(run):
 
 
 def test_models_lists_what_can_be_loaded_and_trained(run):
-    from legal_keras.tasks.entity_tagger import ARCHITECTURES
+    from legal_keras.tasks import charge_predictor, entity_tagger
 
     listed = {line.split()[0] for line in run("models").out.splitlines()}
-    assert listed >= {"indian_ner", *ARCHITECTURES}
+    assert listed >= {*entity_tagger.ARCHITECTURES, *charge_predictor.ARCHITECTURES}
+    assert listed >= {"indian_ner", "chinese_charges"}
