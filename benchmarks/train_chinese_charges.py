@@ -19,7 +19,7 @@ import legal_keras as lk
 
 # Headings of sections of the law, which CAIL2018 lists as charges. Their cases share no article.
 HEADINGS = {"组织、强迫、引诱、容留、介绍卖淫": [358, 359], "制造、贩卖、传播淫秽物品": [363, 364]}
-PENALTY = r"[，；]?(?:并处|单处|处)[^。；：]*?(?:徒刑|拘役|管制|罚金|死刑)[^。；：]*"
+PENALTY = r"，?[^，。；：]*(?:徒刑|拘役|罚金|死刑)[^，。；：]*"
 
 
 def number(numeral: str) -> int:

@@ -20,7 +20,7 @@ def test_it_is_small_and_its_card_says_what_it_is_for(charge_preset):
     assert sum(file.stat().st_size for file in folder.iterdir()) <= 15 * 2**20
     assert "decides nothing about a person" in (folder / presets.CARD).read_text(encoding="utf-8")
     assert len(charge_preset.labels) == 202
-    assert {name for name, articles in charge_preset.articles.items() if not articles} <= {"经济犯"}
+    assert all(charge_preset.articles.values())
 
 
 @pytest.mark.every_backend
