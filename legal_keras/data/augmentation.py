@@ -25,6 +25,11 @@ _PAGE_MARKS = (
     "Digitally signed\nby {name}\nLocation: {other}",
     "::: Uploaded on - {date:%d/%m/%Y} ::: Downloaded on - {date:%d/%m/%Y %X} :::",
 )
+# Before and after the name of a judge who signs, which the corpus's sentences never show.
+_SIGNATURES = (
+    *(("{dots}J.\n(", ")"), ("{dots}J.\n[", "]"), ("{dots}, J.\n(", ")"), ("{dots}J\n", "")),
+    *(("{dots}CJI.\n(", ")"), ("Sd/-\n(", ")\nJUDGE"), ("Sd/-\n", "\nJUDGE"), ("(", ", J.)")),
+)
 _PLAIN_NAME = re.compile(r"[^\W\d]+( [^\W\d]+){0,3}")
 
 
@@ -33,7 +38,8 @@ def augment(documents: Sequence[Document], *, seed: int = 0) -> list[Document]:
 
     Entities swap with others of their label; headings go into capitals; prose runs together,
     some of it after a heading, and is wrapped; page numbers and signature stamps come between
-    lines. A heading, such as a judgment's preamble, is a text with many short lines.
+    lines. A heading, such as a judgment's preamble, is a text with many short lines. If there is
+    a label JUDGE, some prose ends with the signatures of the bench.
     """
     rng = random.Random(seed)
     mentions = defaultdict(list)
@@ -64,7 +70,10 @@ def augment(documents: Sequence[Document], *, seed: int = 0) -> list[Document]:
             heading = join([heading, passage(rng.randint(1, 4))], rng, ("\n", "\n\n", "\n\n1. "))
         result.append(heading)
     while prose:
-        result.append(passage(1 if rng.random() < 0.8 else rng.randint(2, 10)))
+        body = passage(1 if rng.random() < 0.8 else rng.randint(2, 10))
+        if "JUDGE" in mentions and rng.random() < 0.03:
+            body = join([body, _signatures(mentions, rng)], rng, ("\n", "\n\n", " "))
+        result.append(body)
     names = [m for found in mentions.values() for m in found if _PLAIN_NAME.fullmatch(m)]
     return [_with_page_mark(d, names or [""], rng) if rng.random() < 0.1 else d for d in result]
 
@@ -150,6 +159,23 @@ def _restyle_sentence(document: Document, rng: random.Random) -> Document:
         for entity in document.entities:
             document = in_capitals(document, entity.start, entity.end)
     return document
+
+
+def _signatures(mentions: Mapping[str, Sequence[str]], rng: random.Random) -> Document:
+    """The bench, and then the place and the date if there are labels for them."""
+    form, line_end = rng.choice(_SIGNATURES), rng.choice((*_LINE_ENDS, " "))
+    style = rng.choice((in_capitals, lambda document: document))
+    lines = [("JUDGE", *form)] * rng.randint(1, 3)
+    lines += [("GPE", "", rng.choice(";,. ").strip()), ("DATE", "", ".")] * rng.randint(0, 1)
+    parts = []
+    for label, before, after in lines:
+        if label in mentions:
+            dots = "".join(rng.choices("..\u2026"[: rng.choice((2, 3))], k=rng.randint(5, 30)))
+            before = before.format(dots=dots).replace("\n", line_end)
+            name = " ".join(rng.choice(mentions[label]).split())
+            entity = Entity(len(before), len(before) + len(name), label, name)
+            parts.append(style(Document(before + name + after.replace("\n", line_end), [entity])))
+    return join(parts, rng, (line_end,))
 
 
 def _with_page_mark(document: Document, names: Sequence[str], rng: random.Random) -> Document:

@@ -39,6 +39,14 @@ def test_the_seed_decides_and_each_form_occurs():
         assert any(sign in text for text in texts), sign
 
 
+def test_a_bench_signs_only_if_there_are_judges():
+    documents = [marked("[Ana Weiß|JUDGE], J. sat at [Goa|GPE].")] * 300
+    signed = [d for d in augment(documents) if ".J" in d.text or "Sd/-" in d.text]
+    pairs = {(e.label, plain(d.text[e.start : e.end])) for d in signed for e in d.entities}
+    assert pairs == {("JUDGE", "ana weiss"), ("GPE", "goa")}
+    assert not [d for d in augment(toy_documents(300)) if ".J" in d.text or "Sd/-" in d.text]
+
+
 def test_wrapping_agrees_with_textwrap():
     [document] = toy_documents(1)
     assert wrap(document, 14).text == textwrap.fill(document.text, 14)

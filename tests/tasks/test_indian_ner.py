@@ -31,6 +31,14 @@ def test_a_whole_judgment(preset):
     }
 
 
+def test_those_who_sign_are_judges(preset):
+    text = (
+        "No costs.\n\n..........J.\n[MEERA S. TALWAR]\n\n..........J.\n[K.P. NAMBIAR]\nNEW DELHI;"
+    )
+    judges = [name for label, name in found(preset.predict([text])[0]) if label == "JUDGE"]
+    assert judges == ["MEERA S. TALWAR", "K.P. NAMBIAR"]
+
+
 @pytest.mark.parametrize("provision", ["Order 7 Rule 10", "s 15"])
 def test_a_plain_paragraph_keeps_its_provision_whole(provision, preset):
     text = f"The plaint was returned under {provision} of the Code of Civil Procedure."
