@@ -3,11 +3,13 @@
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from legal_keras.data import conll
 from legal_keras.data.files import PathLike, is_json, json_objects, lower_keys, read_text
 from legal_keras.data.records import Document, Entity, checked
+from legal_keras.data.spellings import usual_spellings
 from legal_keras.errors import InputError
 
 _SPAN_KEYS = ("entities", "label", "labels", "spans", "annotations")
@@ -25,7 +27,11 @@ def read_entities(path: PathLike) -> list[Document]:
     documents = [checked(document, f"{path}, line {line}") for line, document in found]
     if not documents:
         raise InputError(f"{path}: no labelled documents")
-    return documents
+    usual = usual_spellings((e.label for d in documents for e in d.entities), path)
+    return [
+        replace(d, entities=[replace(e, label=usual[e.label]) for e in d.entities])
+        for d in documents
+    ]
 
 
 def _json_documents(text: str, path: PathLike) -> Iterator[tuple[int, Document]]:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from legal_keras.data.files import (
     read_text,
 )
 from legal_keras.data.inputs import record_text
+from legal_keras.data.spellings import usual_spellings
 from legal_keras.data.tables import table_rows
 from legal_keras.errors import InputError
 
@@ -38,16 +40,21 @@ def read_cases(path: PathLike) -> list[Case]:
     """
     text = read_text(path, legacy=CHINESE)
     if is_json(text, path):
-        found = _json_cases(text, path)
+        found = list(_json_cases(text, path))
     elif _CRIMINAL_S_ROW.match(text.lstrip("\r\n")):
-        found = _criminal_s_cases(text, path)
+        found = list(_criminal_s_cases(text, path))
     else:
         rows = table_rows(text, path, labelled=True)
-        found = ((line, Case(fact, _names(label))) for line, fact, label in rows)
+        found = [(line, Case(fact, _names(label))) for line, fact, label in rows]
     cases = [checked_case(case, f"{path}, line {line}") for line, case in found]
     if not cases:
         raise InputError(f"{path}: no cases")
-    return cases
+    if blank := [line for line, case in found if not case.fact.strip()]:
+        warnings.warn(
+            f"{path}: {len(blank)} cases have no text, from line {blank[0]}", stacklevel=2
+        )
+    usual = usual_spellings((charge for case in cases for charge in case.charges), path)
+    return [replace(c, charges=list(dict.fromkeys(usual[x] for x in c.charges))) for c in cases]
 
 
 def _json_cases(text: str, path: PathLike) -> Found:

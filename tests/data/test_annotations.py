@@ -138,3 +138,10 @@ def test_word_vectors(file):
         assert {word: list(v) for word, v in vectors.items()} == {"act": [1, 0.5], "₹": [-1, 2]}
     with pytest.raises(InputError, match="line 2: expected a word and 2 numbers"):
         read_vectors(file("act 1 0.5\ncourt 1\n"))
+
+
+def test_a_label_in_another_case_is_the_same_label(tmp_path):
+    (tmp_path / "a").write_text("Goa B-GPE\nDelhi B-gpe\nAgra B-GPE\n")
+    with pytest.warns(UserWarning, match="took the label 'gpe' as 'GPE'"):
+        [document] = read_entities(tmp_path / "a")
+    assert [entity.label for entity in document.entities] == ["GPE"] * 3

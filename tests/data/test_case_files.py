@@ -68,6 +68,17 @@ def test_a_csv_in_any_language_with_any_labels(encoding, read):
     ]
 
 
+def test_a_label_typed_in_several_ways_is_one_label(read):
+    with pytest.warns(UserWarning, match="'Theft' as 'theft', 'theft.' as 'theft'"):
+        cases = read("text,label\na,Theft\nb,theft.\nc,theft\nd,theft\ne,fraud\n")
+    assert [case.charges for case in cases] == [["theft"]] * 4 + [["fraud"]]
+
+
+def test_a_case_with_no_text_is_kept_with_a_warning(read):
+    with pytest.warns(UserWarning, match="1 cases have no text, from line 3"):
+        assert len(read("text,label\na,x\n,y\n")) == 2
+
+
 def test_other_headings_are_taken_with_a_warning(read):
     with pytest.warns(
         UserWarning, match="took column 2 as the text, and the first row as a header"
