@@ -16,6 +16,7 @@ CLASSES = {
     "CapsuleRouting": "layers",
     "EntityF1": "metrics",
     "IDCNN": "layers",
+    "LayerFusion": "layers",
     "SelfAttentiveRouting": "layers",
     "SparseFocalLoss": "losses",
     "TfidfLinear": "layers",

@@ -3,7 +3,16 @@
 from legal_keras.layers.capsules import CapsuleRouting, SelfAttentiveRouting
 from legal_keras.layers.crf import CRF
 from legal_keras.layers.idcnn import IDCNN
+from legal_keras.layers.layer_fusion import LayerFusion
 from legal_keras.layers.tfidf_linear import TfidfLinear
 from legal_keras.layers.word_dropout import WordDropout
 
-__all__ = ["CRF", "IDCNN", "CapsuleRouting", "SelfAttentiveRouting", "TfidfLinear", "WordDropout"]
+__all__ = [
+    "CRF",
+    "IDCNN",
+    "CapsuleRouting",
+    "LayerFusion",
+    "SelfAttentiveRouting",
+    "TfidfLinear",
+    "WordDropout",
+]

@@ -25,6 +25,7 @@ LAYERS = [
         {"num_capsules": 3, "capsule_dim": 2, "window": 3, "return_couplings": True},
         5,
     ),
+    (lk.layers.LayerFusion, {"units": 6}, 5),
     (lk.layers.TfidfLinear, {"num_terms": 40, "units": 3, "terms_per_unit": 9}, None),
     (lk.layers.WordDropout, {"rate": 0.5, "unknown_id": 2, "seed": 1}, None),
 ]
@@ -36,9 +37,13 @@ class Case:
         self.cls, self.arguments = cls, arguments
         self.shape, self.dtype = ((depth,), "float32") if depth else ((), "int32")
 
+    def call(self, layer, x, **options):
+        """A layer that takes a list gets `x`, and two more made from it."""
+        return layer([x, x * 2, x - 1] if self.cls is lk.layers.LayerFusion else x, **options)
+
     def layer(self, **options):
         layer = self.cls(**self.arguments, **options)
-        layer(keras.Input((None, *self.shape), dtype=self.dtype))
+        self.call(layer, keras.Input((None, *self.shape), dtype=self.dtype))
         rng = np.random.default_rng(0)  # a zero bias or transition would hide a leak
         for weight in layer.weights:
             is_ids = "int" in weight.dtype
@@ -53,12 +58,12 @@ class Case:
 
     def have_steps(self):
         """For each output, whether it has the time axis."""
-        specs = self.layer()(keras.Input((None, *self.shape), dtype=self.dtype))
+        specs = self.call(self.layer(), keras.Input((None, *self.shape), dtype=self.dtype))
         return [spec.shape[1] is None for spec in keras.tree.flatten(specs)]
 
     def model(self, **options):
         inputs = keras.Input((None, *self.shape), dtype=self.dtype)
-        return keras.Model(inputs, self.layer()(inputs), **options)
+        return keras.Model(inputs, self.call(self.layer(), inputs), **options)
 
 
 @pytest.fixture(params=LAYERS, ids=lambda row: row[0].__name__)
@@ -82,12 +87,12 @@ def test_the_harness_covers_every_layer():
 @pytest.mark.parametrize("policy", ["float32", "mixed_float16", "mixed_bfloat16"])
 def test_outputs_match_their_spec_and_float32(case, policy):
     layer, x = case.layer(dtype=policy), case.inputs()
-    specs, outputs = layer(keras.KerasTensor(x.shape, x.dtype)), layer(x)
+    specs, outputs = case.call(layer, keras.KerasTensor(x.shape, x.dtype)), case.call(layer, x)
     for spec, output in zip(*map(keras.tree.flatten, (specs, outputs)), strict=True):
         assert spec.shape == tuple(output.shape)
         assert spec.dtype == keras.backend.standardize_dtype(output.dtype)
     assert all(weight.dtype == "float32" for weight in layer.trainable_weights)
-    for got, want in zip(arrays(outputs), arrays(case.layer()(x)), strict=True):
+    for got, want in zip(arrays(outputs), arrays(case.call(case.layer(), x)), strict=True):
         assert np.isclose(got, want, rtol=0.05, atol=0.05).mean() > 0.9
 
 
@@ -111,11 +116,11 @@ def test_real_steps_do_not_depend_on_padding(case):
     layer, x = case.layer(), case.inputs()
     if case.shape:
         x[~MASK] = np.nan
-    padded = arrays(layer(x, mask=ops.convert_to_tensor(MASK)))
+    padded = arrays(case.call(layer, x, mask=ops.convert_to_tensor(MASK)))
     outputs = list(zip(padded, case.have_steps(), strict=True))
     for row, kept in enumerate(MASK[:-1]):
         real = [(y[row, kept] if has_steps else y[row])[None] for y, has_steps in outputs]
-        assert_same(real, layer(x[row, kept][None]))
+        assert_same(real, case.call(layer, x[row, kept][None]))
     assert all(np.isfinite(output).all() for output in padded)
 
 
@@ -135,8 +140,8 @@ def test_the_implicit_mask_is_used_and_passed_on(case):
             return mask
 
     layer, x = case.layer(), case.inputs()
-    outputs = layer(Masked()(x))
-    assert_same(outputs, layer(x, mask=ops.convert_to_tensor(MASK)))
+    outputs = case.call(layer, Masked()(x))
+    assert_same(outputs, case.call(layer, x, mask=ops.convert_to_tensor(MASK)))
     passed_on = ReadMask()(keras.tree.flatten(outputs)[-1])
     if case.have_steps()[-1]:
         assert_same(passed_on, MASK)
