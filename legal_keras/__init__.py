@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     )
     from legal_keras.data import Case, Charge, Document, Entity, Prediction
     from legal_keras.presets import load
-    from legal_keras.tasks import ChargePredictor, EntityTagger
+    from legal_keras.tasks import ChargePredictor, EntityEnsemble, EntityTagger
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "ChargePredictor",
     "Document",
     "Entity",
+    "EntityEnsemble",
     "EntityTagger",
     "Prediction",
     "callbacks",
@@ -49,7 +50,7 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(["Case", "Charge", "Document", "Entity", "Prediction"], "data"),
-    **dict.fromkeys(["ChargePredictor", "EntityTagger"], "tasks"),
+    **dict.fromkeys(["ChargePredictor", "EntityEnsemble", "EntityTagger"], "tasks"),
     "load": "presets",
 }
 

@@ -1,4 +1,5 @@
 import os
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -65,3 +66,26 @@ def charge_server(charge_preset, tmp_path_factory):
     charge_preset.export(folder / "chinese_charges")
     with lk.serving.Server(folder, port=0) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folder of a tiny backbone of a family. Copy it before changing anything."""
+    from .backbones import write_backbone
+
+    return cache(lambda family: write_backbone(tmp_path_factory.mktemp(family), family))
+
+
+@pytest.fixture(scope="session")
+def frozen_tagger(tiny):
+    import keras
+
+    import legal_keras as lk
+
+    from .samples import toy_documents
+
+    keras.utils.set_random_seed(0)
+    train, options = toy_documents(120), {"units": 8, "fusion_units": 16, "frozen": True}
+    tagger = lk.EntityTagger.create("roberta-idcnn", train, backbone=tiny("roberta"), **options)
+    tagger.fit(train, train[:12], epochs=4, learning_rate=0.01, verbose=0)
+    return tagger

@@ -14,6 +14,7 @@ PRINTED = {
     "README.md": "Section 302",
     "entities.md": "23 34 PROVISION Section 302",
     "charges.md": "[264]",
+    "backbones.md": "AMOUNT",
     "layers.md": "entity_f1",
     "serving.md": "label='STATUTE'",
 }
@@ -24,8 +25,10 @@ def code_of(page):
 
 
 @pytest.mark.parametrize("page", [*filter(code_of, PAGES)], ids=lambda page: page.name)
-def test_the_examples_run(page, exported, tmp_path, monkeypatch, capsys):
+def test_the_examples_run(page, exported, tiny, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny("roberta"), "copies/roberta-base")  # stands in for the download
+    monkeypatch.setenv("LEGAL_KERAS_BACKBONES", "copies")
     shutil.copytree(exported.parents[1], "saved_models")
     for split in ("train", "dev"):
         lines = (json.dumps(document.to_dict()) for document in toy_documents(20))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 if TYPE_CHECKING:
-    from legal_keras.tasks import ChargePredictor, EntityTagger
+    from legal_keras.tasks import ChargePredictor, EntityEnsemble, EntityTagger
 
 ModelArgument = Annotated[str, typer.Argument(metavar="NAME|DIR", help="A preset or saved folder.")]
 
@@ -58,7 +58,7 @@ def start_tensorflow() -> None:
         os.close(stderr)
 
 
-def load_model(name: str) -> "EntityTagger | ChargePredictor":
+def load_model(name: str) -> "EntityTagger | EntityEnsemble | ChargePredictor":
     from legal_keras import presets
     from legal_keras.data.manifest import task_of
 

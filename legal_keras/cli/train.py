@@ -1,5 +1,7 @@
 """`legal-keras train`."""
 
+import re
+import shutil
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -11,6 +13,7 @@ from legal_keras.cli.console import results, say, start_tensorflow
 from legal_keras.errors import InputError, ModelError
 
 CHECKPOINT = "checkpoint.npz"
+CACHE = ".backbone-outputs"
 
 
 def train(
@@ -30,10 +33,24 @@ def train(
     ] = None,
     learning_rate: Annotated[
         float | None,
-        typer.Option(min=0, help="The peak rate. [default: 0.003, or 0.001 to fine-tune]"),
+        typer.Option(
+            min=0, help="The peak rate. [default: 0.003; 0.001 to fine-tune, or on a backbone]"
+        ),
     ] = None,
     vectors: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Word vectors, in word2vec's text format.")
+    ] = None,
+    backbone: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help="Another BERT, RoBERTa or ALBERT.")
+    ] = None,
+    layers: Annotated[
+        str | None, typer.Option(metavar="N,N...", help="The backbone's layers to fuse, from 1.")
+    ] = None,
+    frozen: Annotated[
+        bool, typer.Option("--frozen", help="Run the backbone once, and train the head alone.")
+    ] = False,
+    cache: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep a frozen backbone's outputs here.")
     ] = None,
     segmented: Annotated[
         bool, typer.Option("--segmented", help="Charges: read words between spaces.")
@@ -60,12 +77,26 @@ def train(
         raise ModelError(f"{start}: --segmented and --ngrams are for models of charges")
     if not is_fresh and (vectors or segmented):
         raise ModelError(f"{start}: it keeps its own words; leave out --vectors and --segmented")
+    if cache and (task == CHARGES or (is_fresh and not frozen)):
+        raise ModelError(f"{start}: --cache is for a backbone that is --frozen")
+    has_backbone = is_fresh and start.startswith(("albert-", "roberta-"))
+    if not has_backbone and (backbone or layers or frozen):
+        raise ModelError(
+            f"{start}: --backbone, --layers and --frozen are for albert-* and roberta-*"
+        )
+    if layers is not None and not re.fullmatch(r" *\d+([, ]+\d+)*[, ]*", layers):
+        raise InputError(f"--layers {layers}: expected numbers with commas, such as 3,6,9,12")
     (training, labels), (dev, dev_labels) = (read_labelled(f, task) for f in (train_file, dev_file))
     if not labels or not dev_labels:
         raise InputError(f"{dev_file if labels else train_file}: no document has an entity")
-    options: dict[str, Any] = {"segmented": True} if segmented else {}
-    if vectors:
-        options["vectors"] = data.read_vectors(vectors)
+    given = {
+        "segmented": segmented,
+        "vectors": vectors and data.read_vectors(vectors),
+        "backbone": backbone,
+        "layers": layers and [*map(int, re.findall(r"\d+", layers))],
+        "frozen": frozen,
+    }
+    options: dict[str, Any] = {name: value for name, value in given.items() if value}
 
     start_tensorflow()
     import keras
@@ -90,11 +121,12 @@ def train(
                 training,
                 dev,
                 epochs=epochs,
-                learning_rate=learning_rate or (3e-3 if is_fresh else 1e-3),
+                learning_rate=learning_rate or (3e-3 if is_fresh and not has_backbone else 1e-3),
                 augment=augment,
                 checkpoint=out / CHECKPOINT,
                 seed=seed,
                 verbose=int(sys.stderr.isatty()),
+                **({} if task == CHARGES else {"cache": cache or out / CACHE}),
             )
         if ngrams and "ngrams" not in model.vocabulary:
             say("Fitting the n-grams")
@@ -104,6 +136,7 @@ def train(
         raise typer.Exit(130) from None
     model.save(out)
     (out / CHECKPOINT).unlink()
+    shutil.rmtree(out / CACHE, ignore_errors=True)
     metric = "dev_accuracy" if task == CHARGES else "dev_f1"
     say(f"Saved epoch {max(reversed(history), key=lambda x: x[metric])['epoch']} to {out}")
     with results() as stream:
@@ -112,11 +145,13 @@ def train(
 
 def _task(start: str) -> str:
     from legal_keras import presets
-    from legal_keras.data.manifest import task_of
+    from legal_keras.data.manifest import is_ensemble, task_of
 
     if start in presets.ARCHITECTURES:
         return presets.ARCHITECTURES[start][0]
     if start not in presets.PRESETS and not Path(start).is_dir():
         known = ", ".join([*presets.ARCHITECTURES, *presets.PRESETS])
         raise ModelError(f"{start}: neither a saved folder nor one of {known}")
+    if is_ensemble(presets.locate(start)):
+        raise ModelError(f"{start}: an ensemble is not trained; train the members in its folder")
     return task_of(presets.locate(start))

@@ -1,6 +1,7 @@
 """A saved folder's manifest: its format version, its task, its labels and its files."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,17 @@ FORMAT = "legal-keras"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 SUFFIXES = {"model": ".keras", "vocabulary": ".json", "details": ".json"}  # by a file's role
+MEMBER = re.compile("member-[0-9a-f]{16}")  # the folder of one of an ensemble's taggers
 
 ENTITIES, CHARGES = "entities", "charges"
 
 
 def task_of(folder: PathLike) -> str:
     return str(read_manifest(Path(folder))["task"])
+
+
+def is_ensemble(folder: PathLike) -> bool:
+    return "members" in read_manifest(Path(folder))
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -30,12 +36,22 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     match manifest:
         case {"format": name, "format_version": int(v)} if name == FORMAT and v > FORMAT_VERSION:
             raise ModelError(f"{folder}: saved in format {v}, by a later legal-keras; upgrade")
-        case {"task": "entities" | "charges", "labels": list(labels), "files": dict(files)} if (
+        case {"task": "entities" | "charges", "labels": list(labels)} if (
             manifest.get("format") == FORMAT
             and manifest.get("format_version") == FORMAT_VERSION
             and all(isinstance(label, str) for label in labels)
-            and {"model", "vocabulary"} <= files.keys() <= SUFFIXES.keys()
-            and all(isinstance(name, str) and Path(name).name == name for name in files.values())
+            and _names_its_parts(manifest)
         ):
             return dict(manifest)
     raise ModelError(f"{path}: damaged, or not the manifest of a legal-keras model")
+
+
+def _names_its_parts(manifest: dict[str, Any]) -> bool:
+    match manifest:
+        case {"members": list(names), "rule": dict(), "files": dict(files)} if not files:
+            return bool(names) and all(MEMBER.fullmatch(str(name)) for name in names)
+        case {"files": dict(files)} if "members" not in manifest:
+            return {"model", "vocabulary"} <= files.keys() <= SUFFIXES.keys() and all(
+                isinstance(name, str) and Path(name).name == name for name in files.values()
+            )
+    return False

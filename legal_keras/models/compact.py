@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import keras
 from keras import layers, ops
 
-from legal_keras.layers import CRF, WordDropout
+from legal_keras.layers import CRF
 from legal_keras.models.crf_model import CRFModel
-from legal_keras.text.features import AFFIX_BUCKETS, AFFIXES, NUM_SHAPES, PADDING, UNKNOWN
-from legal_keras.text.tokens import NUM_GAPS
+from legal_keras.models.word_features import embedded, token_inputs
+from legal_keras.text.features import PADDING
 
 
 def compact(
@@ -37,21 +36,15 @@ def compact(
         dropout: The rate on the embeddings, the convolutions and the LSTM's output.
         word_dropout: The share of words that are hidden in training.
     """
-    shapes = {"words": (None,), "affixes": (None, len(AFFIXES)), "shapes": (None,), "gaps": (None,)}
-    inputs = {name: keras.Input(shape, dtype="int32", name=name) for name, shape in shapes.items()}
+    inputs = token_inputs()
     mask = ops.not_equal(inputs["words"], PADDING)
-
-    words = WordDropout(word_dropout, unknown_id=UNKNOWN)(inputs["words"])
-    learned = ops.where(words < vocabulary_size, words, UNKNOWN)
-    affixes = layers.Embedding(len(AFFIXES) * AFFIX_BUCKETS, 16, name="affix")(inputs["affixes"])
-    features = [
-        layers.Embedding(vocabulary_size, word_dim, name="word")(learned),
-        *ops.unstack(affixes, len(AFFIXES), axis=2),
-        layers.Embedding(NUM_SHAPES, 24, "random_normal", name="shape")(inputs["shapes"]) * 10,
-        layers.Embedding(NUM_GAPS, 16, "random_normal", name="gap")(inputs["gaps"]) * 10,
-    ]
-    if vectors_shape:
-        features.append(layers.Embedding(*vectors_shape, trainable=False, name="vectors")(words))
+    features = embedded(
+        inputs,
+        vocabulary_size,
+        word_dim=word_dim,
+        word_dropout=word_dropout,
+        vectors_shape=vectors_shape,
+    )
     x = layers.Dense(width)(layers.Dropout(dropout)(layers.Concatenate()(features)))
 
     for rate in dilations:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from legal_keras.data.files import PathLike
-from legal_keras.data.manifest import CHARGES, ENTITIES, MANIFEST, task_of
+from legal_keras.data.manifest import CHARGES, ENTITIES, MANIFEST, is_ensemble, task_of
 from legal_keras.errors import ModelError
 
 if TYPE_CHECKING:
-    from legal_keras.tasks import ChargePredictor, EntityTagger
+    from legal_keras.tasks import ChargePredictor, EntityEnsemble, EntityTagger
 
 __all__ = ["PRESETS", "load"]
 
@@ -21,19 +21,25 @@ PRESETS = {
 
 ARCHITECTURES = {
     "compact": (ENTITIES, "dilated convolutions, a BiLSTM and a CRF"),
+    "albert-bilstm": (ENTITIES, "ALBERT, a BiLSTM and a CRF"),
+    "albert-idcnn": (ENTITIES, "ALBERT, an IDCNN and a CRF"),
+    "roberta-bilstm": (ENTITIES, "RoBERTa's layers fused, a BiLSTM and a CRF"),
+    "roberta-idcnn": (ENTITIES, "RoBERTa's layers fused, an IDCNN and a CRF"),
     "sattcaps": (CHARGES, "a BiLSTM and self-attentive capsules"),
 }
 
 CARD = "README.md"
 
 
-def load(name: PathLike) -> "EntityTagger | ChargePredictor":
+def load(name: PathLike) -> "EntityTagger | EntityEnsemble | ChargePredictor":
     """Opens a preset, given its name, or a saved folder."""
     folder = locate(name)
     task = task_of(folder)
-    from legal_keras.tasks import ChargePredictor, EntityTagger  # late, so that errors are quick
+    from legal_keras import tasks  # late, so that errors are quick
 
-    return (ChargePredictor if task == CHARGES else EntityTagger).load(folder)
+    if task == CHARGES:
+        return tasks.ChargePredictor.load(folder)
+    return (tasks.EntityEnsemble if is_ensemble(folder) else tasks.EntityTagger).load(folder)
 
 
 def locate(name: PathLike) -> Path:

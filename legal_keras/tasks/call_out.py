@@ -13,9 +13,9 @@ def is_needed() -> bool:
 
 
 def call_out(
-    model: keras.Model, features: Mapping[str, tf.Tensor], dtypes: Sequence[tf.DType]
+    model: keras.Model, features: Mapping[str, tf.Tensor], dtypes: Sequence[tf.DType], rank: int = 2
 ) -> list[tf.Tensor]:
-    """The model's outputs, each of rank 2, for ids whose first axes are rows and time.
+    """The model's outputs, each of the rank given, for inputs whose first axes are rows and time.
 
     Both axes are padded with zeros to a power of two, since JAX compiles once for each shape, and
     the outputs keep that padding.
@@ -31,4 +31,4 @@ def call_out(
         return [output.astype(dtype.as_numpy_dtype) for output, dtype in pairs]
 
     outputs = tf.numpy_function(run, list(features.values()), list(dtypes))
-    return [tf.ensure_shape(output, [None, None]) for output in tf.nest.flatten(outputs)]
+    return [tf.ensure_shape(output, [None] * rank) for output in tf.nest.flatten(outputs)]

@@ -70,7 +70,8 @@ class ChargePredictor(Task):
     ) -> None:
         if model.output_shape != (None, len(labels)):
             raise ValueError(f"Expected {len(labels)} logits, got the shape {model.output_shape}.")
-        super().__init__(model, labels)
+        super().__init__(labels)
+        self.model = model
         self.vocabulary = dict(vocabulary)
         self._encoder = Encoder(self.vocabulary)
         given = {name: [*map(int, xs)] for name, xs in (articles or {}).items() if name in labels}
@@ -300,6 +301,12 @@ class ChargePredictor(Task):
         logits = _logits(self.model, self._encoder, [case.fact for case in dev])
         self._decision = Decision.fit(logits, self._truth(dev), self._facts.together(self.labels))
 
+    def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
+        """Writes all but the optimizer to a folder. `half_precision` rounds the weights."""
+        details = {"decision": asdict(self._decision), "facts": asdict(self._facts)}
+        stored = storage.Stored(self.name, self.labels, self.vocabulary, self.model, details)
+        storage.save(folder, stored, half_precision=half_precision)
+
     def _truth(self, cases: Sequence[Case]) -> NDArray[np.bool_]:
         return np.array([[label in case.charges for label in self.labels] for case in cases])
 
@@ -317,15 +324,12 @@ class ChargePredictor(Task):
         )
 
     @classmethod
-    def _from_stored(cls, stored: storage.Stored) -> Self:
+    def _read(cls, folder: Path) -> Self:
+        stored = storage.load(folder)
         predictor = cls(stored.model, stored.labels, stored.vocabulary)
         predictor._facts = ChargeFacts(**stored.details["facts"])
         predictor._decision = Decision(**stored.details["decision"])
         return predictor
-
-    def _stored(self) -> storage.Stored:
-        details = {"decision": asdict(self._decision), "facts": asdict(self._facts)}
-        return storage.Stored(self.name, self.labels, self.vocabulary, self.model, details)
 
     def _graph_parts(self) -> Sequence[Any]:
         return self.model, self._encoder, self._facts, self._decision
@@ -333,8 +337,8 @@ class ChargePredictor(Task):
     def _trace(self) -> Any:
         return charge_graph(self.model, self._encoder, self.labels, self._facts, self._decision)
 
-    def _tables(self) -> tf.Module:
-        return self._encoder
+    def _tables(self) -> Sequence[tf.Module]:
+        return [self._encoder]
 
 
 def _logits(model: keras.Model, encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -12,13 +12,17 @@ from numpy.typing import NDArray
 from legal_keras.data.records import Document, labels_of
 from legal_keras.data.signature import batches
 from legal_keras.errors import InputError
-from legal_keras.text.features import Featurizer
+from legal_keras.tasks.entity_graph import Pipeline, costs_of
+from legal_keras.tasks.feature_cache import FeatureCache
+from legal_keras.text.features import PADDING
 from legal_keras.text.spans import spans_to_tags
 from legal_keras.text.tokens import tokenize
-from legal_keras.text.windows import WINDOW, cut_windows
+from legal_keras.text.windows import Features, Layout, cut_windows
 
 # Batches come in these lengths alone, since JAX and XLA compile once for each shape.
-_LENGTHS = (24, 40, 56, 80, 128, 192, 256, 384, WINDOW)
+_LENGTHS = (24, 40, 56, 80, 128, 192, 256, 384, Layout().size)
+_SUBWORD_STEP = 16
+_ROWS_TO_FINE_TUNE = 4  # as in Legal_try
 _TOKENS_PER_BATCH = (128, 2048)
 _STEPS_WANTED = 50  # small data sets get small batches, so that an epoch still teaches something
 _TAGS = "tags"
@@ -27,20 +31,27 @@ Columns = dict[str, NDArray[np.int32]]
 
 
 class Examples:
-    """The windows of some documents, grouped by length."""
+    """The windows of some documents, grouped by length. It fills `cache` with what they need."""
 
     def __init__(
-        self, documents: Sequence[Document], featurizer: Featurizer, labels: Sequence[str]
+        self,
+        documents: Sequence[Document],
+        pipeline: Pipeline,
+        labels: Sequence[str],
+        cache: FeatureCache | None = None,
     ) -> None:
         if unknown := sorted(set(labels_of(documents)) - set(labels)):
             raise InputError(f"the tagger lacks the labels {unknown}; add_labels adds them")
         self.misaligned = 0
+        self._pipeline, self._cache = pipeline, cache
         self._label_ids = {label: index for index, label in enumerate(labels)}
         self._by_length: dict[int, list[Columns]] = defaultdict(list)
         for batch in batches(documents):
-            self._add(batch, featurizer)
+            self._add(batch)
         if not self._by_length:
             raise InputError("the documents have no text")
+        if cache:
+            cache.fill(features for features, _ in self._batches(shuffle=False))
 
     def warn_of_misaligned_spans(self) -> None:
         if self.misaligned:
@@ -51,6 +62,18 @@ class Examples:
             )
 
     def dataset(
+        self, *, shuffle: bool, batch_size: int | None = None, seed: int | None = None
+    ) -> tf.data.Dataset:
+        def inputs(features: Features, tags: tf.Tensor) -> tuple[Features, tf.Tensor]:
+            states = self._cache(features) if self._cache else {}
+            return self._pipeline.inputs(features | states), tags
+
+        if self._pipeline.backbone and not self._cache and batch_size is None:
+            batch_size = _ROWS_TO_FINE_TUNE
+        dataset = self._batches(shuffle=shuffle, batch_size=batch_size, seed=seed)
+        return dataset.map(tf.autograph.experimental.do_not_convert(inputs)).prefetch(2)
+
+    def _batches(
         self, *, shuffle: bool, batch_size: int | None = None, seed: int | None = None
     ) -> tf.data.Dataset:
         if batch_size is not None and batch_size < 1:
@@ -79,9 +102,17 @@ class Examples:
         specs = {k: tf.TensorSpec((None, None, *v.shape[1:]), tf.int32) for k, v in window.items()}
         tags_spec = specs.pop(_TAGS)
         dataset = tf.data.Dataset.from_generator(generate, output_signature=(specs, tags_spec))
-        return dataset.apply(tf.data.experimental.assert_cardinality(len(plan))).prefetch(2)
+        dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(plan)))
+        return dataset.map(tf.autograph.experimental.do_not_convert(self._with_subwords))
 
-    def _add(self, documents: list[Document], featurizer: Featurizer) -> None:
+    def _with_subwords(self, features: Features, tags: tf.Tensor) -> tuple[Features, tf.Tensor]:
+        if backbone := self._pipeline.backbone:
+            features |= backbone.subwords.pack(features["pieces"], features["gaps"] != PADDING)
+            spare = -tf.shape(features["subwords"])[1] % _SUBWORD_STEP
+            features["subwords"] = tf.pad(features["subwords"], [[0, 0], [0, spare]])
+        return features, tags
+
+    def _add(self, documents: list[Document]) -> None:
         tokens = tokenize(tf.constant([d.text.encode(errors="replace") for d in documents]))
         starts, ends, splits = (t.numpy() for t in (tokens.starts, tokens.ends, tokens.row_splits))
         tags = np.zeros_like(starts)
@@ -92,8 +123,12 @@ class Examples:
             )
             self.misaligned += misaligned
 
-        columns = {name: ids.numpy() for name, ids in featurizer(tokens).items()} | {_TAGS: tags}
-        windows = cut_windows(tokens.row_splits)
+        features, layout, costs = self._pipeline.featurizer(tokens), Layout(), None
+        if backbone := self._pipeline.backbone:
+            features["pieces"] = backbone.subwords(tokens)
+            layout, costs = backbone.layout, costs_of(features["pieces"])
+        columns = {name: ids.numpy() for name, ids in features.items()} | {_TAGS: tags}
+        windows = cut_windows(tokens.row_splits, layout, costs)
         for first, length in zip(windows.firsts.numpy(), windows.lengths.numpy(), strict=True):
             window = {name: ids[first : first + length].copy() for name, ids in columns.items()}
             opening = window[_TAGS][0]

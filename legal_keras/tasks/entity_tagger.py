@@ -1,6 +1,9 @@
 """The entity task."""
 
-from collections.abc import Iterable, Sequence
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,35 +12,45 @@ import tensorflow as tf
 
 from legal_keras import data
 from legal_keras.data.files import PathLike
-from legal_keras.data.manifest import ENTITIES
 from legal_keras.data.records import Document, all_checked, labels_of
-from legal_keras.data.signature import answers, as_documents
+from legal_keras.data.signature import Outputs, answers
 from legal_keras.errors import InputError, ModelError
-from legal_keras.evaluation import EntityReport, score_entities
+from legal_keras.evaluation import score_entities
 from legal_keras.models import CRFModel
 from legal_keras.tasks import entity_models, storage, training
+from legal_keras.tasks.backbone import Backbone
 from legal_keras.tasks.entity_examples import Examples
-from legal_keras.tasks.entity_graph import entity_graph
-from legal_keras.tasks.task import Task
+from legal_keras.tasks.entity_graph import Pipeline, entity_graph, span_finder
+from legal_keras.tasks.feature_cache import FeatureCache
+from legal_keras.tasks.tagger import Tagger
+from legal_keras.tasks.task import run_graph
 from legal_keras.text.features import Featurizer
-from legal_keras.text.spans import tag_names
+from legal_keras.text.spans import Spans, tag_names
 
-ARCHITECTURES = {"compact": entity_models.build_compact}
+_ALBERT = partial(entity_models.build_legal_try, backbone="albert/albert-base-v2", fused=False)
+_ROBERTA = partial(entity_models.build_legal_try, backbone="FacebookAI/roberta-base", fused=True)
+ARCHITECTURES: dict[str, Callable[..., entity_models.Built]] = {
+    "compact": entity_models.build_compact,
+    "albert-bilstm": partial(_ALBERT, encoder="bilstm"),
+    "albert-idcnn": partial(_ALBERT, encoder="idcnn"),
+    "roberta-bilstm": partial(_ROBERTA, encoder="bilstm"),
+    "roberta-idcnn": partial(_ROBERTA, encoder="idcnn"),
+}
 
 _LEARNING_RATE = 3e-3
+_HEAD_RATE = 1e-3  # on a backbone
+_BACKBONE_RATE = 1e-5
 
 
-class EntityTagger(Task):
+class EntityTagger(Tagger):
     """Finds labelled spans in text. Get one from `create` or `legal_keras.load`.
 
     Attributes:
-        model: The `CRFModel`, compiled. It takes the batches that `dataset` gives.
+        model: The `CRFModel`, compiled. It takes the batches that `dataset` gives. With a frozen
+            backbone it is the head alone.
         labels: The entity types.
         vocabulary: The words that the model knows.
     """
-
-    name = ENTITIES
-    _warm_up_text = "Held under Section 302 of the Indian Penal Code by the High Court of Delhi.\n"
 
     def __init__(self, model: CRFModel, labels: Sequence[str], vocabulary: Sequence[str]) -> None:
         if not isinstance(model, CRFModel):
@@ -46,9 +59,11 @@ class EntityTagger(Task):
             raise ValueError(
                 f"Expected a CRF with the tag_names {tag_names(labels)}, got {model.crf.tag_names}."
             )
-        super().__init__(model, labels)
+        super().__init__(labels)
+        self.model = model
         self.vocabulary = list(vocabulary)
         self._featurizer = Featurizer(self.vocabulary)
+        self._backbone: Backbone | None = None
         if not model.compiled:
             self._compile()
 
@@ -57,10 +72,14 @@ class EntityTagger(Task):
         """An untrained tagger, whose labels and vocabulary come from `documents`.
 
         Args:
-            architecture: "compact".
+            architecture: "compact"; or "albert-bilstm", "albert-idcnn", "roberta-bilstm" or
+                "roberta-idcnn", which download their backbone on first use.
             documents: The training data.
             **options: `vectors`, a mapping from words to pretrained vectors such as
-                `data.read_vectors` gives, and the keyword arguments of `models.compact`.
+                `data.read_vectors` gives, and the keyword arguments of `models.compact` or
+                `models.legal_try`. The latter's architectures also take `backbone`, the hub name or
+                folder of any BERT, RoBERTa or ALBERT; `layers`, those to read, from 1; `frozen`,
+                to train the head alone; and `word_features=False`, for the paper's plain form.
         """
         if architecture not in ARCHITECTURES:
             raise ModelError(f"{architecture}: no such architecture; use one of {[*ARCHITECTURES]}")
@@ -69,22 +88,13 @@ class EntityTagger(Task):
         if not labels:
             raise InputError("the training documents have no entities")
         texts = [document.text for document in documents]
-        model, vocabulary = ARCHITECTURES[architecture](texts, labels, **options)
-        return cls(model, labels, vocabulary)
+        model, vocabulary, backbone = ARCHITECTURES[architecture](texts, labels, **options)
+        return cls(model, labels, vocabulary)._with(backbone)
 
     @property
     def tag_names(self) -> list[str]:
         """The BIO name of each of the model's tags, as `metrics.EntityF1` takes them."""
         return tag_names(self.labels)
-
-    def predict(self, texts: Iterable[str | Document]) -> list[Document]:
-        """Each text with its entities. A `Document` keeps its id."""
-        return answers(as_documents(texts), self._run)
-
-    def evaluate(self, documents: Iterable[Document]) -> EntityReport:
-        """Strict precision, recall and F1 against the entities of `documents`."""
-        gold = all_checked(documents)
-        return score_entities(gold, self.predict(gold))
 
     def dataset(
         self,
@@ -93,6 +103,7 @@ class EntityTagger(Task):
         training: bool = False,
         batch_size: int | None = None,
         seed: int | None = None,
+        cache: PathLike | None = None,
     ) -> tf.data.Dataset:
         """Batches of (features, tags) for `model.fit` and `model.evaluate`.
 
@@ -101,10 +112,13 @@ class EntityTagger(Task):
         Args:
             documents: Labelled documents.
             training: Whether to shuffle, anew in each epoch.
-            batch_size: Rows in a batch. By default a batch holds up to 2,048 tokens.
+            batch_size: Rows in a batch. By default a batch holds up to 2,048 tokens, or 4 rows to
+                fine-tune a backbone.
             seed: Makes the shuffling repeatable.
+            cache: The folder for a frozen backbone's outputs, which are computed now unless they
+                are there. By default a temporary one, which lasts as long as the tagger.
         """
-        examples = Examples(all_checked(documents), self._featurizer, self.labels)
+        examples = Examples(all_checked(documents), self._pipeline, self.labels, self._cache(cache))
         examples.warn_of_misaligned_spans()
         return examples.dataset(shuffle=training, batch_size=batch_size, seed=seed)
 
@@ -121,9 +135,11 @@ class EntityTagger(Task):
         dev: Iterable[Document],
         *,
         epochs: int = 20,
-        learning_rate: float = _LEARNING_RATE,
+        learning_rate: float | None = None,
+        backbone_learning_rate: float = _BACKBONE_RATE,
         augment: bool = True,
         checkpoint: PathLike | None = None,
+        cache: PathLike | None = None,
         seed: int = 0,
         verbose: int = 1,
     ) -> training.History:
@@ -136,9 +152,13 @@ class EntityTagger(Task):
             train: The documents to learn from.
             dev: The documents that choose the epoch.
             epochs: Passes over `train`.
-            learning_rate: The peak of a cosine schedule with a warm-up.
-            augment: Whether each epoch sees `data.augment(train)`.
+            learning_rate: The peak of a cosine schedule with a warm-up. By default 0.003, or 0.001
+                for the head on a backbone.
+            backbone_learning_rate: The same for a backbone that is not frozen.
+            augment: Whether each epoch sees `data.augment(train)`. On a frozen backbone, one such
+                copy takes turns with `train`, so the backbone runs twice in all.
             checkpoint: A file for the state after each epoch. The same call goes on from it.
+            cache: As for `dataset`.
             seed: For augmentation and shuffling.
             verbose: 1 for Keras' progress bar, 0 for none. Epochs are logged at INFO.
 
@@ -151,23 +171,30 @@ class EntityTagger(Task):
         if not labels_of(dev):
             raise InputError("the dev documents have no entities, so they cannot choose an epoch")
         self.add_labels(labels_of(train))
-        plain = Examples(train, self._featurizer, self.labels)
+        features = self._cache(cache)
+        examples_of = partial(Examples, pipeline=self._pipeline, labels=self.labels, cache=features)
+        plain = examples_of(train)
         plain.warn_of_misaligned_spans()
+        turns = [plain]
+        if features and augment:
+            turns.append(examples_of(data.augment(train, seed=seed)))
 
         def dataset_for(epoch: int) -> tf.data.Dataset:
-            epoch_seed, examples = seed * epochs + epoch, plain
-            if augment:
-                documents = data.augment(train, seed=epoch_seed)
-                examples = Examples(documents, self._featurizer, self.labels)
+            epoch_seed, examples = seed * epochs + epoch, turns[(epochs - 1 - epoch) % len(turns)]
+            if augment and not features:
+                examples = examples_of(data.augment(train, seed=epoch_seed))
             return examples.dataset(shuffle=True, seed=epoch_seed)
 
-        self._compile(training.cosine(learning_rate, epochs * len(dataset_for(0)), end=0.01))
-        settings = (epochs, learning_rate, augment, seed)
+        run_on_dev = self._run if features is None else self._cached_run(dev, features)
+        peak, steps = learning_rate or self._default_rate, epochs * len(dataset_for(0))
+        rates = (peak, backbone_learning_rate)
+        self._compile(*(training.cosine(rate, steps, end=0.01) for rate in rates))
+        settings = (epochs, rates, augment, seed, self._backbone and self._backbone.name)
         try:
             return training.train(
                 self.model,
                 dataset_for,
-                lambda: self.evaluate(dev).overall.f1,
+                lambda: score_entities(dev, answers(dev, run_on_dev)).overall.f1,
                 metric="dev_f1",
                 epochs=epochs,
                 checkpoint=None if checkpoint is None else Path(checkpoint),
@@ -177,25 +204,70 @@ class EntityTagger(Task):
         finally:
             self._compile()  # the schedule is spent, so a later `model.fit` would learn nothing
 
+    def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
+        """Writes all but the optimizer to a folder. `half_precision` rounds the weights.
+
+        A frozen backbone is stored by its name.
+        """
+        details = self._backbone and {"backbone": self._backbone.to_details()}
+        stored = storage.Stored(self.name, self.labels, self.vocabulary, self.model, details)
+        storage.save(folder, stored, half_precision=half_precision)
+
     @classmethod
-    def _from_stored(cls, stored: storage.Stored) -> Self:
-        return cls(stored.model, stored.labels, stored.vocabulary)
+    def _read(cls, folder: Path) -> Self:
+        stored = storage.load(folder)
+        backbone = stored.details and Backbone.from_details(stored.details["backbone"])
+        return cls(stored.model, stored.labels, stored.vocabulary)._with(backbone)
 
-    def _stored(self) -> storage.Stored:
-        return storage.Stored(self.name, self.labels, self.vocabulary, self.model)
+    def _with(self, backbone: Backbone | None) -> Self:
+        if backbone:
+            self._backbone = backbone
+            self._compile()
+        return self
 
-    def _graph_parts(self) -> Sequence[Any]:
-        return [self.model]
+    @property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.model, self._featurizer, self._backbone)
 
-    def _trace(self) -> Any:
-        return entity_graph(self.model, self._featurizer, self.labels)
+    def _pipelines(self) -> Sequence[Pipeline]:
+        return [self._pipeline]
 
-    def _tables(self) -> tf.Module:
-        return self._featurizer
+    def _spans(self, found: Mapping[Pipeline, Spans]) -> Spans:
+        return found[self._pipeline]
 
-    def _compile(self, learning_rate: Any = _LEARNING_RATE) -> None:
-        optimizer = keras.optimizers.AdamW(
-            learning_rate, weight_decay=0.03, beta_2=0.99, global_clipnorm=1.0
-        )
-        optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "transitions"])
+    def _cache(self, folder: PathLike | None) -> FeatureCache | None:
+        if not (self._backbone and (layers := self._pipeline.frozen_layers)):
+            return None
+        return FeatureCache(Path(folder or self._scratch.name), self._backbone, layers)
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="legal-keras-")
+
+    def _cached_run(
+        self, documents: Sequence[Document], cache: FeatureCache
+    ) -> Callable[[list[bytes]], Outputs]:
+        """As `_run`, for the texts of `documents` alone, with no call to the backbone."""
+        Examples([Document(x.text) for x in documents], self._pipeline, self.labels, cache)
+        find = span_finder([self._pipeline], cache)
+        return partial(run_graph, entity_graph(lambda tokens: find(tokens)[0], self.labels))
+
+    @property
+    def _default_rate(self) -> float:
+        return _HEAD_RATE if self._backbone else _LEARNING_RATE
+
+    def _compile(self, rate: Any = None, backbone_rate: Any = _BACKBONE_RATE) -> None:
+        optimizer = _adamw(rate or self._default_rate)
+        if self._backbone and not self._pipeline.frozen_layers:
+            weights = self.model.get_layer("backbone").trainable_weights
+            slow = {"|".join(re.escape(weight.path) for weight in weights): _adamw(backbone_rate)}
+            optimizer = keras.optimizers.MultiOptimizer(
+                keras.optimizers.OptimizerMap(optimizer, slow)
+            )
         self.model.compile(optimizer=optimizer)
+
+
+def _adamw(rate: Any) -> keras.optimizers.Optimizer:
+    optimizer = keras.optimizers.AdamW(rate, weight_decay=0.03, beta_2=0.99, global_clipnorm=1.0)
+    optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "transitions"])
+    return optimizer

@@ -7,8 +7,12 @@ interrupted save leaves the earlier model whole, and a damaged file is always no
 import hashlib
 import io
 import json
+import secrets
+import shutil
 import tempfile
 import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,34 +45,54 @@ def check_destination(folder: PathLike) -> None:
 
 
 def save(folder: PathLike, stored: Stored, *, half_precision: bool = False) -> None:
+    with _saving(Path(folder), stored.task, stored.labels) as manifest:
+        contents = {
+            "model": _model_bytes(stored.model, half_precision),
+            "vocabulary": _json_bytes(stored.vocabulary),
+            **({"details": _json_bytes(stored.details)} if stored.details else {}),
+        }
+        for role, data in contents.items():
+            manifest["files"][role] = _file_name(role, data)
+            with replacing(Path(folder, manifest["files"][role])) as draft:
+                draft.write_bytes(data)
+
+
+def save_ensemble(
+    folder: PathLike,
+    task: str,
+    labels: list[str],
+    savers: Sequence[Callable[[Path], None]],
+    rule: dict[str, Any],
+) -> None:
+    """Each of `savers` writes one member, as a saved folder within `folder`."""
+    with _saving(Path(folder), task, labels) as manifest:
+        manifest |= {"members": [f"member-{secrets.token_hex(8)}" for _ in savers], "rule": rule}
+        for name, save_member in zip(manifest["members"], savers, strict=True):
+            save_member(Path(folder, name))
+
+
+@contextmanager
+def _saving(folder: Path, task: str, labels: list[str]) -> Iterator[dict[str, Any]]:
+    """A manifest to fill in. It is written last, and then what only the old one named goes."""
     check_destination(folder)
-    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    outdated = read_manifest(folder)["files"] if (folder / MANIFEST).exists() else {}
-    contents = {
-        "model": _model_bytes(stored.model, half_precision),
-        "vocabulary": _json_bytes(stored.vocabulary),
-        **({"details": _json_bytes(stored.details)} if stored.details else {}),
-    }
-    files = {role: _file_name(role, data) for role, data in contents.items()}
-    manifest = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "task": stored.task,
-        "labels": stored.labels,
-        "files": files,
-    }
-    writes = [(files[role], data) for role, data in contents.items()]
-    for name, data in [*writes, (MANIFEST, _json_bytes(manifest, indent=2))]:
-        with replacing(folder / name) as draft:
-            draft.write_bytes(data)
-    for name in set(outdated.values()) - set(files.values()):
+    old = read_manifest(folder) if (folder / MANIFEST).exists() else {"files": {}}
+    new: dict[str, Any] = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    new |= {"task": task, "labels": labels, "files": {}}
+    yield new
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_bytes(_json_bytes(new, indent=2))
+    for name in set(old["files"].values()) - set(new["files"].values()):
         (folder / name).unlink(missing_ok=True)
+    for name in old.get("members", []):
+        shutil.rmtree(folder / name, ignore_errors=True)
 
 
 def load(folder: PathLike) -> Stored:
     folder = Path(folder)
     manifest = read_manifest(folder)
+    if "members" in manifest:
+        raise ModelError(f"{folder}: an ensemble; open it with legal_keras.load")
     paths = {role: folder / name for role, name in manifest["files"].items()}
     for role, path in paths.items():
         if not path.is_file():

@@ -13,15 +13,13 @@ from legal_keras.data.manifest import task_of
 from legal_keras.data.signature import Outputs
 from legal_keras.errors import ModelError
 from legal_keras.saved_model.export import export_version
-from legal_keras.tasks import storage
 
 
 class Task(ABC):
     name: ClassVar[str]  # in the manifest
     _warm_up_text: ClassVar[str]
 
-    def __init__(self, model: keras.Model, labels: Sequence[str]) -> None:
-        self.model = model
+    def __init__(self, labels: Sequence[str]) -> None:
         self.labels = list(labels)
         self._traced: tuple[Sequence[Any], Any] | None = None
 
@@ -31,26 +29,24 @@ class Task(ABC):
         if (found := task_of(folder)) != cls.name:
             raise ModelError(f"{folder}: a model of {found}, not of {cls.name}")
         try:
-            return cls._from_stored(storage.load(folder))
+            return cls._read(Path(folder))
         except ModelError:
             raise
         except (TypeError, ValueError) as error:  # the manifest alone has no checksum
             raise ModelError(f"{folder}: its manifest does not describe its model") from error
 
-    def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
-        """Writes all but the optimizer to a folder. `half_precision` rounds the weights."""
-        storage.save(folder, self._stored(), half_precision=half_precision)
+    @abstractmethod
+    def save(self, folder: PathLike, *, half_precision: bool = False) -> None: ...
 
     def export(self, folder: PathLike) -> Path:
         """Writes the next numbered version for TensorFlow Serving, and returns its path."""
         if keras.backend.backend() != "tensorflow":
             raise ModelError("an export needs KERAS_BACKEND=tensorflow; save, then export there")
         warm_up = [[self._warm_up_text], ["", "A", self._warm_up_text * 50]]
-        return export_version(Path(folder), self._graph(), [self._tables()], warm_up)
+        return export_version(Path(folder), self._graph(), self._tables(), warm_up)
 
     def _run(self, texts: list[bytes]) -> Outputs:
-        outputs = self._graph()(tf.constant(texts))
-        return {name: values.numpy() for name, values in outputs.items()}
+        return run_graph(self._graph(), texts)
 
     def _graph(self) -> Any:
         parts = self._graph_parts()
@@ -60,10 +56,7 @@ class Task(ABC):
 
     @classmethod
     @abstractmethod
-    def _from_stored(cls, stored: storage.Stored) -> Self: ...
-
-    @abstractmethod
-    def _stored(self) -> storage.Stored: ...
+    def _read(cls, folder: Path) -> Self: ...
 
     @abstractmethod
     def _graph_parts(self) -> Sequence[Any]:
@@ -73,5 +66,9 @@ class Task(ABC):
     def _trace(self) -> Any: ...
 
     @abstractmethod
-    def _tables(self) -> tf.Module:
+    def _tables(self) -> Sequence[tf.Module]:
         """What holds the graph's lookup tables."""
+
+
+def run_graph(graph: Any, texts: list[bytes]) -> Outputs:
+    return {name: values.numpy() for name, values in graph(tf.constant(texts)).items()}

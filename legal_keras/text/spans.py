@@ -25,6 +25,15 @@ class Tagging(NamedTuple):
         return [tf.int32, tf.float32, tf.float32]
 
 
+class Spans(NamedTuple):
+    """Entities, in order: their first and last tokens, their labels' indices and their scores."""
+
+    firsts: tf.Tensor
+    lasts: tf.Tensor
+    labels: tf.Tensor
+    scores: tf.Tensor
+
+
 def tag_names(labels: Sequence[str]) -> list[str]:
     return ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
 
@@ -58,10 +67,7 @@ def spans_to_tags(
     return tags, misaligned
 
 
-def tags_to_entities(
-    tokens: Tokens, tagging: Tagging, labels: Sequence[str]
-) -> dict[str, tf.Tensor]:
-    """The outputs of the entity signature."""
+def spans_of(tagging: Tagging) -> Spans:
     types = (tagging.tags + 1) // 2
     prolongs = is_inside(tagging.tags) & (types == previous(types, 0))
     firsts = true_indices((types > 0) & ~prolongs)
@@ -69,7 +75,12 @@ def tags_to_entities(
 
     links = tf.gather(tagging.links, tf.ragged.range(firsts + 1, lasts + 1))
     scores = tf.reduce_prod(links, axis=1) * tf.gather(tagging.closes, lasts)
+    return Spans(firsts, lasts, tf.gather(types, firsts) - 1, scores)
 
+
+def to_entities(tokens: Tokens, spans: Spans, labels: Sequence[str]) -> dict[str, tf.Tensor]:
+    """The outputs of the entity signature."""
+    firsts, lasts = spans.firsts, spans.lasts
     starts, ends = tf.gather(tokens.starts, firsts), tf.gather(tokens.ends, lasts)
     rows = tf.searchsorted(tokens.row_splits[1:], firsts, side="right")
     origins = tf.gather(tokens.characters.row_splits, rows)
@@ -77,9 +88,9 @@ def tags_to_entities(
     columns = {
         "starts": starts,
         "ends": ends,
-        "labels": tf.gather(tf.constant(["", *labels]), tf.gather(types, firsts)),
+        "labels": tf.gather(tf.constant(labels, tf.string), spans.labels),
         "texts": encode(tf.gather(tokens.characters.values, places.values), places.row_splits),
-        "scores": scores,
+        "scores": spans.scores,
     }
 
     splits = tf.searchsorted(firsts, tokens.row_splits)

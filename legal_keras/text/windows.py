@@ -1,113 +1,130 @@
 """Tags texts of any length in overlapping windows, and joins the windows' answers."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from legal_keras.text.spans import Tagging, is_inside
 from legal_keras.text.tokens import previous, true_indices
 
-WINDOW = 512
-OVERLAP = 128
-_TOKENS_AT_ONCE = 32_768  # this bounds the model's memory, whatever the length of the text
-
 Features = dict[str, tf.Tensor]
+TagBatch = Callable[[Any], Sequence[Tagging]]
+
+
+class Layout(NamedTuple):
+    """Sizes in tokens or, where tokens have costs, in those."""
+
+    size: int = 512  # of a window
+    overlap: int = 128  # at most half of `size`, and at least three times the highest cost
+    at_once: int = 32_768  # this bounds the model's memory, whatever the length of the text
 
 
 class Windows(NamedTuple):
-    """Runs of tokens. Each shares its last `overlap` tokens with the next of the same text."""
+    """Runs of tokens. Each shares its last few with the next of the same text."""
 
     firsts: tf.Tensor  # int32[windows], an index into all the tokens
     lengths: tf.Tensor  # int32[windows]
+    costs: tf.Tensor  # int32[windows]
     follows: tf.Tensor  # bool[windows], whether the window before belongs to the same text
 
 
-def cut_windows(row_splits: tf.Tensor, size: int = WINDOW, overlap: int = OVERLAP) -> Windows:
-    stride = size - overlap
-    starts, ends = row_splits[:-1], row_splits[1:]
-    limits = tf.where(ends > starts, tf.maximum(ends - overlap, starts + 1), starts)
-    firsts = tf.ragged.range(starts, limits, stride)
-    rows = firsts.value_rowids()
-    lengths = tf.minimum(tf.gather(ends, rows) - firsts.values, size)
-    return Windows(firsts.values, lengths, rows == previous(rows, -1))
+def cut_windows(row_splits: tf.Tensor, layout: Layout, costs: tf.Tensor | None = None) -> Windows:
+    """`costs` is the room that each token takes, such as its count of subwords; at least 1."""
+    costs = tf.ones([row_splits[-1]], tf.int32) if costs is None else costs
+    places = tf.concat([[0], tf.cumsum(costs)], 0)
+    starts, ends = tf.gather(places, row_splits[:-1]), tf.gather(places, row_splits[1:])
+    limits = tf.where(ends > starts, tf.maximum(ends - layout.overlap, starts + 1), starts)
+    opens = tf.ragged.range(starts, limits, layout.size - layout.overlap)
+    rows = opens.value_rowids()
+    closes = tf.minimum(tf.gather(ends, rows), opens.values + layout.size)
+    firsts = tf.searchsorted(places, opens.values)
+    stops = tf.searchsorted(places, closes, side="right") - 1
+    room = tf.gather(places, stops) - tf.gather(places, firsts)
+    return Windows(firsts, stops - firsts, room, rows == previous(rows, -1))
 
 
 def tag_in_windows(
-    features: Features,
+    features: Any,
     row_splits: tf.Tensor,
-    tag_batch: Callable[[Features], Tagging],
-    size: int = WINDOW,
-    overlap: int = OVERLAP,
-) -> Tagging:
-    """One tagging of all the tokens.
+    tag_batch: TagBatch,
+    count: int,
+    layout: Layout,
+    costs: tf.Tensor | None = None,
+) -> list[Tagging]:
+    """For each of `count` taggers, one tagging of all the tokens.
 
     Args:
-        features: One row a token.
+        features: Any nest of tensors with one row a token.
         row_splits: Where each text's tokens begin and end.
         tag_batch: Tags `(windows, time)` features, which are zero at padding and never empty.
-        size: The most tokens in a window.
-        overlap: The tokens that two windows share; at most half of `size`.
+        count: How many taggings `tag_batch` gives.
+        layout, costs: As for `cut_windows`.
     """
-    windows = cut_windows(row_splits, size, overlap)
-    tagging, bases = _tag_all(features, windows, tag_batch)
+    windows = cut_windows(row_splits, layout, costs)
+    taggings, bases = _tag_all(features, windows, tag_batch, count, layout.at_once)
+    return [_joined(tagging, bases, windows, layout.overlap) for tagging in taggings]
 
+
+def _joined(tagging: Tagging, bases: tf.Tensor, windows: Windows, overlap: int) -> Tagging:
     later = true_indices(windows.follows)
-    shared = tf.range(overlap)
-    left = tf.gather(tagging.tags, tf.gather(bases, later - 1)[:, None] + size - overlap + shared)
-    right = tf.gather(tagging.tags, tf.gather(bases, later)[:, None] + shared)
-    seams = _choose_seams(left, right, overlap)
+    shared = tf.gather(previous(windows.firsts + windows.lengths, 0) - windows.firsts, later)
+    steps = tf.minimum(tf.range(overlap), shared[:, None] - 1)
+    right = tf.gather(bases, later)[:, None] + steps
+    left = (tf.gather(bases + windows.lengths, later - 1) - shared)[:, None] + steps
+    left, right = (tf.gather(tagging.tags, places) for places in (left, right))
+    seams = _choose_seams(left, right, shared, overlap)
 
     zeros = tf.zeros_like(bases)
     skipped = tf.tensor_scatter_nd_update(zeros, later[:, None], seams)
-    dropped = tf.tensor_scatter_nd_update(zeros, later[:, None] - 1, overlap - seams)
+    dropped = tf.tensor_scatter_nd_update(zeros, later[:, None] - 1, shared - seams)
     kept = tf.ragged.range(bases + skipped, bases + windows.lengths - dropped).values
     return Tagging(*(tf.gather(part, kept) for part in tagging))
 
 
-def _choose_seams(left: tf.Tensor, right: tf.Tensor, overlap: int) -> tf.Tensor:
-    """Where in each overlap the later window takes over.
+def _choose_seams(left: tf.Tensor, right: tf.Tensor, shared: tf.Tensor, overlap: int) -> tf.Tensor:
+    """Where among the `shared` tokens of each overlap the later window takes over.
 
     That is the token nearest the middle at which neither window is inside an entity, or both are
     inside one of the same type. No entity is cut there, so even one longer than a window is whole.
     """
-    safe = (left == right) | ~(is_inside(left) | is_inside(right))
-    cost = tf.abs(tf.range(overlap) - overlap // 2) + tf.where(safe, 0, overlap)
+    steps, shared = tf.range(overlap), shared[:, None]
+    safe = (steps < shared) & ((left == right) | ~(is_inside(left) | is_inside(right)))
+    cost = tf.abs(steps - shared // 2) + tf.where(safe, 0, overlap)
     return tf.argmin(cost, axis=1, output_type=tf.int32)
 
 
 def _tag_all(
-    features: Features, windows: Windows, tag_batch: Callable[[Features], Tagging]
-) -> tuple[Tagging, tf.Tensor]:
-    """Every window's tagging, laid end to end, and where each window's begins."""
-    order = tf.argsort(windows.lengths, direction="DESCENDING", stable=True)  # for little padding
-    firsts, lengths = tf.gather(windows.firsts, order), tf.gather(windows.lengths, order)
+    features: Any, windows: Windows, tag_batch: TagBatch, count: int, at_once: int
+) -> tuple[list[Tagging], tf.Tensor]:
+    """Each tagger's tagging of every window, laid end to end, and where each window's begins."""
+    order = tf.argsort(windows.costs, direction="DESCENDING", stable=True)  # for little padding
+    firsts, lengths, costs = (tf.gather(column, order) for column in windows[:3])
 
     def tag_next(done: tf.Tensor, parts: list[tf.TensorArray]) -> tuple[tf.Tensor, object]:
-        longest = lengths[done]
-        end = done + tf.maximum(_TOKENS_AT_ONCE // longest, 1)
-        real = tf.range(longest) < lengths[done:end, None]
-        tokens = tf.where(real, firsts[done:end, None] + tf.range(longest), 0)
-        batch = {
-            name: _zero_padding(tf.gather(ids, tokens), real) for name, ids in features.items()
-        }
+        end = done + tf.maximum(at_once // costs[done], 1)
+        steps = tf.range(tf.reduce_max(lengths[done:end]))
+        real = steps < lengths[done:end, None]
+        tokens = tf.where(real, firsts[done:end, None] + steps, 0)
+        batch = tf.nest.map_structure(lambda x: _zero_padding(tf.gather(x, tokens), real), features)
         places = tf.where(real)
         return end, [
             part.write(part.size(), tf.gather_nd(values, places))
-            for part, values in zip(parts, tag_batch(batch), strict=True)
+            for part, values in zip(parts, tf.nest.flatten(tag_batch(batch)), strict=True)
         ]
 
     parts = [
         tf.TensorArray(dtype, 1, dynamic_size=True, infer_shape=False, element_shape=[None]).write(
             0, tf.zeros([0], dtype)
         )
-        for dtype in Tagging.dtypes()
+        for dtype in Tagging.dtypes() * count
     ]
     _, parts = tf.while_loop(
         lambda done, _: done < tf.size(lengths), tag_next, (0, parts), parallel_iterations=1
     )
+    columns = [part.concat() for part in parts]
     bases = tf.gather(tf.cumsum(lengths, exclusive=True), tf.math.invert_permutation(order))
-    return Tagging(*(part.concat() for part in parts)), bases
+    return [Tagging(*columns[3 * n : 3 * n + 3]) for n in range(count)], bases
 
 
 def _zero_padding(ids: tf.Tensor, real: tf.Tensor) -> tf.Tensor:

@@ -51,6 +51,8 @@ def test_a_server_gives_the_same_page(run, server):
         ("serve missing --port 0", "missing: no such folder"),
         ("train huge --train toy.jsonl --dev toy.jsonl --out m", "huge: neither a saved folder"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out good.txt", "this is a file"),
+        ("train compact --train toy.jsonl --dev toy.jsonl --out m --frozen", "are for albert-*"),
+        ("train albert-idcnn --train toy.jsonl --dev toy.jsonl --out m --layers last", "3,6,9,12"),
     ],
 )
 def test_a_bad_input_exits_2_with_one_line_and_writes_nothing(arguments, message, run):
@@ -79,6 +81,18 @@ def test_fine_tuning_learns_a_new_label_and_keeps_the_old(run):
     new, old = lk.load("mine").predict(["A fine of Rs 321 was paid.", SENTENCE])
     assert found(new) == [("AMOUNT", "Rs 321")]
     assert ("PROVISION", "Section 302") in found(old)
+
+
+def test_training_a_head_leaves_the_model_alone_in_its_folder(run, tiny):
+    write_documents("toy.jsonl", toy_documents(10))
+    command = "train albert-idcnn --train toy.jsonl --dev toy.jsonl --out mine --epochs 1 --frozen"
+    status, out, err = run(*command.split(), "--layers", "1, 3", "--backbone", tiny("bert"))
+    assert status == 0
+    assert "Running the backbone" in err
+    assert "| AMOUNT" in out
+    names = sorted(path.name.split("-")[0] for path in Path("mine").iterdir())
+    assert names == ["details", "manifest.json", "model", "vocabulary"]
+    assert {"layer_01", "layer_02", "layer_03"} - set(lk.load("mine").model.input) == {"layer_02"}
 
 
 def test_models_lists_what_can_be_loaded_and_trained(run):

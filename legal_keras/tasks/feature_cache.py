@@ -1,0 +1,104 @@
+"""A frozen backbone's outputs on disk, so that each window of text goes through it once.
+
+A file is named after the backbone's files, the layer and the window's subwords. So a stale one is
+never found, and what an interrupted run left is used.
+"""
+
+import hashlib
+import logging
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from legal_keras.data.files import replacing
+from legal_keras.tasks.backbone import Backbone, with_outputs
+from legal_keras.text.windows import Features
+
+logger = logging.getLogger(__name__)
+
+_LOG_EVERY = 30  # seconds
+
+Array = NDArray[Any]
+Row = tuple[Array, Array]  # subwords and firsts, without padding
+
+
+class FeatureCache:
+    """Holds the outputs `layers` of `backbone`, in half precision, under `folder`."""
+
+    def __init__(self, folder: Path, backbone: Backbone, layers: Sequence[str]) -> None:
+        self._folder = folder / hashlib.sha256(repr(backbone.digests).encode()).hexdigest()[:32]
+        self._backbone, self._network = backbone, with_outputs(backbone.network, layers)
+        self._layers = list(self._network.output)
+        self._depth = self._network.output[self._layers[0]].shape[-1]
+
+    def fill(self, batches: Iterable[Features]) -> None:
+        """Computes the rows that are not on disk yet."""
+        rows = (row for x in batches for row in _rows(x["subwords"].numpy(), x["firsts"].numpy()))
+        missing = {
+            _key(row): row
+            for row in rows
+            if len(row[1]) and not all(self._path(row, layer).exists() for layer in self._layers)
+        }
+        longest_first = sorted(missing.values(), key=lambda row: -len(row[0]))
+        total, done, logged = sum(len(row[0]) for row in longest_first), 0, -np.inf
+        for group in _groups(longest_first, self._backbone.layout.at_once):
+            if time.monotonic() > logged + _LOG_EVERY:
+                logged = time.monotonic()
+                logger.info("Running the backbone: %s of %s subwords", f"{done:,}", f"{total:,}")
+            self._compute(group)
+            done += sum(len(row[0]) for row in group)
+
+    def __call__(self, packed: Features) -> Features:
+        """What the backbone would give. It is an op that runs in Python, so it does not export."""
+        arguments = [packed["subwords"], packed["firsts"]]
+        states = tf.numpy_function(self._read, arguments, [tf.float16] * len(self._layers))
+        return {
+            layer: tf.cast(tf.ensure_shape(state, [None, None, self._depth]), tf.float32)
+            for layer, state in zip(self._layers, tf.nest.flatten(states), strict=True)
+        }
+
+    def _compute(self, rows: Sequence[Row]) -> None:
+        subwords, firsts = zip(*rows, strict=True)
+        length = -(-max(map(len, (*subwords, *firsts))) // 8) * 8  # JAX compiles for each shape
+        batch = {
+            name: np.stack([np.pad(ids, (0, length - len(ids))) for ids in column])
+            for name, column in (("subwords", subwords), ("firsts", firsts))
+        }
+        for layer, states in self._network.predict_on_batch(batch).items():
+            for row, state in zip(rows, states, strict=True):
+                path = self._path(row, layer)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with replacing(path) as draft:
+                    draft.write_bytes(state[: len(row[1])].astype("<f2").tobytes())
+
+    def _read(self, subwords: Array, firsts: Array) -> list[Array]:
+        states = np.zeros((len(self._layers), *firsts.shape, self._depth), np.float16)
+        for index, row in enumerate(_rows(subwords, firsts)):
+            for layer, state in zip(self._layers, states, strict=True) if len(row[1]) else ():
+                values = np.fromfile(self._path(row, layer), "<f2")
+                state[index, : len(row[1])] = values.reshape(len(row[1]), self._depth)
+        return list(states)
+
+    def _path(self, row: Row, layer: str) -> Path:
+        return self._folder / layer / _key(row)
+
+
+def _rows(subwords: Array, firsts: Array) -> Iterator[Row]:
+    return ((a[a > 0], b[b > 0]) for a, b in zip(subwords, firsts, strict=True))
+
+
+def _key(row: Row) -> str:
+    return hashlib.sha256(np.r_[row[0], 0, row[1]].astype("<i4").tobytes()).hexdigest()[:32]
+
+
+def _groups(longest_first: Sequence[Row], subwords: int) -> Iterator[Sequence[Row]]:
+    done = 0
+    while done < len(longest_first):
+        size = max(subwords // len(longest_first[done][0]), 1)
+        yield longest_first[done : done + size]
+        done += size
