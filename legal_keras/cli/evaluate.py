@@ -26,9 +26,10 @@ def evaluate(
     """
     from legal_keras import presets
     from legal_keras.data.labelled import read_labelled
-    from legal_keras.data.manifest import task_of
+    from legal_keras.data.manifest import read_manifest
 
-    examples, labels = read_labelled(file, task_of(presets.locate(model)))
+    manifest = read_manifest(presets.locate(model))
+    examples, labels = read_labelled(file, manifest["task"], manifest["labels"])
     loaded = load_model(model)
     if unknown := sorted(set(labels) - set(loaded.labels)):
         own = f"; it has {loaded.labels}" if len(loaded.labels) <= 20 else ""

@@ -70,7 +70,7 @@ def train(
     """
     from legal_keras import data, presets
     from legal_keras.data.labelled import read_labelled
-    from legal_keras.data.manifest import CHARGES
+    from legal_keras.data.manifest import CHARGES, read_manifest
 
     task, is_fresh = _task(start), start in presets.ARCHITECTURES
     if task != CHARGES and (segmented or ngrams):
@@ -86,9 +86,13 @@ def train(
         )
     if layers is not None and not re.fullmatch(r" *\d+([, ]+\d+)*[, ]*", layers):
         raise InputError(f"--layers {layers}: expected numbers with commas, such as 3,6,9,12")
-    (training, labels), (dev, dev_labels) = (read_labelled(f, task) for f in (train_file, dev_file))
+    known = [] if is_fresh else read_manifest(presets.locate(start))["labels"]
+    training, labels = read_labelled(train_file, task, known)
+    dev, dev_labels = read_labelled(dev_file, task, [*known, *labels])
     if not labels or not dev_labels:
         raise InputError(f"{dev_file if labels else train_file}: no document has an entity")
+    if unknown := sorted(set(dev_labels) - {*known, *labels}):
+        say(f"warning: {dev_file} has labels that the model will lack: {', '.join(unknown)}")
     given = {
         "segmented": segmented,
         "vectors": vectors and data.read_vectors(vectors),
@@ -128,7 +132,9 @@ def train(
                 verbose=int(sys.stderr.isatty()),
                 **({} if task == CHARGES else {"cache": cache or out / CACHE}),
             )
-        if ngrams and "ngrams" not in model.vocabulary:
+        if ngrams and "ngrams" in model.vocabulary:
+            say("The model keeps the n-grams that it had")
+        elif ngrams:
             say("Fitting the n-grams")
             model.add_ngrams(training, dev)
     except KeyboardInterrupt:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +15,10 @@ from legal_keras.errors import InputError
 _SPAN_KEYS = ("entities", "label", "labels", "spans", "annotations")
 
 
-def read_entities(path: PathLike) -> list[Document]:
+def read_entities(path: PathLike, *, labels: Sequence[str] = ()) -> list[Document]:
     """Reads labelled documents. The format is told from the content, and may be gzipped.
+
+    A label that differs from one of `labels` only in letter case or width is spelled as that is.
 
     Raises:
         InputError: With the file and line, for broken JSON, a span that is out of range or
@@ -27,7 +29,7 @@ def read_entities(path: PathLike) -> list[Document]:
     documents = [checked(document, f"{path}, line {line}") for line, document in found]
     if not documents:
         raise InputError(f"{path}: no labelled documents")
-    usual = usual_spellings((e.label for d in documents for e in d.entities), path)
+    usual = usual_spellings((e.label for d in documents for e in d.entities), path, labels)
     return [
         replace(d, entities=[replace(e, label=usual[e.label]) for e in d.entities])
         for d in documents
@@ -57,9 +59,15 @@ def _json_documents(text: str, path: PathLike) -> Iterator[tuple[int, Document]]
         )
 
 
-def _record_spans(record: dict[str, Any], place: str) -> list[Entity]:
+def _record_spans(record: dict[str, Any], place: str) -> list[Entity] | None:
+    """The spans of a flat record, or None for a Label Studio task that has not been annotated."""
     lists = [record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)]
-    if not lists and "annotation_id" not in record:  # Label Studio's JSON-MIN omits an empty list
+    if "annotation_id" in record:  # JSON-MIN names a list after its control, and omits an empty one
+        lists = [value for value in record.values() if isinstance(value, list)]
+        spans = [x for items in lists for x in items if isinstance(x, dict) and "start" in x]
+        is_annotated = spans or record["annotation_id"] not in (None, "")
+        return [_entity(span, place) for span in spans] if is_annotated else None
+    if not lists:
         raise InputError(f'{place}: expected a list of spans under "entities" or "label"')
     return [_entity(span, place) for span in next(filter(None, lists), [])]
 

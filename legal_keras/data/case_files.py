@@ -2,12 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from legal_keras.data.cases import Case, charge_name, checked_case
+from legal_keras.data.cases import HAN, Case, charge_name, checked_case
 from legal_keras.data.files import (
     CHINESE,
     PathLike,
@@ -30,10 +30,11 @@ _CRIMINAL_S_ROW = re.compile(r"([^\t]*)\t *(\d+) *\t *[012](\s+[012]){9}\s*")
 Found = Iterator[tuple[int, Case]]
 
 
-def read_cases(path: PathLike) -> list[Case]:
+def read_cases(path: PathLike, *, labels: Sequence[str] = ()) -> list[Case]:
     """Reads labelled cases. The format is told from the content, and may be gzipped.
 
-    A string or a cell holds several charges if it has `;` or `|` between them.
+    A string or a cell holds several charges if it has `;` or `|` between them or, in Chinese, a
+    comma. One that differs from one of `labels` only in letter case or width is spelled as that is.
 
     Raises:
         InputError: With the file and line, for anything that would have to be guessed.
@@ -53,8 +54,16 @@ def read_cases(path: PathLike) -> list[Case]:
         warnings.warn(
             f"{path}: {len(blank)} cases have no text, from line {blank[0]}", stacklevel=2
         )
-    usual = usual_spellings((charge for case in cases for charge in case.charges), path)
+    usual = usual_spellings((charge for case in cases for charge in case.charges), path, labels)
+    _warn_of_joined_labels(set(usual.values()), labels, path)
     return [replace(c, charges=list(dict.fromkeys(usual[x] for x in c.charges))) for c in cases]
+
+
+def _warn_of_joined_labels(found: set[str], known: Sequence[str], path: PathLike) -> None:
+    alone = {*found, *known}
+    for label in sorted(found - set(known)):
+        if len(parts := re.split(r"\s*[,/+&]\s*", label)) > 1 and alone.issuperset(parts):
+            warnings.warn(f"{path}: took {label!r} as one label; `;` parts several", stacklevel=3)
 
 
 def _json_cases(text: str, path: PathLike) -> Found:
@@ -93,8 +102,10 @@ def _values(fields: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:
 def _names(cell: str) -> list[str]:
     if re.fullmatch(r"""\s*\[\s*(['"]).*\1\s*\]\s*""", cell):  # how a data frame writes a list
         parts = [match[2] for match in re.finditer(r"""(['"])(.*?)\1""", cell)]
-    else:
-        parts = re.split("[;|\uff1b]", cell)
+    elif re.fullmatch(r"\s*\[[\d,\s]*\]\s*", cell):
+        parts = re.findall(r"\d+", cell)
+    else:  # no Chinese charge has a comma, and 、 is within one unless it follows 罪
+        parts = re.split(rf"[;|；]|(?<=[{HAN}])[,，]|(?<=罪)[、\s]", cell)
     return [name for name in map(charge_name, parts) if name]
 
 

@@ -77,7 +77,7 @@ def charge_name(given: str) -> str:
     """
     name = given.strip()
     if re.search(f"[{HAN}]", name):
-        name = re.sub(r"(?<=..)(?<!犯)罪$", "", re.sub(r"[\[\]\s]", "", name))
+        name = re.sub(r"(?<=..)(?<!犯)罪$", "", re.sub(r"[\[\]\s]|[.。]$", "", name))
     return name
 
 

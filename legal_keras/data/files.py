@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import uuid
+import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -33,9 +34,16 @@ _ARRAY_PUNCTUATION = re.compile(r"[\s,]*")
 
 
 def read_text(
-    path: PathLike, *, legacy: Sequence[str] = WESTERN, max_bytes: int = MAX_FILE_BYTES
+    path: PathLike,
+    *,
+    legacy: Sequence[str] = WESTERN,
+    expected: Sequence[str] = (),
+    max_bytes: int = MAX_FILE_BYTES,
 ) -> str:
-    """The text of a file, gzipped or not, or of standard input for `-`. Line ends are kept."""
+    """The text of a file, gzipped or not, or of standard input for `-`. Line ends are kept.
+
+    Any encoding but Unicode is a guess, so it gets a warning unless it is `expected`.
+    """
     too_large = InputError(f"{path}: over the limit of {max_bytes:,} bytes; split it")
     if path != STDIN and os.path.getsize(path) > max_bytes:
         raise too_large
@@ -49,7 +57,8 @@ def read_text(
     if len(data) > max_bytes:
         raise too_large
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", *legacy]).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", *legacy])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     for signature, kind in _NOT_TEXT.items():
         if text.startswith(signature):
             raise InputError(f"{path}: {kind}, not plain text; save it as text first")
@@ -57,6 +66,13 @@ def read_text(
     if len(_CONTROLS.findall(sample)) > 0.03 * len(sample):  # text from a PDF has a few
         raise InputError(
             f"{path}: a binary file, or UTF-16 with no byte-order mark; expected plain text"
+        )
+    is_expected = encoding.startswith(("utf", *expected))
+    if text and (decoded.contains_replacement_characters or not is_expected):
+        warnings.warn(
+            f"{path}: not valid UTF-8, so it was read as {encoding}; if that is wrong, save it as "
+            "UTF-8",
+            stacklevel=2,
         )
     return text
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -74,14 +75,15 @@ def record_text(record: dict[str, Any], place: str) -> str:
 
 def _documents(file: str, legacy: Sequence[str], limit: int) -> Iterator[Document]:
     rows: Iterable[tuple[int, str, Any]]
+    read = partial(read_text, file, legacy=legacy, expected=legacy[:1])
     if has_json_name(file):
-        records = json_objects(read_text(file, legacy=legacy), file)
+        records = json_objects(read(), file)
         rows = ((n, record_text(r, f"{file}, line {n}"), r.get("id")) for n, r in records)
     elif re.search(r"(?i)\.[ct]sv(\.gz)?$", file):
-        table = table_rows(read_text(file, legacy=legacy), file, labelled=False)
+        table = table_rows(read(), file, labelled=False)
         rows = ((line, text, None) for line, text, _ in table)
     else:
-        rows = [(0, read_text(file, legacy=legacy, max_bytes=4 * MAX_CHARACTERS), file)]
+        rows = [(0, read(max_bytes=4 * MAX_CHARACTERS), file)]
     for line, text, name in rows:
         check_length(text, f"{file}, line {line}" if line else file, limit)
         yield Document(text, id=f"{file}:{line}" if name is None else name)

@@ -1,5 +1,6 @@
 """The labelled data of either task."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from legal_keras.data.annotations import read_entities
@@ -10,10 +11,12 @@ from legal_keras.data.manifest import CHARGES
 from legal_keras.data.records import labels_of
 
 
-def read_labelled(path: PathLike, task: str) -> tuple[list[Any], list[str]]:
-    """A file's cases or documents, and the labels that they use."""
+def read_labelled(
+    path: PathLike, task: str, known: Sequence[str] = ()
+) -> tuple[list[Any], list[str]]:
+    """A file's cases or documents, and the labels that they use, spelled as those `known` are."""
     if task == CHARGES:
-        cases = read_cases(path)
+        cases = read_cases(path, labels=known)
         return cases, charges_of(cases)
-    documents = read_entities(path)
+    documents = read_entities(path, labels=known)
     return documents, labels_of(documents)

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from legal_keras.data.files import PathLike
 from legal_keras.errors import InputError
@@ -44,8 +45,19 @@ def table_rows(text: str, path: PathLike, *, labelled: bool) -> Iterator[tuple[i
 
 
 def _rows(text: str, path: PathLike, separator: str) -> Rows:
+    try:
+        return iter(list(_parsed(text, path, separator, csv.QUOTE_MINIMAL)))
+    except InputError:
+        if separator != "\t":
+            raise
+    return _parsed(text, path, separator, csv.QUOTE_NONE)  # in plain TSV, a quote is only text
+
+
+def _parsed(text: str, path: PathLike, separator: str, quoting: Any) -> Rows:
     source = io.StringIO(text, newline="")
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        source, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
+    )
     line = 1
     try:
         for cells in reader:
@@ -58,14 +70,21 @@ def _rows(text: str, path: PathLike, separator: str) -> Rows:
 
 def _below_header(text: str, path: PathLike, labelled: bool) -> tuple[Rows, int, list[int]] | None:
     wanted = (_TEXTS, _LABELS) if labelled else (_TEXTS,)
+    headers = []
     for number, content in enumerate(islice(io.StringIO(text, newline=""), _TITLE_ROWS), start=1):
         splits = (next(csv.reader([content], delimiter=s)) for s in _SEPARATORS)
         separator, cells = max(zip(_SEPARATORS, splits, strict=True), key=lambda x: len(x[1]))
         names = [cell.strip(' "').lower() for cell in cells]
         columns = [next((names.index(n) for n in known if n in names), -1) for known in wanted]
         if min(columns) >= 0:
-            rest = "".join(islice(io.StringIO(text, newline=""), number, None))
-            return _rows("\n" * number + rest, path, separator), len(cells), columns
+            headers.append((number, separator, cells, columns))
+    if headers:  # a title may be a heading too, but it has fewer cells
+        number, separator, cells, columns = max(headers, key=lambda x: sum(map(bool, x[2])))
+        rest = "".join(islice(io.StringIO(text, newline=""), number, None))
+        rows = _rows("\n" * number + rest, path, separator)
+        header = [cell.strip(' "') for cell in cells]  # files that were joined repeat it
+        rows = (row for row in rows if [x.strip('\ufeff "') for x in row[1]] != header)
+        return rows, len(cells), columns
     if not labelled:
         raise InputError(f'{path}: expected a header with a "text" or "fact" column')
     return None

@@ -208,6 +208,7 @@ class ChargePredictor(Task):
             raise ValueError(f"Expected at least 1 epoch, got {epochs}.")
         train, dev = self._ready_cases(train), self._ready_cases(dev)
         self.add_labels(charges_of(train))
+        self._expect_known(charges_of(dev))
         facts = ChargeFacts.of(train)
         self._facts = self._facts.extended(facts)
         examples = Examples(train, self._encoder, self.labels)
@@ -297,6 +298,7 @@ class ChargePredictor(Task):
             unrelated: Texts to which no label applies, so that their like get low probabilities.
         """
         dev = self._ready_cases(dev)
+        self._expect_known(charges_of(dev))
         dev += [Case(self._ready(document.text), []) for document in as_documents(unrelated)]
         logits = _logits(self.model, self._encoder, [case.fact for case in dev])
         self._decision = Decision.fit(logits, self._truth(dev), self._facts.together(self.labels))

@@ -11,7 +11,7 @@ import tensorflow as tf
 from legal_keras.data.files import PathLike
 from legal_keras.data.manifest import task_of
 from legal_keras.data.signature import Outputs
-from legal_keras.errors import ModelError
+from legal_keras.errors import InputError, ModelError
 from legal_keras.saved_model.export import export_version
 
 
@@ -44,6 +44,13 @@ class Task(ABC):
             raise ModelError("an export needs KERAS_BACKEND=tensorflow; save, then export there")
         warm_up = [[self._warm_up_text], ["", "A", self._warm_up_text * 50]]
         return export_version(Path(folder), self._graph(), self._tables(), warm_up)
+
+    def _expect_known(self, dev_labels: Sequence[str]) -> None:
+        if set(dev_labels).isdisjoint(self.labels):
+            raise InputError(
+                f"the dev data has none of the model's labels: {dev_labels[0]!r} and the like, "
+                f"not {self.labels[0]!r}"
+            )
 
     def _run(self, texts: list[bytes]) -> Outputs:
         return run_graph(self._graph(), texts)

@@ -145,3 +145,21 @@ def test_a_label_in_another_case_is_the_same_label(tmp_path):
     with pytest.warns(UserWarning, match="took the label 'gpe' as 'GPE'"):
         [document] = read_entities(tmp_path / "a")
     assert [entity.label for entity in document.entities] == ["GPE"] * 3
+
+
+def test_json_min_with_a_control_of_any_name_and_a_task_left_undone(tmp_path):
+    span = {"start": 0, "end": 5, "labels": ["GPE"]}
+    tasks = [{"text": "Delhi", "ner": [span], "annotation_id": 1}]
+    (tmp_path / "a.json").write_text(json.dumps([*tasks, {"text": "Agra", "annotation_id": None}]))
+    with pytest.warns(UserWarning, match="left out 1 tasks"):
+        [document] = read_entities(tmp_path / "a.json")
+    assert [(entity.text, entity.label) for entity in document.entities] == [("Delhi", "GPE")]
+
+
+def test_conll_with_numbered_tokens_and_a_label_in_two_spellings(tmp_path):
+    (tmp_path / "a.conll").write_text("1\tHigh\tB-Court\n2\tCourt\tI-COURT\n3\tsat\tO\n")
+    [document] = read_entities(tmp_path / "a.conll")
+    assert (document.text, [x.text for x in document.entities]) == (
+        "High Court sat",
+        ["High Court"],
+    )

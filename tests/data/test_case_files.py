@@ -43,6 +43,9 @@ SPELLINGS = {
     "CSV from a spreadsheet": f"\ufeff案件表,\n,\n{CSV},\n".replace("\n", "\r\n"),
     "CSV in GBK": CSV.replace("text,label", "案情,罪名").encode("gbk"),
     "TSV": "Label\tid\tFACT\n" + "".join(f"{'|'.join(cs)}\t1\t{f}\n" for f, cs in WANT),
+    "a comma between charges": CSV.replace(";", "，"),
+    "charges as a judgment lists them": CSV.replace(";诈骗", "罪、诈骗罪。"),
+    "two files joined": CSV.replace("盗窃\n", "盗窃\n\ufefftext,label\n"),
     "a data frame's lists": CSV.replace(f"{DRUGS};诈骗", f"\"['{DRUGS}', '诈骗']\""),
 }
 
@@ -72,6 +75,25 @@ def test_a_label_typed_in_several_ways_is_one_label(read):
     with pytest.warns(UserWarning, match="'Theft' as 'theft', 'theft.' as 'theft'"):
         cases = read("text,label\na,Theft\nb,theft.\nc,theft\nd,theft\ne,fraud\n")
     assert [case.charges for case in cases] == [["theft"]] * 4 + [["fraud"]]
+
+
+def test_labels_are_spelled_as_the_models_are(tmp_path):
+    (tmp_path / "dev.csv").write_text("text,label\na,theft\nb,arson\n")
+    with pytest.warns(UserWarning, match="'theft' as 'Theft'"):
+        cases = read_cases(tmp_path / "dev.csv", labels=["Theft", "Fraud"])
+    assert [case.charges for case in cases] == [["Theft"], ["arson"]]
+
+
+def test_what_may_be_misread_gets_a_warning(read):
+    with pytest.warns(UserWarning, match="read as gb18030; if that is wrong, save it as UTF-8"):
+        read("text,label\nEr schlug zu.,Körperverletzung\n".encode("cp1252"))
+    with pytest.warns(UserWarning, match="took 'a, b' as one label"):
+        read('text,label\nx,a\ny,b\nz,"a, b"\n')
+
+
+def test_plain_tsv_keeps_its_quotes_and_a_list_may_hold_numbers(read):
+    content = 'text\tlabel\n"Stop" he said\t[1, 2]\n'
+    assert read(content) == [Case('"Stop" he said', ["1", "2"])]
 
 
 def test_a_case_with_no_text_is_kept_with_a_warning(read):

@@ -64,3 +64,9 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("title", ["Facts", "案情,,"])
+def test_a_title_that_is_also_a_heading(title, tmp_path):
+    (tmp_path / "a.csv").write_text(f"{title}\nid,text,label\n1,He stole,a\n", encoding="utf-8")
+    assert [document.text for document in read_documents(tmp_path / "a.csv")] == ["He stole"]
