@@ -25,7 +25,8 @@ def tokenizer_of(family):
     return tokenizer
 
 
-def write_backbone(folder, family, seed=0):
+def write_backbone(folder, family, seed=0, bare=False):
+    """A `bare` one has no prefix to its weights' names, and no pooler."""
     tables = {"word": SIZE, "position": POSITIONS + 2 * (family == "roberta"), "token_type": 2}
     dense, norms = ["pooler", "pooler.dense"], ["embeddings.LayerNorm"]
     if family == "albert":
@@ -44,6 +45,7 @@ def write_backbone(folder, family, seed=0):
     weights = {
         f"embeddings.{x}_embeddings.weight": rng.normal(size=(n, WIDTH)) for x, n in tables.items()
     }
+    weights["embeddings.token_type_embeddings.weight"] *= family != "roberta"  # as roberta-base
     weights |= {f"{name}.weight": rng.normal(0, 0.1, (WIDTH, WIDTH)) for name in dense}
     weights |= {f"{name}.weight": np.ones(WIDTH) for name in norms}
     weights |= {f"{name}.bias": np.zeros(WIDTH) for name in dense + norms}
@@ -59,6 +61,8 @@ def write_backbone(folder, family, seed=0):
     }
     folder.mkdir(parents=True, exist_ok=True)
     named = {f"{family}.{name}": values.astype("float32") for name, values in weights.items()}
+    if bare:
+        named = {x.removeprefix(f"{family}."): w for x, w in named.items() if "pooler" not in x}
     save_file(named, folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps(config))
     if not (folder / "tokenizer.json").exists():

@@ -2,7 +2,12 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save_file
 
 from legal_keras.errors import ModelError, first_line
 
@@ -10,6 +15,8 @@ LOCAL_COPIES = "LEGAL_KERAS_BACKBONES"
 FAMILIES = ("albert", "bert", "roberta")
 WEIGHTS = "model.safetensors"
 FILES = ["config.json", WEIGHTS, "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
+
+_SUMMED = ("token_type", "position")
 
 
 def backbone_folder(name: str) -> Path:
@@ -31,6 +38,33 @@ def backbone_folder(name: str) -> Path:
     return folder.resolve()
 
 
+def as_keras_nlp_reads_it(folder: Path, scratch: Path) -> Path:
+    """`folder`, or a copy in `scratch` if its weights are not those that keras-nlp looks for.
+
+    keras-nlp wants the family's name before each weight's, and a pooler, which no tagger uses. It
+    passes over RoBERTa's one token type, so that is added to the positions.
+    """
+    config = json.loads((folder / "config.json").read_bytes())
+    family, width = config["model_type"], config["hidden_size"]
+    with safe_open(folder / WEIGHTS, "np") as file:
+        names = {f"{family}.{name.removeprefix(f'{family}.')}": name for name in file.keys()}  # noqa: SIM118
+        pooler = {"albert": "albert.pooler", "bert": "bert.pooler.dense"}.get(family)
+        changes = {}
+        if pooler and f"{pooler}.weight" not in names:
+            zeros = np.zeros((width, width), np.float32)
+            changes = {f"{pooler}.weight": zeros, f"{pooler}.bias": zeros[0]}
+        if family == "roberta":
+            types, positions = (f"roberta.embeddings.{x}_embeddings.weight" for x in _SUMMED)
+            if (offset := file.get_tensor(names[types])[0]).any():
+                changes = {positions: file.get_tensor(names[positions]) + offset}
+        if not changes and any(ours == theirs for ours, theirs in names.items()):
+            return folder
+        weights = {ours: file.get_tensor(theirs) for ours, theirs in names.items()}
+    save_file(weights | changes, scratch / WEIGHTS)
+    shutil.copy(folder / "config.json", scratch)
+    return scratch
+
+
 def _lacking(folder: Path) -> str | None:
     needs = (["config.json"], [WEIGHTS], ["tokenizer.json", "vocab.txt"])
     unmet = (files for files in needs if not any((folder / file).is_file() for file in files))
@@ -46,7 +80,7 @@ def _download(name: str) -> Path:
         if isinstance(weights, str) and not _lacking(Path(weights).parent):
             return Path(weights).parent
         return Path(snapshot_download(name, allow_patterns=FILES))
-    except (OSError, ValueError) as error:
+    except Exception as error:  # the hub's client lets those of its HTTP library through
         raise ModelError(
             f"the backbone {name} is needed, but it is no folder here and could not be downloaded "
             f"({first_line(error)[:120]}). Put a copy in DIR/{Path(name).name} and set "

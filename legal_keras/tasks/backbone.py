@@ -2,22 +2,26 @@
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 import keras
+import tensorflow as tf
 from keras import ops
 
-from legal_keras.data.hub import FILES, WEIGHTS, backbone_folder
+from legal_keras.data.hub import FILES, WEIGHTS, as_keras_nlp_reads_it, backbone_folder
 from legal_keras.errors import ModelError, first_line
 from legal_keras.text.subwords import Spec, Subwords
+from legal_keras.text.tokens import tokenize
 from legal_keras.text.windows import Layout
 
 _WINDOW = 500  # subwords, as in the paper
 _SUBWORDS_AT_ONCE = 2048
 _SUBWORDS_PER_TOKEN = 40
+_PROBE = "The HIGH Court heard Ren\u00e9e's 302 appeals."  # its ids tell one tokenizer from another
 
 _frozen: WeakValueDictionary[tuple[str, ...], "Backbone"] = WeakValueDictionary()
 
@@ -57,7 +61,7 @@ class Backbone:
 
     def to_details(self) -> dict[str, Any]:
         if self.network is not None:
-            return {"name": self.name, "weights": self.digests[WEIGHTS]}
+            return {"name": self.name, "weights": self.digests[WEIGHTS], "probe": self._probe()}
         return {"name": self.name, "tokenizer": self.spec, "window": self.layout.size}
 
     @classmethod
@@ -70,7 +74,16 @@ class Backbone:
                 f"the backbone {details['name']} no longer has the weights that this tagger was "
                 f"trained on, whose SHA-256 is {details['weights']}"
             )
+        if backbone._probe() != details["probe"]:
+            raise ModelError(
+                f"the backbone {details['name']} no longer has the tokenizer that this tagger was "
+                "trained with; a copy needs its tokenizer_config.json too"
+            )
         return backbone
+
+    def _probe(self) -> list[int]:
+        pieces = self.subwords(tokenize(tf.constant([_PROBE]))).numpy()
+        return [*map(int, pieces[pieces > 0])]
 
 
 def layer_name(number: int) -> str:
@@ -87,7 +100,10 @@ def _network(folder: Path) -> tuple[keras.Model, int]:
     """From `Subwords.pack` to each layer's state at each token; and the most subwords it takes."""
     import keras_nlp
 
-    pretrained = keras_nlp.models.Backbone.from_preset(str(folder))
+    with tempfile.TemporaryDirectory() as scratch:
+        pretrained = keras_nlp.models.Backbone.from_preset(
+            str(as_keras_nlp_reads_it(folder, Path(scratch)))
+        )
     inputs = {x: keras.Input((None,), dtype="int32", name=x) for x in ("subwords", "firsts")}
     given = {
         "token_ids": ops.maximum(inputs["subwords"] - 1, 0),

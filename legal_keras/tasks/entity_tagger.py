@@ -171,6 +171,7 @@ class EntityTagger(Tagger):
         if not labels_of(dev):
             raise InputError("the dev documents have no entities, so they cannot choose an epoch")
         self.add_labels(labels_of(train))
+        self._expect_known(labels_of(dev))
         features = self._cache(cache)
         examples_of = partial(Examples, pipeline=self._pipeline, labels=self.labels, cache=features)
         plain = examples_of(train)
@@ -185,16 +186,21 @@ class EntityTagger(Tagger):
                 examples = examples_of(data.augment(train, seed=epoch_seed))
             return examples.dataset(shuffle=True, seed=epoch_seed)
 
-        run_on_dev = self._run if features is None else self._cached_run(dev, features)
+        cached = features and self._cached_run(dev, features)
+
+        def dev_f1() -> float:
+            report = score_entities(dev, answers(dev, cached)) if cached else self.evaluate(dev)
+            return report.overall.f1
+
         peak, steps = learning_rate or self._default_rate, epochs * len(dataset_for(0))
         rates = (peak, backbone_learning_rate)
         self._compile(*(training.cosine(rate, steps, end=0.01) for rate in rates))
-        settings = (epochs, rates, augment, seed, self._backbone and self._backbone.name)
+        settings = (epochs, rates, augment, seed, self._backbone_identity())
         try:
             return training.train(
                 self.model,
                 dataset_for,
-                lambda: score_entities(dev, answers(dev, run_on_dev)).overall.f1,
+                dev_f1,
                 metric="dev_f1",
                 epochs=epochs,
                 checkpoint=None if checkpoint is None else Path(checkpoint),
@@ -234,6 +240,13 @@ class EntityTagger(Tagger):
 
     def _spans(self, found: Mapping[Pipeline, Spans]) -> Spans:
         return found[self._pipeline]
+
+    def _backbone_identity(self) -> object:
+        """Which backbone and which of its layers, since a model's shapes do not tell."""
+        if self._backbone is None:
+            return None
+        layers = self._pipeline.frozen_layers or self.model.get_layer("backbone").output
+        return self._backbone.name, self._backbone.digests, sorted(layers)
 
     def _cache(self, folder: PathLike | None) -> FeatureCache | None:
         if not (self._backbone and (layers := self._pipeline.frozen_layers)):

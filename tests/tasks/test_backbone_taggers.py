@@ -9,13 +9,14 @@ import keras_nlp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 
 import legal_keras as lk
 from legal_keras.errors import ModelError
 from legal_keras.tasks.feature_cache import FeatureCache
 
-from ..backbones import POSITIONS, write_backbone
+from ..backbones import POSITIONS, WIDTH, tokenizer_of, write_backbone
 from ..samples import AWKWARD, JUDGMENT, assert_same_answers, spans, toy_documents
 
 TRAIN, DEV = toy_documents(60), toy_documents(12, seed=1)
@@ -77,14 +78,26 @@ def test_plain_fit_moves_the_backbone_slowly_and_lowers_the_loss(tiny, tmp_path)
     ]
 
 
-def test_a_fine_tuned_tagger_is_whole_without_its_backbones_folder(tiny, tmp_path):
+def test_fine_tuning_resumes_and_is_whole_without_the_backbones_folder(tiny, tmp_path, monkeypatch):
     folder = shutil.copytree(tiny("bert"), tmp_path / "bert")
     tagger = create("roberta-idcnn", folder, layers=[1, 2])
     assert not any("transformer_layer_2" in weight.path for weight in tagger.model.weights)
     tagger.add_labels(["NEW"])
-    for _ in range(2):  # the second time it resumes
-        history = tagger.fit(TRAIN, DEV, epochs=2, checkpoint=tmp_path / "state.npz", verbose=0)
-    assert len(history) == 2
+    fit, epochs = tagger.model.fit, []
+
+    def fit_with_one_interruption(*args, **kwargs):
+        epochs.append(kwargs["epochs"])
+        if len(epochs) == 2:
+            raise KeyboardInterrupt
+        return fit(*args, **kwargs)
+
+    options = {"epochs": 2, "checkpoint": tmp_path / "state.npz", "verbose": 0}
+    monkeypatch.setattr(type(tagger.model), "fit", staticmethod(fit_with_one_interruption))
+    with pytest.raises(KeyboardInterrupt):
+        tagger.fit(TRAIN, DEV, **options)
+    first, second = tagger.fit(TRAIN, DEV, **options)
+    assert epochs == [1, 2, 2]
+    assert second["loss"] < first["loss"]
     tagger.save(tmp_path / "saved")
     shutil.rmtree(folder)
 
@@ -152,6 +165,9 @@ def test_a_frozen_backbone_is_stored_by_name_and_must_be_the_same(tmp_path, monk
         lk.load(tmp_path / "saved")
     monkeypatch.setenv("LEGAL_KERAS_BACKBONES", str(tmp_path / "copies"))
     assert lk.load(tmp_path / "saved").labels == tagger.labels
+    tokenizer_of("bert").save(str(moved / "tokenizer.json"))
+    with pytest.raises(ModelError, match="no longer has the tokenizer"):
+        lk.load(tmp_path / "saved")
     write_backbone(moved, "roberta", seed=1)
     with pytest.raises(ModelError, match="no longer has the weights"):
         lk.load(tmp_path / "saved")
@@ -188,6 +204,22 @@ def test_a_bert_with_a_vocabulary_file_alone(tiny, tmp_path):
         next(iter(create("albert-idcnn", x).dataset(DEV)))[0] for x in (folder, tiny("bert"))
     )
     assert ours["subwords"].numpy().tolist() == theirs["subwords"].numpy().tolist()
+
+
+@pytest.mark.parametrize("family", ["bert", "albert", "roberta"])
+def test_other_checkpoints_of_the_same_network(family, tiny, tmp_path):
+    """With no prefix or pooler; and for RoBERTa, with part of each position in its token type."""
+    folder = write_backbone(shutil.copytree(tiny(family), tmp_path / "a"), family, bare=True)
+    if family == "roberta":
+        weights, offset = load_file(folder / "model.safetensors"), np.arange(WIDTH, dtype="float32")
+        weights["embeddings.token_type_embeddings.weight"] += offset
+        weights["embeddings.position_embeddings.weight"] -= offset
+        save_file(weights, folder / "model.safetensors")
+    ours, theirs = (
+        next(iter(create("albert-idcnn", x, frozen=True).dataset(DEV[:1])))[0]["layer_03"]
+        for x in (folder, tiny(family))
+    )
+    assert_allclose(ours, theirs, atol=3e-3)
 
 
 def test_layers_out_of_range(tiny):
