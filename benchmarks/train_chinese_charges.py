@@ -62,7 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("--data", "--work", "--out"):
         parser.add_argument(name, type=Path, required=True)
-    parser.add_argument("--epochs", type=int, default=18)
+    parser.add_argument("--epochs", type=int, default=12)
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("legal_keras").setLevel(logging.INFO)

@@ -34,6 +34,8 @@ class AdamToSGD(keras.callbacks.Callback):
             estimates the rate as SWATS does (Keskar and Socher, 2017). Each of Adam's last 100
             steps p, with its gradient g, gives the rate p.p / -p.g, and the positive ones are
             averaged with the decay `beta_2`. A `LearningRateScheduler` goes on setting the rate.
+        estimate_factor: Multiplies an estimated rate. Adam's momentum smooths its steps, so plain
+            SGD can be unsteady at the full estimate; if the loss rises at the switch, try 0.1.
 
     Attributes:
         switched_at: The index of the epoch at which this callback switched, once it has.
@@ -47,8 +49,12 @@ class AdamToSGD(keras.callbacks.Callback):
         'SGD'
     """
 
-    def __init__(self, switch_epoch: int, learning_rate: Any = None) -> None:
+    def __init__(
+        self, switch_epoch: int, learning_rate: Any = None, *, estimate_factor: float = 1.0
+    ) -> None:
         super().__init__()
+        if not estimate_factor > 0:
+            raise ValueError(f"Expected an estimate_factor above 0, got {estimate_factor}.")
         if switch_epoch < (learning_rate is None):
             raise ValueError(
                 "Expected a switch_epoch of at least 1, or of 0 with a learning_rate; "
@@ -60,6 +66,7 @@ class AdamToSGD(keras.callbacks.Callback):
             learning_rate = float(learning_rate)
         self.switch_epoch = switch_epoch
         self.learning_rate = learning_rate
+        self.estimate_factor = estimate_factor
         self.switched_at: int | None = None
         self.sgd_rate: float | None = None
         self._is_watching = False
@@ -112,7 +119,7 @@ class AdamToSGD(keras.callbacks.Callback):
                 stacklevel=2,
             )
             return
-        self._install_sgd(rate)
+        self._install_sgd(rate * self.estimate_factor if self.learning_rate is None else rate)
         sgd = unwrapped(self.model.optimizer)
         self.switched_at, self.sgd_rate = (
             epoch,

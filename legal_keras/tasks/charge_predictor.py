@@ -44,6 +44,7 @@ logger = logging.getLogger(__name__)
 
 _LEARNING_RATE = 3e-3
 _SHARE_OF_ADAM = 25 / 30
+_SHARE_OF_SWATS = 0.1  # at the full estimate, SGD doubles the loss on real cases
 
 
 class ChargePredictor(Task):
@@ -233,7 +234,7 @@ class ChargePredictor(Task):
                 dev_accuracy,
                 metric="dev_accuracy",
                 epochs=epochs,
-                callbacks=[AdamToSGD(adam_epochs)],
+                callbacks=[AdamToSGD(adam_epochs, estimate_factor=_SHARE_OF_SWATS)],
                 checkpoint=None if checkpoint is None else Path(checkpoint),
                 run=(train, dev, self.labels, self.vocabulary, settings),
                 verbose=verbose,

@@ -53,7 +53,8 @@ def test_from_the_switch_on_a_step_is_minus_the_rate_times_the_gradient(adam, ca
     assert {len(values) for values in model.history.history.values()} == {4}
 
 
-def test_the_estimate_is_that_of_swats():
+@pytest.mark.parametrize("factor", [1.0, 0.1])
+def test_the_estimate_is_that_of_swats(factor):
     kernel, m, v, average, rates = np.zeros((3, 1)), 0, 0, 0, 0
     for step in range(1, 21):  # Algorithm 1 of Keskar and Socher
         g = gradient(kernel)
@@ -62,9 +63,9 @@ def test_the_estimate_is_that_of_swats():
         kernel = kernel + p
         if step > 1:  # the callback needs the state before a step
             average, rates = 0.99 * average + 0.01 * np.sum(p * p) / -np.sum(p * g), rates + 1
-    switch = AdamToSGD(1)
+    switch = AdamToSGD(1, estimate_factor=factor)
     fit(linear(Adam(0.02, beta_2=0.99)), switch, copies=20, epochs=2)
-    assert switch.sgd_rate == pytest.approx(average / (1 - 0.99**rates), rel=1e-3)
+    assert switch.sgd_rate == pytest.approx(factor * average / (1 - 0.99**rates), rel=1e-3)
 
 
 def test_a_checkpoint_after_the_switch_reloads_with_sgd(tmp_path):
