@@ -116,7 +116,7 @@ class EntityTagger(Tagger):
                 fine-tune a backbone.
             seed: Makes the shuffling repeatable.
             cache: The folder for a frozen backbone's outputs, which are computed now unless they
-                are there. By default a temporary one, which lasts as long as the tagger.
+                are there. By default a temporary one, which goes with the tagger and its datasets.
         """
         examples = Examples(all_checked(documents), self._pipeline, self.labels, self._cache(cache))
         examples.warn_of_misaligned_spans()
@@ -251,7 +251,7 @@ class EntityTagger(Tagger):
     def _cache(self, folder: PathLike | None) -> FeatureCache | None:
         if not (self._backbone and (layers := self._pipeline.frozen_layers)):
             return None
-        return FeatureCache(Path(folder or self._scratch.name), self._backbone, layers)
+        return FeatureCache(folder or self._scratch, self._backbone, layers)
 
     @cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:

@@ -9,13 +9,14 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from legal_keras.data.files import replacing
+from legal_keras.data.files import PathLike, replacing
 from legal_keras.tasks.backbone import Backbone, with_outputs
 from legal_keras.text.windows import Features
 
@@ -30,8 +31,12 @@ Row = tuple[Array, Array]  # subwords and firsts, without padding
 class FeatureCache:
     """Holds the outputs `layers` of `backbone`, in half precision, under `folder`."""
 
-    def __init__(self, folder: Path, backbone: Backbone, layers: Sequence[str]) -> None:
-        self._folder = folder / hashlib.sha256(repr(backbone.digests).encode()).hexdigest()[:32]
+    def __init__(
+        self, folder: PathLike | TemporaryDirectory[str], backbone: Backbone, layers: Sequence[str]
+    ) -> None:
+        self._root = folder  # a temporary one must last as long as any dataset that reads it
+        root = Path(folder.name if isinstance(folder, TemporaryDirectory) else folder)
+        self._folder = root / hashlib.sha256(repr(backbone.digests).encode()).hexdigest()[:32]
         self._backbone, self._network = backbone, with_outputs(backbone.network, layers)
         self._layers = list(self._network.output)
         self._depth = self._network.output[self._layers[0]].shape[-1]
