@@ -47,22 +47,21 @@ def paragraphs_by_article(path: Path) -> dict[int, list[str]]:
     return paragraphs
 
 
-def statute_cases(path: Path, articles: dict[str, list[int]]) -> list[lk.Case]:
-    """For each charge, its name and the paragraph of its articles that is most like the name."""
-    paragraphs, cases = paragraphs_by_article(path), []
+def definitions(path: Path, articles: dict[str, list[int]]) -> dict[str, str]:
+    """For each charge, the paragraph of its articles that is most like its name."""
+    paragraphs, found = paragraphs_by_article(path), {}
     for charge, numbers in articles.items():
         parts = {charge[i : i + n] for n in (1, 2) for i in range(len(charge))}
         own = [paragraph for article in numbers for paragraph in paragraphs[article]]
-        best = sorted(own, key=lambda paragraph: -sum(part in paragraph for part in parts))[:1]
-        cases += [lk.Case(text, [charge]) for text in (charge, *best)]
-    return cases
+        found[charge] = max(own, key=lambda text: sum(part in text for part in parts), default="")
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("--data", "--work", "--out"):
         parser.add_argument(name, type=Path, required=True)
-    parser.add_argument("--epochs", type=int, default=12)
+    parser.add_argument("--epochs", type=int, default=7)
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("legal_keras").setLevel(logging.INFO)
@@ -78,7 +77,8 @@ def main() -> None:
         )
         predictor.save(untrained)
     predictor = lk.load(untrained)
-    train += statute_cases(args.data / "criminal_law.md", predictor.articles)
+    statute = definitions(args.data / "criminal_law.md", predictor.articles)
+    train += [lk.Case(x, [charge]) for charge, text in statute.items() for x in (charge, text) if x]
     if not network.exists():
         checkpoint = args.work / "checkpoint.npz"
         predictor.fit(
@@ -87,7 +87,9 @@ def main() -> None:
         predictor.save(network)
 
     predictor = lk.load(network)
-    for path, (accuracy, f1) in predictor.add_ngrams(train, dev).items():
+    descriptions = {charge: f"{charge}。{text}" for charge, text in statute.items()}
+    scores = predictor.add_ngrams(train, dev, descriptions=descriptions, ngrams_per_label=8192)
+    for path, (accuracy, f1) in scores.items():
         print(f"{path}: accuracy {100 * accuracy:.1f}, macro F1 {100 * f1:.1f}")
     unrelated = Path(__file__).with_name("unrelated.txt").read_text(encoding="utf-8")
     predictor.calibrate(dev, unrelated=unrelated.splitlines()[1:])

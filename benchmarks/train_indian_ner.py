@@ -3,6 +3,7 @@
     python benchmarks/train_indian_ner.py --data DATA --vectors vectors.txt --work WORK \
         --out legal_keras/presets/indian_ner
 
+With `--start FOLDER` in place of `--vectors`, it trains a saved tagger further, at a lower rate.
 Run it again after an interruption, and it goes on from the checkpoint in WORK.
 """
 
@@ -17,17 +18,25 @@ import legal_keras as lk
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("--data", "--vectors", "--work", "--out"):
+    for name in ("--data", "--work", "--out"):
         parser.add_argument(name, type=Path, required=True)
-    parser.add_argument("--epochs", type=int, default=20)
+    origin = parser.add_mutually_exclusive_group(required=True)
+    origin.add_argument("--vectors", type=Path)
+    origin.add_argument("--start", type=Path)
+    parser.add_argument("--epochs", type=int, default=30)
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s", force=True)
     keras.utils.set_random_seed(0)
 
     train = lk.data.read_entities(args.data / "train.jsonl.gz")
     dev = lk.data.read_entities(args.data / "dev.jsonl.gz")
-    tagger = lk.EntityTagger.create("compact", train, vectors=lk.data.read_vectors(args.vectors))
-    tagger.fit(train, dev, epochs=args.epochs, checkpoint=args.work / "checkpoint.npz", verbose=0)
+    if args.start:
+        tagger, rate = lk.load(args.start), 3e-4
+    else:
+        vectors = lk.data.read_vectors(args.vectors)
+        tagger, rate = lk.EntityTagger.create("compact", train, vectors=vectors), None
+    checkpoint = args.work / "checkpoint.npz"
+    tagger.fit(train, dev, epochs=args.epochs, learning_rate=rate, checkpoint=checkpoint, verbose=0)
     tagger.save(args.out, half_precision=True)
     print(lk.load(args.out).evaluate(dev))
 

@@ -52,9 +52,10 @@ model.compile(
 )
 
 # 4. Train. The predictor turns texts into batches. From epoch index 5 on, the callback gives the
-#    model plain SGD, at a rate that it estimates from Adam's last steps.
+#    model plain SGD, at a rate that it estimates from Adam's last steps. Capsules are unsteady at
+#    the full estimate, so we take a tenth.
 predictor = lk.ChargePredictor(model, list(ACTS), {"pieces": pieces}, articles=ARTICLES)
-switch = lk.callbacks.AdamToSGD(switch_epoch=5)
+switch = lk.callbacks.AdamToSGD(switch_epoch=5, estimate_factor=0.1)
 history = model.fit(
     predictor.dataset(train, training=True, seed=0),
     validation_data=predictor.dataset(dev),

@@ -249,6 +249,7 @@ class ChargePredictor(Task):
         train: Iterable[Case],
         dev: Iterable[Case],
         *,
+        descriptions: Mapping[str, str] | None = None,
         max_ngrams: int = 300_000,
         ngrams_per_label: int = 4096,
     ) -> dict[str, tuple[float, float]]:
@@ -256,6 +257,13 @@ class ChargePredictor(Task):
 
         They are fitted on `train`. Their weight, and how much of the prior to take off, are chosen
         on `dev`, which then calibrates the whole. `model` is replaced.
+
+        Args:
+            train, dev: Labelled cases.
+            descriptions: What some labels mean, such as their text in a statute. A text then counts
+                for a label as far as it is like the description, which helps rare labels most.
+            max_ngrams: How many of the commonest n-grams the SVMs may weigh.
+            ngrams_per_label: How many of its largest weights each SVM keeps.
 
         Returns:
             The accuracy and macro F1 on `dev` of the "network", the "ngrams", and "both".
@@ -265,10 +273,14 @@ class ChargePredictor(Task):
         if "ngrams" in self.vocabulary:
             raise ModelError("the model has its n-grams already")
         train, dev = self._ready_cases(train), self._ready_cases(dev)
+        self._expect_known(charges_of(dev))
+        if unknown := sorted(set(descriptions or {}) - set(self.labels)):
+            raise InputError(f"there are descriptions of labels that the model lacks: {unknown}")
         terms, linear = ngrams.fit_svms(
             train,
             self.labels,
             self._encoder,
+            descriptions={label: self._ready(text) for label, text in (descriptions or {}).items()},
             max_ngrams=max_ngrams,
             ngrams_per_label=ngrams_per_label,
         )
@@ -345,8 +357,6 @@ class ChargePredictor(Task):
 
 
 def _logits(model: keras.Model, encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
-    def run(batch: tf.Tensor) -> tf.Tensor:
-        return logits_of(model, encoder(batch))
-
+    function = tf.function(lambda batch: logits_of(model, encoder(batch)), autograph=False)
+    run = function.get_concrete_function(tf.TensorSpec([None], tf.string))
     return np.concatenate([run(batch).numpy() for batch in in_batches(texts)])

@@ -1,6 +1,6 @@
 """The n-gram path: linear SVMs on TF-IDF, pruned into a layer and weighed against a network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, product
 from os import cpu_count
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import f1_score
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from legal_keras.data.cases import Case
@@ -23,6 +24,9 @@ from legal_keras.text.vocabularies import in_batches
 _WEIGHTS = (8, 12, 6, 16, 4, 24, 2, 1)  # of the SVMs beside the network; a tie goes to the first
 _PRIOR_POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
 _MAX_THREADS = 4  # each holds a copy of the matrix
+# An SVM learns little from a handful of cases. So its weights also gain these multiples of two unit
+# vectors: the label's description, and the mean of its cases.
+_DESCRIPTION, _CENTROID = 4.0, 2.0
 
 Array = NDArray[Any]
 
@@ -39,28 +43,26 @@ def fit_svms(
     labels: Sequence[str],
     encoder: Encoder,
     *,
+    descriptions: Mapping[str, str],
     max_ngrams: int,
     ngrams_per_label: int,
 ) -> tuple[list[str], TfidfLinear]:
     """The n-grams that occur in the most cases, and a layer of one SVM for each label."""
-    rows = [
-        np.unique(keys[keys > 0], return_counts=True)
-        for batch in in_batches([case.fact for case in cases])
-        for keys in ngram_keys(encoder.fold(batch)).numpy()
-    ]
-    all_keys = np.concatenate([keys for keys, _ in rows])
-    keys, columns, spread = np.unique(all_keys, return_inverse=True, return_counts=True)
+    keys, counts = _counted([*(c.fact for c in cases), *descriptions.values()], encoder)
+    spread = counts[: len(cases)].getnnz(axis=0)
     names, commonest = Names(cases), np.argsort(-spread, kind="stable")[: (spread > 1).sum()]
     nameless = (i for i in commonest if not names.occur_in(ngram_of(int(keys[i]))))
     if not (kept := sorted(islice(nameless, max_ngrams))):
         raise InputError("no n-gram occurs in two of the training cases")
 
-    starts = np.cumsum([0, *(len(keys) for keys, _ in rows)])
-    counts = np.concatenate([counts for _, counts in rows])
-    matrix = sparse.csr_matrix((counts, columns, starts), dtype=np.float64)[:, kept]
-    tfidf = TfidfTransformer(sublinear_tf=True)
-    matrix = tfidf.fit_transform(matrix)
-    size = min(ngrams_per_label, len(kept))
+    counts = counts[:, kept]
+    tfidf = TfidfTransformer(sublinear_tf=True).fit(counts[: len(cases)])
+    vectors = tfidf.transform(counts)
+    matrix, described = (
+        vectors[: len(cases)],
+        dict(zip(descriptions, vectors[len(cases) :], strict=True)),
+    )
+    size, mean_case = min(ngrams_per_label, len(kept)), _mean(matrix)
 
     def fit_one(label: str) -> tuple[Array, float, Array]:
         truth = np.array([label in case.charges for case in cases])
@@ -68,19 +70,37 @@ def fit_svms(
             return np.zeros(size), 1.0 if truth.any() else -1.0, np.zeros(size, int)
         balance = max(len(cases) / len(labels) / truth.sum(), 1.0)
         svm = LinearSVC(class_weight={True: balance}, dual=True, tol=0.01, random_state=0)
-        weights = svm.fit(matrix, truth).coef_[0]
+        weights = svm.fit(matrix, truth).coef_[0] + _CENTROID * normalize([_mean(matrix[truth])])[0]
+        if label in described:
+            weights += _DESCRIPTION * _mean(described[label])
         largest = np.sort(np.argpartition(-np.abs(weights), size - 1)[:size])
         # The bias takes over what the pruned weights add to the mean case.
         pruned = weights @ mean_case - weights[largest] @ mean_case[largest]
         return weights[largest], svm.intercept_[0] + pruned, largest + 1
 
-    mean_case = np.asarray(matrix.mean(axis=0))[0]
     with ThreadPoolExecutor(min(cpu_count() or 1, _MAX_THREADS)) as pool:
         kernel, bias, terms = map(np.array, zip(*pool.map(fit_one, labels), strict=True))
     layer = TfidfLinear(len(kept) + 1, len(labels), size, name="linear")
     layer.build((None, None))
     layer.set_weights([kernel, bias, np.r_[0, tfidf.idf_], terms])
     return [ngram_of(key) for key in keys[kept].tolist()], layer
+
+
+def _counted(texts: Sequence[str], encoder: Encoder) -> tuple[Array, sparse.csr_matrix]:
+    """The key of every n-gram, and how often each text has each."""
+    rows = [
+        np.unique(keys[keys > 0], return_counts=True)
+        for batch in in_batches(texts)
+        for keys in ngram_keys(encoder.fold(batch)).numpy()
+    ]
+    keys, columns = np.unique(np.concatenate([keys for keys, _ in rows]), return_inverse=True)
+    starts = np.cumsum([0, *(len(keys) for keys, _ in rows)])
+    counts = np.concatenate([counts for _, counts in rows])
+    return keys, sparse.csr_matrix((counts, columns, starts), (len(rows), len(keys)), np.float64)
+
+
+def _mean(rows: sparse.csr_matrix) -> Array:
+    return np.asarray(np.asarray(rows.mean(axis=0))[0])
 
 
 def best_blend(network: Array, svms: Array, log_prior: Array, truth: Array) -> Blend:

@@ -126,9 +126,12 @@ def _model_bytes(model: keras.Model, half_precision: bool) -> bytes:
 
 
 def _halved(path: Path) -> bytes:
-    """The same archive with float16 weights, which Keras widens again as it loads them."""
+    """The same archive, deflated, with float16 weights that Keras widens as it loads them."""
     halved = io.BytesIO()
-    with zipfile.ZipFile(path) as source, zipfile.ZipFile(halved, "w") as target:
+    with (
+        zipfile.ZipFile(path) as source,
+        zipfile.ZipFile(halved, "w", zipfile.ZIP_DEFLATED) as target,
+    ):
         for name in source.namelist():
             data = source.read(name)
             target.writestr(name, _halved_weights(data) if name.endswith(".h5") else data)

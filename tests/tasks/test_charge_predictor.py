@@ -64,6 +64,19 @@ def test_saving(trained, tmp_path):
         lk.EntityTagger.load(tmp_path)
 
 
+def test_a_description_draws_the_texts_that_are_like_it():
+    def ranking(**options):
+        keras.utils.set_random_seed(0)
+        predictor = small()
+        predictor.add_ngrams(TRAIN, DEV, **options)
+        return names(predictor.predict(["被告人"], top_k=len(ACTS))[0].ranking)
+
+    last = ranking()[-1]
+    assert ranking(descriptions={last: "被告人"})[0] == last
+    with pytest.raises(InputError, match=r"labels that the model lacks: \['x'\]"):
+        ranking(descriptions={"x": "被告人"})
+
+
 def test_no_vocabulary_holds_the_defendants_name(trained):
     entries = [piece for piece, _ in trained.vocabulary["pieces"]] + trained.vocabulary["ngrams"]
     assert "被告人" in entries
@@ -87,7 +100,8 @@ def test_a_case_past_the_limit_is_refused(trained):
 
 
 def test_plain_fit_as_the_design_shows():
-    predictor, switch = small(dropout=0, word_dropout=0), lk.callbacks.AdamToSGD(switch_epoch=3)
+    predictor = small(dropout=0, word_dropout=0)
+    switch = lk.callbacks.AdamToSGD(switch_epoch=3, estimate_factor=0.1)
     data, dev = predictor.dataset(TRAIN, training=True, seed=0), predictor.dataset(DEV)
     predictor.predict(DEV)  # the graph must follow the weights
     history = predictor.model.fit(
