@@ -13,7 +13,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 # The weights of `_features` that give the plain softmax.
-_SOFTMAX = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0)
+_SOFTMAX = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 _PULL_TO_SOFTMAX = 1.0  # which is what a dev set of a few cases gets
 _SHARE_OF_SEVERAL = 0.3  # published cases have several charges far more often than data sets do
 _RIVALS = 3
@@ -66,7 +66,7 @@ class Decision:
 
 
 def _features(logits: tf.Tensor, together: Array) -> tuple[tf.Tensor, tf.Tensor]:
-    """`(cases, labels, 6)`, and which label of each case has the highest logit."""
+    """`(cases, labels, 7)`, and which label of each case has the highest logit."""
     labels = logits.shape[1]
     best, places = tf.math.top_k(logits, min(labels, _RIVALS))
     is_first = tf.range(labels) == places[:, :1]
@@ -79,6 +79,7 @@ def _features(logits: tf.Tensor, together: Array) -> tuple[tf.Tensor, tf.Tensor]
         zeros + 1,
         odds,
         logits,
+        tf.minimum(logits, 0.0),  # below zero, the n-grams have found nothing for the charge
         tf.where(is_first, best[:, 1:2], best[:, :1]),  # the strongest other charge
         zeros + best[:, -1:],
         tf.where(is_first, 0.0, tf.gather(together, places[:, 0])),
