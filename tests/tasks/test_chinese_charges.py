@@ -25,10 +25,15 @@ def test_it_is_small_and_its_card_says_what_it_is_for(charge_preset):
 
 @pytest.mark.every_backend
 def test_one_charge_and_several(charge_preset):
-    one, two = charge_preset.predict([THEFT, CASE])
+    drugs = (
+        "被告人某甲两次以每包200元的价格向某乙贩卖甲基苯丙胺共1.2克。"
+        "同月，被告人某甲在其租住的房屋内，三次容留某丙、某丁吸食甲基苯丙胺。"
+    )
+    one, two, sample = charge_preset.predict([THEFT, drugs, CASE])
     assert [(charge.name, charge.articles) for charge in one.charges] == [("盗窃", [264])]
     assert one.charges[0].score > 0.8
-    assert set(names(two.charges)) == {"盗窃", "容留他人吸毒"}
+    assert set(names(two.charges)) == {"走私、贩卖、运输、制造毒品", "容留他人吸毒"}
+    assert names(sample.ranking[:2]) == ["盗窃", "容留他人吸毒"]
 
 
 def test_width_and_wrapping_do_not_matter(charge_preset):
