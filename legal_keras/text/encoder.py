@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import sentencepiece
 import tensorflow as tf
 import tensorflow_text as tf_text
 from sentencepiece import sentencepiece_model_pb2
@@ -89,4 +90,9 @@ def _piece_model(pieces: list[Any]) -> bytes:
         ],
         normalizer_spec={"name": "identity", "add_dummy_prefix": False},
     )
+    # The op prints a line if it has no rules. This one never applies, since `fold` leaves no tab.
+    sentencepiece.set_min_log_level(2)
+    rules = sentencepiece.SentencePieceNormalizer(norm_map=[("\t", " ")])
+    spec = sentencepiece_model_pb2.NormalizerSpec.FromString(rules.serialized_normalizer_spec())
+    model.normalizer_spec.precompiled_charsmap = spec.precompiled_charsmap
     return bytes(model.SerializeToString())
