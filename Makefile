@@ -1,14 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test lint test-tensorflow test-jax
+.PHONY: demo test lint test-tensorflow test-jax test-downloads
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
-# The two backends run side by side.
-test: lint
-	$(MAKE) --jobs=2 --output-sync --keep-going test-tensorflow test-jax
+test: lint test-tensorflow test-jax
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
@@ -16,10 +15,13 @@ lint: .venv/.installed-test
 	$(BIN)/mypy
 
 test-tensorflow: .venv/.installed-test
-	KERAS_BACKEND=tensorflow $(BIN)/pytest
+	KERAS_BACKEND=tensorflow $(PYTEST) -m "not downloads"
 
 test-jax: .venv/.installed-test
-	KERAS_BACKEND=jax $(BIN)/pytest -m every_backend -p no:cacheprovider
+	KERAS_BACKEND=jax $(PYTEST) -m every_backend
+
+test-downloads: .venv/.installed-test
+	$(BIN)/pytest -m downloads
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

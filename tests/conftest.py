@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # each core has a worker of its own
 
 settings.register_profile(
     "seeded",
@@ -21,6 +22,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "keras_parts" in item.path.parts:
             item.add_marker("every_backend")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _unoptimised_graphs():
+    """A test's graph takes longer to optimise than to run. Tutorials and the demo keep it on."""
+    import tensorflow as tf
+
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
 @pytest.fixture(autouse=True)
