@@ -36,6 +36,8 @@ class AdamToSGD(keras.callbacks.Callback):
             averaged with the decay `beta_2`. A `LearningRateScheduler` goes on setting the rate.
         estimate_factor: Multiplies an estimated rate. Adam's momentum smooths its steps, so plain
             SGD can be unsteady at the full estimate; if the loss rises at the switch, try 0.1.
+        max_estimate: A ceiling on the product. The estimate has no bound where gradients vanish, as
+            on data that the model has all but learned.
 
     Attributes:
         switched_at: The index of the epoch at which this callback switched, once it has.
@@ -50,11 +52,19 @@ class AdamToSGD(keras.callbacks.Callback):
     """
 
     def __init__(
-        self, switch_epoch: int, learning_rate: Any = None, *, estimate_factor: float = 1.0
+        self,
+        switch_epoch: int,
+        learning_rate: Any = None,
+        *,
+        estimate_factor: float = 1.0,
+        max_estimate: float = np.inf,
     ) -> None:
         super().__init__()
-        if not estimate_factor > 0:
-            raise ValueError(f"Expected an estimate_factor above 0, got {estimate_factor}.")
+        if not (estimate_factor > 0 and max_estimate > 0):
+            raise ValueError(
+                "Expected an estimate_factor and a max_estimate above 0, "
+                f"got {estimate_factor} and {max_estimate}."
+            )
         if switch_epoch < (learning_rate is None):
             raise ValueError(
                 "Expected a switch_epoch of at least 1, or of 0 with a learning_rate; "
@@ -67,6 +77,7 @@ class AdamToSGD(keras.callbacks.Callback):
         self.switch_epoch = switch_epoch
         self.learning_rate = learning_rate
         self.estimate_factor = estimate_factor
+        self.max_estimate = max_estimate
         self.switched_at: int | None = None
         self.sgd_rate: float | None = None
         self._is_watching = False
@@ -119,7 +130,9 @@ class AdamToSGD(keras.callbacks.Callback):
                 stacklevel=2,
             )
             return
-        self._install_sgd(rate * self.estimate_factor if self.learning_rate is None else rate)
+        if self.learning_rate is None:
+            rate = min(rate * self.estimate_factor, self.max_estimate)
+        self._install_sgd(rate)
         sgd = unwrapped(self.model.optimizer)
         self.switched_at, self.sgd_rate = (
             epoch,

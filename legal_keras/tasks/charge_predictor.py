@@ -45,6 +45,7 @@ logger = logging.getLogger(__name__)
 _LEARNING_RATE = 3e-3
 _SHARE_OF_ADAM = 25 / 30
 _SHARE_OF_SWATS = 0.1  # at the full estimate, SGD doubles the loss on real cases
+_MAX_SGD_RATE = 0.3
 
 
 class ChargePredictor(Task):
@@ -208,8 +209,13 @@ class ChargePredictor(Task):
         if epochs < 1:
             raise ValueError(f"Expected at least 1 epoch, got {epochs}.")
         train, dev = self._ready_cases(train), self._ready_cases(dev)
+        known = len(self.labels)
         self.add_labels(charges_of(train))
         self._expect_known(charges_of(dev))
+        if known < len(self.labels) and "ngrams" in self.vocabulary:
+            from legal_keras.tasks.ngrams import fit_new_labels
+
+            fit_new_labels(self.model.get_layer("linear"), train, self.labels, known, self._encoder)
         facts = ChargeFacts.of(train)
         self._facts = self._facts.extended(facts)
         examples = Examples(train, self._encoder, self.labels)
@@ -234,7 +240,11 @@ class ChargePredictor(Task):
                 dev_accuracy,
                 metric="dev_accuracy",
                 epochs=epochs,
-                callbacks=[AdamToSGD(adam_epochs, estimate_factor=_SHARE_OF_SWATS)],
+                callbacks=[
+                    AdamToSGD(
+                        adam_epochs, estimate_factor=_SHARE_OF_SWATS, max_estimate=_MAX_SGD_RATE
+                    )
+                ],
                 checkpoint=None if checkpoint is None else Path(checkpoint),
                 run=(train, dev, self.labels, self.vocabulary, settings),
                 verbose=verbose,

@@ -18,6 +18,7 @@ from legal_keras.data.cases import Case
 from legal_keras.data.names import Names
 from legal_keras.errors import InputError
 from legal_keras.layers import TfidfLinear
+from legal_keras.tasks.charge_examples import encoded
 from legal_keras.text.encoder import Encoder, ngram_keys, ngram_of
 from legal_keras.text.vocabularies import in_batches
 
@@ -62,21 +63,11 @@ def fit_svms(
         vectors[: len(cases)],
         dict(zip(descriptions, vectors[len(cases) :], strict=True)),
     )
-    size, mean_case = min(ngrams_per_label, len(kept)), _mean(matrix)
+    size = min(ngrams_per_label, len(kept))
 
     def fit_one(label: str) -> tuple[Array, float, Array]:
         truth = np.array([label in case.charges for case in cases])
-        if truth.all() or not truth.any():
-            return np.zeros(size), 1.0 if truth.any() else -1.0, np.zeros(size, int)
-        balance = max(len(cases) / len(labels) / truth.sum(), 1.0)
-        svm = LinearSVC(class_weight={True: balance}, dual=True, tol=0.01, random_state=0)
-        weights = svm.fit(matrix, truth).coef_[0] + _CENTROID * normalize([_mean(matrix[truth])])[0]
-        if label in described:
-            weights += _DESCRIPTION * _mean(described[label])
-        largest = np.sort(np.argpartition(-np.abs(weights), size - 1)[:size])
-        # The bias takes over what the pruned weights add to the mean case.
-        pruned = weights @ mean_case - weights[largest] @ mean_case[largest]
-        return weights[largest], svm.intercept_[0] + pruned, largest + 1
+        return _svm(matrix, truth, len(labels), size, described.get(label))
 
     with ThreadPoolExecutor(min(cpu_count() or 1, _MAX_THREADS)) as pool:
         kernel, bias, terms = map(np.array, zip(*pool.map(fit_one, labels), strict=True))
@@ -84,6 +75,49 @@ def fit_svms(
     layer.build((None, None))
     layer.set_weights([kernel, bias, np.r_[0, tfidf.idf_], terms])
     return [ngram_of(key) for key in keys[kept].tolist()], layer
+
+
+def fit_new_labels(
+    linear: TfidfLinear, cases: Sequence[Case], labels: Sequence[str], first: int, encoder: Encoder
+) -> None:
+    """Gives `labels[first:]` their SVMs, on the n-grams that `linear` has.
+
+    Without them, a network would have to outweigh what the n-grams say for the older labels.
+    """
+    rows = [row["ngrams"] for row in encoded([case.fact for case in cases], encoder)]
+    places = np.repeat(range(len(rows)), [*map(len, rows)]), np.concatenate(rows)
+    counts = sparse.csr_matrix((np.ones(len(places[0])), places), (len(rows), linear.num_terms))
+    kernel, bias, idf, terms = linear.get_weights()
+    counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    matrix = normalize(counts[:, 1:])
+    for row in range(first, len(labels)):
+        truth = np.array([labels[row] in case.charges for case in cases])
+        weights, offset, terms[row] = _svm(matrix, truth, len(labels), linear.terms_per_unit)
+        kernel[row], bias[row] = _WEIGHTS[0] * weights, _WEIGHTS[0] * offset
+    linear.set_weights([kernel, bias, idf, terms])
+
+
+def _svm(
+    matrix: sparse.csr_matrix,
+    truth: Array,
+    num_labels: int,
+    size: int,
+    description: sparse.csr_matrix | None = None,
+) -> tuple[Array, float, Array]:
+    """One label's `size` largest weights, its bias, and the ids of the weights' terms."""
+    if not truth.any():
+        return np.zeros(size), -1.0, np.zeros(size, int)
+    weights, bias = _CENTROID * normalize([_mean(matrix[truth])])[0], 0.0
+    if not truth.all():
+        balance = max(len(truth) / num_labels / truth.sum(), 1.0)
+        svm = LinearSVC(class_weight={True: balance}, dual=True, tol=0.01, random_state=0)
+        weights, bias = svm.fit(matrix, truth).coef_[0] + weights, svm.intercept_[0]
+    if description is not None:
+        weights += _DESCRIPTION * _mean(description)
+    largest = np.sort(np.argpartition(-np.abs(weights), size - 1)[:size])
+    kept, weights[largest] = weights[largest], 0
+    # The bias takes over what the pruned weights add to the mean case.
+    return kept, bias + (matrix @ weights).mean(), largest + 1
 
 
 def _counted(texts: Sequence[str], encoder: Encoder) -> tuple[Array, sparse.csr_matrix]:

@@ -80,7 +80,7 @@ def test_fine_tuning_learns_a_new_charge_and_keeps_the_old(run):
     ]
     write_csv("train.csv", toy_cases(40) + new[:30])
     write_csv("dev.csv", toy_cases(10, seed=1) + new[30:])
-    command = "train chinese_charges --train train.csv --dev dev.csv --out mine --epochs 5"
+    command = "train chinese_charges --train train.csv --dev dev.csv --out mine --epochs 4"
     status, _, err = run(*command.split())
     assert status == 0
     assert "New labels: 高空抛物" in err

@@ -68,6 +68,11 @@ def test_the_estimate_is_that_of_swats(factor):
     assert switch.sgd_rate == pytest.approx(factor * average / (1 - 0.99**rates), rel=1e-3)
 
 
+def test_an_estimate_stops_at_its_ceiling():
+    kernels = fit(linear(Adam(0.1)), AdamToSGD(1, max_estimate=0.001), epochs=2)
+    assert is_sgd_step(*kernels[1:], 0.001)
+
+
 def test_a_checkpoint_after_the_switch_reloads_with_sgd(tmp_path):
     path = tmp_path / "model.keras"
     fit(linear(Adam(0.1)), AdamToSGD(1, 0.05), keras.callbacks.ModelCheckpoint(path), epochs=2)
