@@ -114,7 +114,7 @@ def test_a_fault_in_an_array_has_the_line_of_its_item(file):
         ("", "no labelled documents"),
         ("a B-X\nplain prose here\n", "line 2: expected JSON, or a CoNLL token"),
         (bytes(range(256)), "a binary file"),
-        (gzip.compress(b"a O\n" * 99)[:-9], "a damaged gzip file"),
+        (gzip.compress(b"a O\n" * 99, mtime=0)[:-9], "a damaged gzip file"),
     ],
 )
 def test_other_files_are_refused(content, message, file):
