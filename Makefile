@@ -1,27 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+TENSORFLOW := KERAS_BACKEND=tensorflow
+# Compiling takes most of a small test's time.
+JAX := KERAS_BACKEND=jax XLA_FLAGS="--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false"
 
-.PHONY: demo test lint test-tensorflow test-jax test-downloads
+.PHONY: demo test test-all lint
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
-test: lint test-tensorflow test-jax
+test: lint
+	$(TENSORFLOW) $(PYTEST) -m "not slow and not downloads"
+	$(JAX) $(PYTEST) -m "not slow" tests/keras_parts
+
+test-all: lint
+	$(TENSORFLOW) $(PYTEST)
+	$(JAX) $(PYTEST) -m every_backend
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-
-test-tensorflow: .venv/.installed-test
-	KERAS_BACKEND=tensorflow $(PYTEST) -m "not downloads"
-
-test-jax: .venv/.installed-test
-	KERAS_BACKEND=jax $(PYTEST) -m every_backend
-
-test-downloads: .venv/.installed-test
-	$(BIN)/pytest -m downloads
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

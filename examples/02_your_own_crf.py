@@ -63,7 +63,8 @@ model.fit(
 model = keras.saving.load_model("my_crf.keras")
 
 # 5. Predict. `tags` is the best sequence, and `marginals` says how sure each tag is.
-query = ["the", "high", "court", "of", "delhi", "held", "that", "an", "act", "of", "arms", "act"]
+sample = "under the high court of delhi held that an act of arms act"
+query = sample.split()
 outputs = model.predict(np.array([[WORDS.index(word) for word in query]]), verbose=0)
 marginals = np.array(model.crf.marginals(outputs["potentials"], outputs["mask"]))
 for word, tag, probabilities in zip(query, outputs["tags"][0], marginals[0], strict=True):

@@ -25,7 +25,8 @@ class SparseFocalLoss(keras.losses.Loss):
         from_logits: Whether the predictions are logits, and not probabilities.
 
     Example:
-        >>> round(float(SparseFocalLoss()([1], [[0.5, 0.5]])), 4)
+        >>> label, probabilities = ops.array([1]), ops.array([[0.5, 0.5]])
+        >>> round(float(SparseFocalLoss()(label, probabilities)), 4)
         0.0433
     """
 

@@ -24,7 +24,12 @@ def code_of(page):
     return "".join(re.findall(r"(?s)```python\n(.*?)```", page.read_text(encoding="utf-8")))
 
 
-@pytest.mark.parametrize("page", [*filter(code_of, PAGES)], ids=lambda page: page.name)
+def case_of(page):
+    marks = [pytest.mark.slow] if ".fit(" in code_of(page) else []
+    return pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.parametrize("page", [*map(case_of, filter(code_of, PAGES))])
 def test_the_examples_run(page, exported, tiny, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny("roberta"), "copies/roberta-base")  # stands in for the download

@@ -48,7 +48,7 @@ def test_every_registered_class_is_announced_to_keras():
 def test_the_crf_tutorial_and_its_model_in_another_process(tmp_path):
     out = python(ROOT / "examples/02_your_own_crf.py", cwd=tmp_path).stdout
     assert re.findall(r"(?m)^\w+ +([BIO]\S*) +\d\.\d\d$", out) == [
-        *("O", "B-COURT", "I-COURT", "I-COURT", "I-COURT"),
+        *("O", "O", "B-COURT", "I-COURT", "I-COURT", "I-COURT"),
         *("O", "O", "O", "O", "O", "B-STATUTE", "I-STATUTE"),
     ]
     order = "legal_keras, keras" if keras.backend.backend() == "jax" else "keras, legal_keras"

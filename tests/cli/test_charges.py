@@ -62,6 +62,7 @@ def test_a_bad_input_exits_2_with_one_line(arguments, message, run, charge_serve
     assert message in err
 
 
+@pytest.mark.slow
 def test_train_and_evaluate_on_a_csv(run):
     write_csv("train.csv", toy_cases(60))
     write_csv("dev.csv", toy_cases(20, seed=1))
@@ -74,6 +75,7 @@ def test_train_and_evaluate_on_a_csv(run):
     assert (report["accuracy"], report["multiple_cases"]) == (1, 2)
 
 
+@pytest.mark.slow
 def test_fine_tuning_learns_a_new_charge_and_keeps_the_old(run):
     new = [
         lk.Case(f"被告人某甲从{n}楼窗口抛下花盆，险些砸中行人。", ["高空抛物"]) for n in range(40)

@@ -68,6 +68,7 @@ def test_a_bad_input_exits_2_with_one_line_and_writes_nothing(arguments, message
     assert sorted(Path().rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_fine_tuning_learns_a_new_label_and_keeps_the_old(run):
     write_documents("train.jsonl", toy_documents(100))
     write_documents("dev.jsonl", toy_documents(10, seed=1))
@@ -83,6 +84,7 @@ def test_fine_tuning_learns_a_new_label_and_keeps_the_old(run):
     assert ("PROVISION", "Section 302") in found(old)
 
 
+@pytest.mark.slow
 def test_training_a_head_leaves_the_model_alone_in_its_folder(run, tiny):
     write_documents("toy.jsonl", toy_documents(10))
     command = "train albert-idcnn --train toy.jsonl --dev toy.jsonl --out mine --epochs 1 --frozen"

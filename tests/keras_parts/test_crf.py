@@ -122,6 +122,7 @@ def test_loss_and_metrics_honour_weights_masks_and_penalties():
 
 
 @pytest.mark.skipif(ON_JAX, reason="JAX always compiles")
+@pytest.mark.slow
 def test_training_under_xla_is_the_same():
     x, y = toy_data(rows=16)
     plain, xla = (
@@ -135,6 +136,7 @@ def test_training_under_xla_is_the_same():
 
 
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
+@pytest.mark.slow
 def test_512_tokens_under_mixed_precision(policy):
     x, y = toy_data(rows=6, time=512)
     full = toy_model()
