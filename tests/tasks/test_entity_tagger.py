@@ -82,6 +82,7 @@ def test_new_labels_keep_what_was_learned(saved):
     assert tagger.evaluate(DEV).overall.f1 == 1
 
 
+@pytest.mark.slow
 def test_fit_resumes_exactly_and_keeps_the_best_epoch(tmp_path, monkeypatch, caplog):
     def run(checkpoint, scores, **options):
         keras.utils.set_random_seed(0)
