@@ -23,6 +23,7 @@ from legal_keras.text.encoder import Encoder, ngram_keys, ngram_of
 from legal_keras.text.vocabularies import in_batches
 
 _WEIGHTS = (8, 12, 6, 16, 4, 24, 2, 1)  # of the SVMs beside the network; a tie goes to the first
+_NEW_WEIGHT = 8  # for a label that comes later, since a model does not record its blend
 _PRIOR_POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
 _MAX_THREADS = 4  # each holds a copy of the matrix
 # An SVM learns little from a handful of cases. So its weights also gain these multiples of two unit
@@ -59,10 +60,8 @@ def fit_svms(
     counts = counts[:, kept]
     tfidf = TfidfTransformer(sublinear_tf=True).fit(counts[: len(cases)])
     vectors = tfidf.transform(counts)
-    matrix, described = (
-        vectors[: len(cases)],
-        dict(zip(descriptions, vectors[len(cases) :], strict=True)),
-    )
+    matrix = vectors[: len(cases)]
+    described = dict(zip(descriptions, vectors[len(cases) :], strict=True))
     size = min(ngrams_per_label, len(kept))
 
     def fit_one(label: str) -> tuple[Array, float, Array]:
@@ -93,7 +92,7 @@ def fit_new_labels(
     for row in range(first, len(labels)):
         truth = np.array([labels[row] in case.charges for case in cases])
         weights, offset, terms[row] = _svm(matrix, truth, len(labels), linear.terms_per_unit)
-        kernel[row], bias[row] = _WEIGHTS[0] * weights, _WEIGHTS[0] * offset
+        kernel[row], bias[row] = _NEW_WEIGHT * weights, _NEW_WEIGHT * offset
     linear.set_weights([kernel, bias, idf, terms])
 
 
@@ -115,7 +114,8 @@ def _svm(
     if description is not None:
         weights += _DESCRIPTION * _mean(description)
     largest = np.sort(np.argpartition(-np.abs(weights), size - 1)[:size])
-    kept, weights[largest] = weights[largest], 0
+    kept = weights[largest]
+    weights[largest] = 0
     # The bias takes over what the pruned weights add to the mean case.
     return kept, bias + (matrix @ weights).mean(), largest + 1
 
