@@ -22,14 +22,15 @@ def route(votes: Tensor, mask: Tensor, iterations: int) -> tuple[Tensor, Tensor]
         mask: `(batch, time)`. Masked steps have couplings of zero; the others' sum to one.
         iterations: At least 1.
     """
-    dtype, votes = votes.dtype, widened(votes)
+    # With the capsules before the steps, both sums are matrix products.
+    dtype, votes = votes.dtype, ops.swapaxes(widened(votes), 1, 2)
     logits = ops.zeros_like(votes[..., 0])
     for remaining in reversed(range(iterations)):
-        couplings = keep(mask, ops.softmax(logits))
-        capsules = squash(ops.sum(couplings[..., None] * votes, axis=1))
+        couplings = keep(mask[:, None], ops.softmax(logits, axis=1))
+        capsules = squash(ops.matmul(couplings[:, :, None], votes)[:, :, 0])
         if remaining:
-            logits += ops.sum(votes * capsules[:, None], axis=-1)
-    return ops.cast(capsules, dtype), ops.cast(couplings, dtype)
+            logits += ops.matmul(votes, capsules[..., None])[..., 0]
+    return ops.cast(capsules, dtype), ops.cast(ops.swapaxes(couplings, 1, 2), dtype)
 
 
 class BlockAttention:
