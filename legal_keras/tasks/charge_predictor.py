@@ -27,10 +27,10 @@ from legal_keras.tasks.charge_examples import Examples, encoded, truth_of
 from legal_keras.tasks.charge_facts import ChargeFacts
 from legal_keras.tasks.charge_graph import charge_graph, logits_for
 from legal_keras.tasks.charge_models import ARCHITECTURES
-from legal_keras.tasks.charge_recipe import BACKBONE_RATE, LEARNING_RATE, Recipe, has_backbone
+from legal_keras.tasks.charge_recipe import LEARNING_RATE, Recipe, has_backbone
+from legal_keras.tasks.charge_training import train_network
 from legal_keras.tasks.decision import Decision
 from legal_keras.tasks.explanation import Explainer, is_explainable
-from legal_keras.tasks.normalization import Statistics
 from legal_keras.tasks.task import Task
 from legal_keras.text.encoder import Encoder, Vocabulary
 
@@ -235,32 +235,18 @@ class ChargePredictor(Task):
             return [{"epoch": 1, "dev_accuracy": dev_accuracy()}]
         if known < len(self.labels) and "ngrams" in self.vocabulary:
             self._fit_svms(train, first=known)  # or the network must outweigh the older labels'
-        examples = self._examples(train)
-        joined = 0.1 if augment and facts.pairs else 0.0
-
-        def dataset_for(epoch: int) -> tf.data.Dataset:
-            return examples.shuffled(
-                max_tokens=max_tokens, joined=joined, batch_size=None, seed=seed * epochs + epoch
-            )
-
-        statistics = Statistics(self.model)
-
-        def score_epoch() -> float:
-            statistics.refresh(dataset_for(0))
-            return dev_accuracy()
-
-        steps = recipe.adam_epochs(epochs) * len(dataset_for(0))
-        rates = [training.cosine(rate, steps, end=0.1) for rate in (learning_rate, BACKBONE_RATE)]
         settings = (epochs, learning_rate, augment, max_tokens, seed)
         try:
-            history = training.train(
+            history = train_network(
                 self.model,
-                lambda model: recipe.compile(model, *rates),
-                dataset_for,
-                score_epoch,
-                metric="dev_accuracy",
+                recipe,
+                self._examples(train),
+                dev_accuracy,
                 epochs=epochs,
-                callbacks=recipe.callbacks(epochs),
+                learning_rate=learning_rate,
+                max_tokens=max_tokens,
+                joined=0.1 if augment and facts.pairs else 0.0,
+                seed=seed,
                 checkpoint=None if checkpoint is None else Path(checkpoint),
                 run=(train, dev, self.labels, self.vocabulary, settings)
                 + (recipe,) * (recipe != Recipe()),

@@ -12,9 +12,10 @@ class Statistics:
     """Capsules differ little from case to case, and one step of training can move them further.
 
     Keras' moving averages then trail so far that a model with a low loss predicts at chance.
+    These are measured on the first batches of `dataset`.
     """
 
-    def __init__(self, model: keras.Model) -> None:
+    def __init__(self, model: keras.Model, dataset: tf.data.Dataset) -> None:
         self._layers = [
             layer
             for layer in model.layers
@@ -24,13 +25,12 @@ class Statistics:
         if self._layers and model.name.removesuffix("_ngrams") in _MODELS:
             capsules = {layer.name: layer.input for layer in self._layers}
             self._probe = keras.Model({"tokens": model.input["tokens"]}, capsules)
+            self._batches = [x["tokens"] for x, _ in dataset.take(_BATCHES).as_numpy_iterator()]
 
-    def refresh(self, dataset: tf.data.Dataset) -> None:
-        """Measures them on the first batches of `dataset`."""
+    def refresh(self) -> None:
         if self._probe is None:
             return
-        batches = dataset.take(_BATCHES).as_numpy_iterator()
-        seen = [self._probe.predict_on_batch({"tokens": x["tokens"]}) for x, _ in batches]
+        seen = [self._probe.predict_on_batch({"tokens": tokens}) for tokens in self._batches]
         for layer in self._layers:
             values = np.concatenate([batch[layer.name] for batch in seen], dtype=np.float32)
             layer.moving_mean.assign(values.mean(axis=0))
