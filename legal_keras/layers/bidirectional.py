@@ -1,4 +1,4 @@
-"""A bidirectional LSTM that is quick to train on a CPU."""
+"""A bidirectional LSTM for small batches of long sequences on a CPU."""
 
 from typing import Any
 
@@ -14,12 +14,15 @@ _SHUT = -1e4  # the input of a gate
 
 @keras.saving.register_keras_serializable(package="legal_keras")
 class Bidirectional(keras.layers.Bidirectional):
-    """Keras' `Bidirectional`, with the same arguments, weights and outputs, and quicker to train.
+    """Keras' `Bidirectional`, with the same arguments, weights and outputs.
 
     Around an `LSTM(units, return_sequences=True)`, it projects all the inputs in one product, runs
-    both ways in one loop, and takes the weights' gradients outside the loop. It uses no cuDNN op,
-    which TensorFlow Serving could not run on a CPU. With any other layer, or with dropout, state or
-    other activations, it runs as Keras' own does.
+    both ways in one loop, and takes the weights' gradients outside the loop. On a CPU that trains
+    quicker than Keras' own with a batch of up to 16 rows or so, and slower with a larger one. A
+    task's `fit` and `predict` run it as one TensorFlow kernel, which is quicker than either.
+
+    It uses no cuDNN op, which TensorFlow Serving could not run on a CPU. With any other layer, or
+    with dropout, state or other activations, it runs as Keras' own does.
 
     Example:
         >>> layer = Bidirectional(keras.layers.LSTM(8, return_sequences=True))

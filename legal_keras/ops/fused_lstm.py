@@ -40,15 +40,23 @@ def both_ways(
 
 
 def _hidden(cell: keras.layers.LSTMCell, steps: tf.Tensor) -> tf.Tensor:
+    """Not by BlockLSTMV2: it has Keras' order of gates, but is given this version's gradient."""
     start, no_peephole = tf.zeros([tf.shape(steps)[1], cell.units]), tf.zeros([cell.units])
-    return tf.raw_ops.BlockLSTMV2(  # this version has the gates in Keras' order
+    return tf.raw_ops.BlockLSTM(
         seq_len_max=tf.shape(steps, tf.int64)[0],
         x=steps,
         cs_prev=start,
         h_prev=start,
-        w=tf.concat([cell.kernel, cell.recurrent_kernel], axis=0),
+        w=_reordered(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)),
         wci=no_peephole,
         wcf=no_peephole,
         wco=no_peephole,
-        b=cell.bias.value,
+        b=_reordered(cell.bias.value),
+        forget_bias=0.0,
+        cell_clip=-1.0,  # none
     ).h
+
+
+def _reordered(weights: tf.Tensor) -> tf.Tensor:
+    admit, retain, candidate, emit = tf.split(weights, 4, axis=-1)
+    return tf.concat([admit, candidate, retain, emit], axis=-1)

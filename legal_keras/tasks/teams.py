@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from legal_keras.errors import ModelError
 from legal_keras.models import CRFModel
+from legal_keras.ops import fused_lstm
 
 
 class Alone:
@@ -19,7 +20,8 @@ class Alone:
         self.learner = self._model = model
 
     def scope(self) -> AbstractContextManager[Any]:
-        return nullcontext()
+        is_plain_graph = keras.backend.backend() == "tensorflow" and not self.learner.jit_compile
+        return fused_lstm.asked_for() if is_plain_graph else nullcontext()
 
     def share(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
         """This process's part of each batch."""

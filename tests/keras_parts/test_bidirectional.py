@@ -1,5 +1,7 @@
 """The reference is Keras' own layer."""
 
+from contextlib import nullcontext
+
 import keras
 import numpy as np
 import pytest
@@ -30,14 +32,19 @@ def twins(inner, tmp_path, **options):
     return ours, theirs
 
 
-def test_it_takes_keras_weights_and_trains_to_the_same(tmp_path):
+on_tensorflow = pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="its own kernel")
+
+
+@pytest.mark.parametrize("fused", [False, pytest.param(True, marks=on_tensorflow)])
+def test_it_takes_keras_weights_and_trains_to_the_same(fused, tmp_path):
     models = twins(layers.LSTM(3, return_sequences=True), tmp_path)
     start = models[0].get_weights()
     targets = np.random.default_rng(1).normal(size=(*MASK.shape, 6))
     for model in models:
-        model.compile(keras.optimizers.SGD(1.0), "mse")
-        for _ in range(3):
-            model.train_on_batch(TOKENS, targets)
+        model.compile(keras.optimizers.SGD(1.0), "mse", jit_compile=False if fused else "auto")
+        with fused_lstm.asked_for() if fused else nullcontext():
+            for _ in range(3):
+                model.train_on_batch(TOKENS, targets)
     for before, got, want in zip(start, *(model.get_weights() for model in models), strict=True):
         assert_allclose(got, want, atol=1e-6)
         assert abs(got - before).max() > 1e-3
@@ -54,7 +61,7 @@ def test_a_strong_recurrence_does_not_blow_up_over_long_padding(tmp_path):
         assert_allclose(got, want, atol=1e-5, equal_nan=False)
 
 
-@pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="a kernel of TensorFlow's")
+@on_tensorflow
 @pytest.mark.parametrize("tokens", [TOKENS, TOKENS[:1, :1]], ids=["any mask", "one step"])
 def test_the_fused_kernel_gives_keras_outputs_and_only_where_asked_for(tokens, tmp_path):
     ours, theirs = twins(layers.LSTM(3, return_sequences=True), tmp_path)
@@ -65,8 +72,8 @@ def test_the_fused_kernel_gives_keras_outputs_and_only_where_asked_for(tokens, t
 
     with fused_lstm.asked_for():
         fused = traced()
-    assert "BlockLSTMV2" in {op.type for op in fused.graph.get_operations()}
-    assert "BlockLSTMV2" not in {op.type for op in traced().graph.get_operations()}
+    assert "BlockLSTM" in {op.type for op in fused.graph.get_operations()}
+    assert "BlockLSTM" not in {op.type for op in traced().graph.get_operations()}
     assert_allclose(fused(tokens.astype("int32")), array(theirs(tokens)), atol=1e-6)
 
 
