@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from legal_keras.data.cases import Case, charges_of
 from legal_keras.errors import InputError
+from legal_keras.tasks.generated import dataset_of
 from legal_keras.text.encoder import Encoder
 from legal_keras.text.vocabularies import in_batches
 
@@ -108,11 +109,11 @@ class Examples:
 
     def _dataset(self, batches: Callable[[], Iterator[list[Row]]], count: int) -> tf.data.Dataset:
         specs = dict.fromkeys(self._inputs, tf.TensorSpec((None, None), tf.int32))
-        dataset = tf.data.Dataset.from_generator(
+        return dataset_of(
             lambda: (_stacked(rows, self._inputs) for rows in batches()),
-            output_signature=(specs, tf.TensorSpec((None,), tf.int32)),
-        )
-        return dataset.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+            (specs, tf.TensorSpec((None,), tf.int32)),
+            count,
+        ).prefetch(2)
 
 
 def _cropped(features: dict[str, Ids], size: int, rng: np.random.Generator) -> dict[str, Ids]:

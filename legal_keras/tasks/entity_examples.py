@@ -14,6 +14,7 @@ from legal_keras.data.signature import batches
 from legal_keras.errors import InputError
 from legal_keras.tasks.entity_graph import Pipeline, costs_of
 from legal_keras.tasks.feature_cache import FeatureCache
+from legal_keras.tasks.generated import dataset_of
 from legal_keras.text.features import PADDING
 from legal_keras.text.spans import spans_to_tags
 from legal_keras.text.tokens import tokenize
@@ -101,8 +102,7 @@ class Examples:
         window = next(iter(self._by_length.values()))[0]
         specs = {k: tf.TensorSpec((None, None, *v.shape[1:]), tf.int32) for k, v in window.items()}
         tags_spec = specs.pop(_TAGS)
-        dataset = tf.data.Dataset.from_generator(generate, output_signature=(specs, tags_spec))
-        dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(plan)))
+        dataset = dataset_of(generate, (specs, tags_spec), len(plan))
         return dataset.map(tf.autograph.experimental.do_not_convert(self._with_subwords))
 
     def _with_subwords(self, features: Features, tags: tf.Tensor) -> tuple[Features, tf.Tensor]:
