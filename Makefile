@@ -5,6 +5,10 @@ TENSORFLOW := KERAS_BACKEND=tensorflow
 # Compiling takes most of a small test's time.
 JAX := KERAS_BACKEND=jax XLA_FLAGS="--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false"
 
+# Python compiles the few modules that are imported, which is far quicker than pip compiling all.
+INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-all lint parity peers
 
 demo: .venv/.installed
@@ -36,11 +40,11 @@ $(BIN)/python:
 
 .venv/.installed: setup.py | $(BIN)/python
 	@echo "Installing into .venv; TensorFlow makes this take a few minutes."
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	@touch $@
 
 .venv/.installed-test: setup.py | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[test]'
+	$(INSTALL) '.[test]'
 	@touch $@ .venv/.installed
 
 # tensorflow-addons needs Keras 2, and has no build for a later Python than 3.11.

@@ -114,7 +114,10 @@ MASKS = {
 }
 
 
-@pytest.mark.parametrize("mode", MODES)
+EAGER = pytest.param("eager", marks=[pytest.mark.slow] if ON_JAX else [])  # it compiles each op
+
+
+@pytest.mark.parametrize("mode", [EAGER, *[*MODES][1:]])
 @pytest.mark.parametrize("name", MASKS)
 def test_edge_lengths_in_every_mode(name, mode):
     mask = np.array(MASKS[name], bool)
