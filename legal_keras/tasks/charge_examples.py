@@ -55,6 +55,7 @@ class Examples:
     ) -> None:
         if unknown := sorted(set(charges_of(cases)) - set(labels)):
             raise InputError(f"the predictor lacks the labels {unknown}; add_labels adds them")
+        self.has_all_labels = len(charges_of(cases)) == len(labels)
         ids = {label: index for index, label in enumerate(labels)}
         self._features = encoded([case.fact for case in cases], encoder)
         self._inputs = inputs

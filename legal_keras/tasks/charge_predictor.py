@@ -298,6 +298,7 @@ class ChargePredictor(Task):
         encoder = Encoder(vocabulary)
         self.model, scores = ngrams.blended(self.model, linear, encoder, self.labels, train, dev)
         self.vocabulary, self._encoder = vocabulary, encoder
+        self._decision = Decision()  # the logits have another scale now
         self._compile()
         self.calibrate(dev)
         return scores
@@ -313,7 +314,7 @@ class ChargePredictor(Task):
         self._expect_known(charges_of(dev))
         dev += [Case(self._ready(document.text), []) for document in as_documents(unrelated)]
         logits = logits_for(self.model, self._encoder, [case.fact for case in dev])
-        self._decision = Decision.fit(
+        self._decision = self._decision.refitted(
             logits, truth_of(dev, self.labels), self._facts.together(self.labels)
         )
 

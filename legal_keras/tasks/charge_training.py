@@ -33,7 +33,7 @@ def train_network(
         return shuffled(seed=seed * epochs + epoch)
 
     first = dataset_for(0)
-    statistics = Statistics(model, first)
+    statistics = Statistics(model, first, examples.has_all_labels)
 
     def score_epoch() -> float:
         statistics.refresh()
@@ -41,13 +41,21 @@ def train_network(
 
     steps = recipe.adam_epochs(epochs) * len(first)
     rates = [training.cosine(rate, steps, end=0.1) for rate in (learning_rate, BACKBONE_RATE)]
-    return training.train(
-        model,
-        lambda learner: recipe.compile(learner, *rates),
-        dataset_for,
-        score_epoch,
-        metric="dev_accuracy",
-        epochs=epochs,
-        callbacks=recipe.callbacks(epochs),
-        **loop,
-    )
+
+    def compile_model(learner: keras.Model) -> None:
+        statistics.hold(learner)
+        recipe.compile(learner, *rates)
+
+    try:
+        return training.train(
+            model,
+            compile_model,
+            dataset_for,
+            score_epoch,
+            metric="dev_accuracy",
+            epochs=epochs,
+            callbacks=recipe.callbacks(epochs),
+            **loop,
+        )
+    finally:
+        statistics.release(model)

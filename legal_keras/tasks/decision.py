@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 # The weights of `_features` that give the plain softmax.
 _SOFTMAX = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-_PULL_TO_SOFTMAX = 1.0  # which is what a dev set of a few cases gets
+_PULL = 1.0  # to the weights as they were, which is about what a dev set of a few cases gets
 _SHARE_OF_SEVERAL = 0.3  # published cases have several charges far more often than data sets do
 _RIVALS = 3
 
@@ -41,15 +41,16 @@ class Decision:
         more = tf.reduce_sum(tf.cast(scores[:, 1:] > self.threshold, tf.int32), axis=1)
         return order, scores, tf.where(scores[:, 0] >= self.floor, 1 + more, 0)
 
-    @classmethod
-    def fit(cls, logits: Array, truth: Array, together: Array) -> Self:
-        """Fits to `truth`, boolean `(cases, labels)`. A row of it may be all false.
+    def refitted(self, logits: Array, truth: Array, together: Array) -> Self:
+        """Moves from these weights to fit `truth`, boolean `(cases, labels)`. A row may be false.
 
         The threshold gives the best mean set F1 if 30% of cases have several charges.
         """
         features, is_first = (tensor.numpy() for tensor in _features(tf.constant(logits), together))
-        first, others = (_regress(features[rows], truth[rows]) for rows in (is_first, ~is_first))
-        fitted = cls(first, others)
+        fitted = type(self)(
+            _regress(features[is_first], _softened(truth[is_first]), self.first),
+            _regress(features[~is_first], truth[~is_first], self.others),
+        )
         sizes = truth.sum(axis=1)
         if not (sizes > 1).any():
             return fitted
@@ -87,14 +88,20 @@ def _features(logits: tf.Tensor, together: Array) -> tuple[tf.Tensor, tf.Tensor]
     return tf.stack(columns, axis=-1), is_first
 
 
-def _regress(features: Array, targets: Array) -> tuple[float, ...]:
+def _softened(truth: Array) -> Array:
+    """Platt's targets, so that a few cases, all of them right, do not teach certainty."""
+    right, wrong = truth.sum(), (~truth).sum()
+    return np.where(truth, (right + 1) / (right + 2), 1 / (wrong + 2))
+
+
+def _regress(features: Array, targets: Array, before: tuple[float, ...]) -> tuple[float, ...]:
     from scipy import optimize, special
 
-    features, start = features.astype(np.float64), np.array(_SOFTMAX)
+    features, start = features.astype(np.float64), np.array(before)
 
     def loss(weights: Array) -> tuple[float, Array]:
-        odds, pull = features @ weights, _PULL_TO_SOFTMAX * (weights - start)
-        value = np.logaddexp(0, np.where(targets, -odds, odds)).sum() + pull @ (weights - start) / 2
+        odds, pull = features @ weights, _PULL * (weights - start)
+        value = (np.logaddexp(0, odds) - targets * odds).sum() + pull @ (weights - start) / 2
         return value, (special.expit(odds) - targets) @ features + pull
 
     return tuple(optimize.minimize(loss, start, jac=True, method="BFGS").x.round(5).tolist())

@@ -166,7 +166,8 @@ def test_calibration_recovers_the_probabilities_that_drew_the_labels():
     true = rng.normal(0, 2, (4000, 4)).astype("float32")
     truth = (true + rng.gumbel(size=true.shape)).argmax(axis=1)[:, None] == np.arange(4)
     timid, together = true / 3, np.zeros((4, 4), "float32")
-    order, scores, count = Decision.fit(timid, truth, together).rank(tf.constant(timid), together)
+    decision = Decision().refitted(timid, truth, together)
+    order, scores, count = decision.rank(tf.constant(timid), together)
     want = np.take_along_axis(tf.nn.softmax(true).numpy(), order.numpy(), axis=1)
     assert np.abs(scores - want).mean() < 0.02
     assert count.numpy().max() == 1

@@ -9,7 +9,7 @@ import pytest
 import legal_keras as lk
 from legal_keras import presets
 
-from ..samples import CASE, ROOT, THEFT, assert_same_predictions, names
+from ..samples import CASE, ROOT, THEFT, assert_same_predictions, names, toy_cases
 from ..serving.support import predict, request
 
 FILLER = "上述事实，有书证、证人证言、被告人的供述等证据证实，足以认定。"
@@ -88,3 +88,16 @@ def test_the_bare_client(charge_server):
     out = subprocess.check_output([sys.executable, ROOT / "serving/client.py", *options], text=True)
     row, charge, _, articles = out.split()
     assert (row, charge, articles) == ("0", "盗窃", "264")
+
+
+def test_fine_tuning_on_a_few_charges_keeps_the_others_and_the_caution(charge_preset):
+    tuned = lk.load("chinese_charges")
+    tuned.fit(toy_cases(30), toy_cases(9, seed=1), epochs=1, learning_rate=1e-3, verbose=0)
+    texts = [
+        (ROOT / "examples/case.txt").read_text(encoding="utf-8"),
+        "今天天气很好，我们去公园散步。",
+    ]
+    (case, walk), [before, _] = tuned.predict(texts, top_k=2), charge_preset.predict(texts, top_k=2)
+    assert [x.name for x in case.ranking] == [x.name for x in before.ranking]
+    assert case.ranking[0].score < 0.999 and walk.charges == []
+    assert len(tuned.model.trainable_weights) == len(charge_preset.model.trainable_weights)
