@@ -27,7 +27,11 @@ def compare(
     ] = False,
     vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="For those words.")] = None,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="ROW", help="Train this row alone; may be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="ROW",
+            help="Train just this row; may be repeated. The report names the rows that are not run.",
+        ),
     ] = None,
 ) -> None:
     """Train every model of the SAttCaps paper, and write its tables 2, 3 and 4 and its figure 4.

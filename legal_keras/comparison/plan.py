@@ -22,6 +22,7 @@ class Claim(NamedTuple):
 
 
 SWEEP = {"num_capsules": (4, 8, 16), "capsule_dim": (8, 16, 32)}  # the middle ones are the paper's
+_TITLES = {"num_capsules": "SAttCaps, {} capsules", "capsule_dim": "SAttCaps, capsules of size {}"}
 
 ROWS = {
     "tfidf-svm-words": Row(
@@ -53,7 +54,7 @@ ROWS = {
         recipe={"optimizer": "adam"},
     ),
     **{
-        f"{option}-{size}": Row(f"SAttCaps, {option} of {size}", "sattcaps", options={option: size})
+        f"{option}-{size}": Row(_TITLES[option].format(size), "sattcaps", options={option: size})
         for option, sizes in SWEEP.items()
         for size in sizes[::2]
     },

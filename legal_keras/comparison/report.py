@@ -1,6 +1,6 @@
 """A comparison's tables, claims and plots, from the runs that are done."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from legal_keras.comparison.results import DRAWS, MEASURES, Array, Results
 Scores = Mapping[str, Array]  # as `Results.scores`, for each row that has been run
 
 _F1 = MEASURES.index("F1")
+_SWEPT = [name for name in ROWS if name not in TABLE_2 + TABLE_4]
 _AXES = {"num_capsules": "Capsules, each of size 16", "capsule_dim": "Size of each of 8 capsules"}
 
 
@@ -19,36 +20,48 @@ def write(results: Results) -> str:
     """Writes README.md and its plots, and gives the former's text."""
     scores = {name: found for name in ROWS if len(found := results.scores(name))}
     budget, sizes = results.budget, results.sizes
+    epochs = f"{budget.epochs} epoch{'s' * (budget.epochs > 1)}"
     width = f"{budget.units} units" if budget.units else "its own width"
-    bands = ", ".join(map(str, results.bands.sum(axis=1)))
-    text = "\n".join(
-        [
-            "# The models of SAttCaps, compared\n",
-            f"Trained on {sizes['train']:,} cases, with the epoch chosen on {sizes['dev']:,}, and "
-            f"scored on the {sizes['test']:,} test cases that have one charge. Each network had "
-            f"{budget.epochs} epochs, {width}, crops of {budget.max_tokens} tokens, and the same "
-            "word vectors. The paper's figures are for Criminal-S and 30 epochs.\n",
-            "Scores are in per cent, as the mean over the seeds. After ± is half of the 95% "
-            f"interval, from {DRAWS:,} resamplings of the test cases. The spread is between the "
-            "highest and the lowest F1 of the seeds. All but accuracy are macro averages.\n",
-            "## Claims\n",
+    bands = "{}, {} and {}".format(*results.bands.sum(axis=1))
+    lines = [
+        "# The models of SAttCaps, compared\n",
+        f"Trained on {sizes['train']:,} cases, with the epoch chosen on {sizes['dev']:,}, and "
+        f"scored on the {sizes['test']:,} test cases that have one charge. Each network had "
+        f"{epochs}, {width}, training crops of {budget.max_tokens} tokens, and the same word "
+        "vectors. The paper is Le et al. (2020). Its figures are for Criminal-S, 30 epochs and "
+        "500 tokens, and are given in the order of the columns.\n",
+        "Scores are in per cent, as the mean over the seeds. After ± is half of the 95% "
+        f"interval, from {DRAWS:,} resamplings of the test cases. The spread is between the "
+        "highest and the lowest F1 of the seeds. All but accuracy are macro averages.\n",
+    ]
+    if missing := [f"`{name}`" for name in ROWS if name not in scores]:
+        lines.append(f"**Not run:** {', '.join(missing)}.\n")
+    sections = {
+        "Claims": [
             "A claim is open unless its interval excludes zero and all the seeds agree.\n",
             *_claims(scores),
-            "\n## Table 2: the models\n",
-            *_table(TABLE_2, scores),
-            "\n![Each model's macro F1, here and in the paper](models.png)",
-            "\n## Table 3: by a charge's training cases\n",
-            f"The three bands have {bands} charges.\n",
-            *_bands(scores),
-            "\n## Table 4: ablations\n",
-            *_table(TABLE_4, scores),
-            "\n## Figure 4: the capsules\n",
-            "![Scores by the number and the size of the capsules](capsules.png)\n",
         ]
-    )
-    (results.folder / "README.md").write_text(text, encoding="utf-8")
-    _plot_models(scores, results.folder / "models.png")
-    _plot_sweep(scores, results.folder / "capsules.png")
+    }
+    if models := _table(TABLE_2, scores):
+        sections["Table 2: the models"] = models
+        sections["Table 3: by a charge's training cases"] = [
+            f"Charges are grouped by how many training cases they have, and number {bands}.\n",
+            *_bands(scores),
+        ]
+    if ablations := _table(TABLE_4, scores):
+        sections["Table 4: ablations"] = ablations
+    if models or ablations:
+        _plot_models(scores, results.folder / "models.png")
+        sections["Beside the paper"] = ["![Each model's F1, here and in the paper](models.png)"]
+    if scores.keys() & _SWEPT:
+        _plot_sweep(scores, results.folder / "capsules.png")
+        sections["Figure 4: the capsules"] = [
+            "![Scores by the number and the size of the capsules](capsules.png)\n",
+            *_table(["sattcaps", *_SWEPT], scores),
+        ]
+    for title, content in sections.items():
+        lines += [f"## {title}\n", *content, ""]
+    (results.folder / "README.md").write_text(text := "\n".join(lines), encoding="utf-8")
     return text
 
 
@@ -63,63 +76,58 @@ def _cell(values: Array, sign: str = "") -> str:
     return "" if np.isnan(mean) else f"{mean:{sign}.1f} ± {half:.1f}"
 
 
-def _lines(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:
-    yield f"| {' | '.join(heads)} |\n|---|{'---:|' * (len(heads) - 1)}"
-    yield from (f"| {' | '.join(map(str, row))} |" for row in rows)
+def _lines(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    head = f"| {' | '.join(heads)} |\n|---|{'---:|' * (len(heads) - 1)}"
+    return [head, *(f"| {' | '.join(map(str, row))} |" for row in rows)] if rows else []
 
 
-def _table(names: Sequence[str], scores: Scores) -> Iterator[str]:
-    def cells(name: str) -> list[object]:
-        if (found := scores.get(name)) is None:
-            return [*[""] * 4, 0, ""]
+def _table(names: Sequence[str], scores: Scores) -> list[str]:
+    def cells(found: Array) -> list[object]:
         spread = f"{np.ptp(found[:, 0, _F1]):.1f}" if len(found) > 1 else ""
         return [*(_cell(found[..., n]) for n in range(4)), len(found), spread]
 
-    heads = ["Model", *MEASURES[:4], "Seeds", "Spread", "The paper's four"]
-    return _lines(
-        heads, [[ROWS[x].title, *cells(x), ", ".join(map(str, ROWS[x].paper))] for x in names]
-    )
+    rows = [
+        [ROWS[x].title, *cells(scores[x]), " / ".join(map(str, ROWS[x].paper))]
+        for x in names
+        if x in scores
+    ]
+    return _lines(["Model", *MEASURES[:4], "Seeds", "Spread", "In the paper"], rows)
 
 
-def _bands(scores: Scores) -> Iterator[str]:
+def _bands(scores: Scores) -> list[str]:
     rows = [
         [
             ROWS[x].title,
             *(_cell(scores[x][..., n]) for n in (4, 5, 6)),
-            ", ".join(map(str, TABLE_3.get(x, ()))),
+            " / ".join(map(str, TABLE_3.get(x, ()))),
         ]
         for x in TABLE_2
         if x in scores
     ]
-    return _lines(["Model", *MEASURES[4:], "The paper's three"], rows)
+    return _lines(["Model", *MEASURES[4:], "In the paper"], rows)
 
 
-def _claims(scores: Scores) -> Iterator[str]:
+def _claims(scores: Scores) -> list[str]:
     rows = []
-    for claim in (x for x in CLAIMS if x.better in scores and x.worse in scores):
-        column = MEASURES.index(claim.measure)
-        better, worse = (scores[x][..., column] for x in (claim.better, claim.worse))
-        gains = (better[:, None] - worse).reshape(-1, 1 + DRAWS)
-        (mean, half), sides = _estimate(gains), set(np.sign(gains[:, 0]))
-        verdict = (
-            "open" if not abs(mean) > half or len(sides) > 1 else "holds" if mean > 0 else "fails"
-        )
-        theirs = [
-            ROWS[x].paper[_F1] if column == _F1 else TABLE_3[x][0]
-            for x in (claim.better, claim.worse)
-        ]
+    for claim in CLAIMS:
+        pair, column = (claim.better, claim.worse), MEASURES.index(claim.measure)
+        theirs = [ROWS[x].paper[_F1] if column == _F1 else TABLE_3[x][0] for x in pair]
+        gain, verdict = "", "not run"
+        if all(x in scores for x in pair):
+            gain, verdict = _judged(*(scores[x][..., column] for x in pair))
+        named = "`{}` over `{}`".format(*pair)
         rows.append(
-            [
-                claim.title,
-                claim.measure,
-                _cell(gains, "+"),
-                f"{theirs[0] - theirs[1]:+.1f}",
-                verdict,
-            ]
+            [claim.title, named, claim.measure, gain, f"{theirs[0] - theirs[1]:+.1f}", verdict]
         )
-    return (
-        _lines(["Claim", "Measure", "Gain", "In the paper", "Verdict"], rows) if rows else iter(())
-    )
+    return _lines(["Claim", "Rows", "Measure", "Gain", "In the paper", "Verdict"], rows)
+
+
+def _judged(better: Array, worse: Array) -> tuple[str, str]:
+    """The gain over every pair of seeds, and the verdict."""
+    gains = (better[:, None] - worse).reshape(-1, 1 + DRAWS)
+    mean, half = _estimate(gains)
+    is_open = not abs(mean) > half or len(set(np.sign(gains[:, 0]))) > 1
+    return _cell(gains, "+"), "open" if is_open else "holds" if mean > 0 else "fails"
 
 
 def _plot_models(scores: Scores, path: Path) -> None:
@@ -137,7 +145,7 @@ def _plot_models(scores: Scores, path: Path) -> None:
     panel.set_yticks(places, [ROWS[x].title for x in names])
     panel.set_xlabel("Macro F1, per cent")
     panel.grid(axis="y", alpha=0.3)
-    panel.invert_yaxis()
+    panel.set_ylim(len(names) - 0.5, -0.5)
     figure.legend(loc="outside lower center", ncols=2)
     figure.savefig(path)
 
@@ -154,7 +162,7 @@ def _plot_sweep(scores: Scores, path: Path) -> None:
             places = [place + 0.03 * (column - 1.5) for place, _ in done]
             panel.errorbar(places, means, halves, fmt="o-", capsize=2, label=measure)
         panel.set_xticks(range(len(sizes)), map(str, sizes))
-        panel.set_xlabel(_AXES[option])
+        panel.set(xlabel=_AXES[option], xlim=(-0.3, len(sizes) - 0.7))
     figure.axes[0].set_ylabel("Per cent")
     figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.savefig(path)

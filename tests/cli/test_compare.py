@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 import legal_keras as lk
 from legal_keras.comparison import report
+from legal_keras.comparison.plan import ROWS
 from legal_keras.comparison.results import Budget, Results
 
 from ..samples import toy_cases
@@ -44,6 +46,18 @@ def test_scores_are_those_of_evaluate_and_claims_follow_the_intervals(tmp_path):
         if "| F1 | +" in line or "| F1 | -" in line
     ]
     assert verdicts == ["holds", "fails", "open"]
+
+
+def test_a_partial_report_names_what_is_not_run_and_has_no_empty_part(tmp_path):
+    cases = [lk.Case("", [x]) for x in "ab"]
+    results = Results(tmp_path, BUDGET, cases, cases, cases)
+    results.add("num_capsules-4", 0, ["a", "a"], [])
+    text = report.write(results)
+    [missing] = [line for line in text.splitlines() if line.startswith("**Not run")]
+    assert set(re.findall("`(.*?)`", missing)) == set(ROWS) - {"num_capsules-4"}
+    assert text.count("| not run |") == 4
+    assert "| SAttCaps, 4 capsules | 50.0 ±" in text and "Table" not in text
+    assert [x.name for x in tmp_path.glob("*.png")] == re.findall(r"\((\w+\.png)\)", text)
 
 
 def test_compare_goes_on_from_the_runs_that_it_has(run):
