@@ -104,7 +104,7 @@ def train(
     """
     from legal_keras import data, presets
     from legal_keras.data.labelled import read_labelled
-    from legal_keras.data.manifest import CHARGES, read_manifest
+    from legal_keras.data.manifest import CHARGES, MANIFEST, read_manifest
 
     task, is_fresh = _task(start), start in presets.ARCHITECTURES
     flags: dict[str, object] = {"segmented": segmented, "ngrams": ngrams, "vectors": vectors}
@@ -158,6 +158,8 @@ def train(
     from legal_keras.tasks import ChargePredictor, EntityTagger, storage
 
     storage.check_destination(out)
+    if (out / MANIFEST).exists():
+        say(f"warning: the model in {out} will be replaced when training ends")
     keras.utils.set_random_seed(seed)
     kind = ChargePredictor if task == CHARGES else EntityTagger
     if is_fresh:
@@ -169,7 +171,7 @@ def train(
     out.mkdir(parents=True, exist_ok=True)
     epochs = epochs or (30 if task == CHARGES else 20)
     say(
-        f"Training on {len(training):,} documents"
+        f"Training on {len(training):,} {'cases' if task == CHARGES else 'documents'}"
         + f" for {epochs} epoch{'s' * (epochs > 1)}" * (start != "tfidf-svm")
     )
     try:

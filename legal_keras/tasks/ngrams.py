@@ -92,7 +92,7 @@ def blended(
 
     blends = map(Blend._make, product(_WEIGHTS, _PRIOR_POWERS))
     best = max(blends, key=lambda blend: sum(accuracy_and_f1(logits_of(blend), truth)))
-    logger.info("N-grams get the weight %g, and the prior the power -%g", *best)
+    logger.info("N-grams weigh %g times the network; rare labels get a lift of %g", *best)
     linear.kernel.assign(linear.kernel * best.weight)
     linear.bias.assign(best.weight * linear.bias.numpy() - best.prior_power * log_prior)
     paths["both"] = logits_of(best)
