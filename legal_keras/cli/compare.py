@@ -30,7 +30,7 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="ROW",
-            help="Train just this row; may be repeated. The report names the rows that are not run.",
+            help="Train just this row; may be repeated. The report names those not run.",
         ),
     ] = None,
 ) -> None:

@@ -91,7 +91,7 @@ def _features(logits: tf.Tensor, together: Array) -> tuple[tf.Tensor, tf.Tensor]
 def _softened(truth: Array) -> Array:
     """Platt's targets, so that a few cases, all of them right, do not teach certainty."""
     right, wrong = truth.sum(), (~truth).sum()
-    return np.where(truth, (right + 1) / (right + 2), 1 / (wrong + 2))
+    return np.asarray(np.where(truth, (right + 1) / (right + 2), 1 / (wrong + 2)))
 
 
 def _regress(features: Array, targets: Array, before: tuple[float, ...]) -> tuple[float, ...]:
