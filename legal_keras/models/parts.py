@@ -22,6 +22,9 @@ class Runs(keras.layers.Layer):
     def call(self, inputs: Tensor) -> Tensor:
         return _runs(inputs, self.size)
 
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> None:
+        """There is none: the caller cuts the mask into runs as well."""
+
     def compute_output_spec(self, inputs: Tensor) -> Tensor:
         shape = (inputs.shape[0], None, self.size, *inputs.shape[2:])
         return keras.KerasTensor(shape, inputs.dtype)

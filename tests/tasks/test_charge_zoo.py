@@ -38,6 +38,7 @@ def test_it_learns_and_is_the_same_reloaded_and_served(name, tmp_path):
         assert_same_predictions([x for text in texts for x in client.predict([text])], local)
 
 
+@pytest.mark.filterwarnings("error:.*does not support masking")
 @pytest.mark.parametrize("name", NETWORKS)
 def test_padding_and_other_rows_change_nothing_nor_does_a_new_label(name):
     predictor = lk.ChargePredictor.create(name, TRAIN[:30], **OPTIONS[name])
