@@ -27,9 +27,9 @@ def write(results: Results) -> str:
         "# The models of SAttCaps, compared\n",
         f"Trained on {sizes['train']:,} cases, with the epoch chosen on {sizes['dev']:,}, and "
         f"scored on the {sizes['test']:,} test cases that have one charge. Each network had "
-        f"{epochs}, {width}, training crops of {budget.max_tokens} tokens, and the same word "
-        "vectors. The paper is Le et al. (2020). Its figures are for Criminal-S, 30 epochs and "
-        "500 tokens, and are given in the order of the columns.\n",
+        f"{epochs}, {width} and training crops of {budget.max_tokens} tokens. The paper is Le et "
+        "al. (2020). Its figures are for Criminal-S, 30 epochs and 500 tokens, and are given in "
+        "the order of the columns.\n",
         "Scores are in per cent, as the mean over the seeds. After ± is half of the 95% "
         f"interval, from {DRAWS:,} resamplings of the test cases. The spread is between the "
         "highest and the lowest F1 of the seeds. All but accuracy are macro averages.\n",
@@ -76,8 +76,9 @@ def _cell(values: Array, sign: str = "") -> str:
     return "" if np.isnan(mean) else f"{mean:{sign}.1f} ± {half:.1f}"
 
 
-def _lines(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    head = f"| {' | '.join(heads)} |\n|---|{'---:|' * (len(heads) - 1)}"
+def _lines(heads: Sequence[str], rows: Sequence[Sequence[object]], texts: int = 1) -> list[str]:
+    """The first `texts` columns are set to the left."""
+    head = f"| {' | '.join(heads)} |\n|{'---|' * texts}{'---:|' * (len(heads) - texts)}"
     return [head, *(f"| {' | '.join(map(str, row))} |" for row in rows)] if rows else []
 
 
@@ -119,7 +120,7 @@ def _claims(scores: Scores) -> list[str]:
         rows.append(
             [claim.title, named, claim.measure, gain, f"{theirs[0] - theirs[1]:+.1f}", verdict]
         )
-    return _lines(["Claim", "Rows", "Measure", "Gain", "In the paper", "Verdict"], rows)
+    return _lines(["Claim", "Rows", "Measure", "Gain", "In the paper", "Verdict"], rows, texts=3)
 
 
 def _judged(better: Array, worse: Array) -> tuple[str, str]:
