@@ -22,14 +22,19 @@ def write(results: Results) -> str:
     budget, sizes = results.budget, results.sizes
     epochs = f"{budget.epochs} epoch{'s' * (budget.epochs > 1)}"
     width = f"{budget.units} units" if budget.units else "its own width"
-    bands = "{}, {} and {}".format(*results.bands.sum(axis=1))
+    charges, cases = (
+        "{:,}, {:,} and {:,}".format(*x.sum(axis=1))
+        for x in (results.bands, results.bands[:, results.true])
+    )
     lines = [
-        "# The models of SAttCaps, compared\n",
+        "# The models of the SAttCaps paper, compared\n",
         f"Trained on {sizes['train']:,} cases, with the epoch chosen on {sizes['dev']:,}, and "
         f"scored on the {sizes['test']:,} test cases that have one charge. Each network had "
-        f"{epochs}, {width} and training crops of {budget.max_tokens} tokens. The paper is Le et "
-        "al. (2020). Its figures are for Criminal-S, 30 epochs and 500 tokens, and are given in "
-        "the order of the columns.\n",
+        f"{epochs}, {width} and training crops of {budget.max_tokens} tokens.\n",
+        "Tables and figures are numbered as in Le et al. (2020), *Learning to Predict Charges for "
+        "Legal Judgment via Self-Attentive Capsule Network*. Its scores are for Criminal-S, 30 "
+        "epochs and 500 tokens, so with other data or another budget they do not compare with "
+        "those here. They are given in the order of the columns.\n",
         "Scores are in per cent, as the mean over the seeds. After ± is half of the 95% "
         f"interval, from {DRAWS:,} resamplings of the test cases. The spread is between the "
         "highest and the lowest F1 of the seeds. All but accuracy are macro averages.\n",
@@ -38,14 +43,16 @@ def write(results: Results) -> str:
         lines.append(f"**Not run:** {', '.join(missing)}.\n")
     sections = {
         "Claims": [
-            "A claim is open unless its interval excludes zero and all the seeds agree.\n",
+            "A claim is open unless its interval excludes zero and all the seeds agree. "
+            "`sattcaps` gives its last epochs to SGD, so it has fewer of Adam than `focal-adam` "
+            "and `secaps`; and dev may choose an epoch before SGD.\n",
             *_claims(scores),
         ]
     }
     if models := _table(TABLE_2, scores):
         sections["Table 2: the models"] = models
         sections["Table 3: by a charge's training cases"] = [
-            f"Charges are grouped by how many training cases they have, and number {bands}.\n",
+            f"The groups have {charges} charges, and {cases} test cases.\n",
             *_bands(scores),
         ]
     if ablations := _table(TABLE_4, scores):

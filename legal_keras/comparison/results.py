@@ -46,6 +46,7 @@ class Results:
             raise InputError("no test case has just one charge")
         self.sizes = {"train": len(train), "dev": len(dev), "test": len(self.test)}
         self.labels = charges_of([*train, *self.test])
+        self.true = np.array([self.labels.index(case.charges[0]) for case in self.test])
         counts = Counter(charge for case in train for charge in case.charges)
         self.bands = np.array([[counts[x] in band for x in self.labels] for band in BANDS.values()])
 
@@ -70,7 +71,7 @@ class Results:
 
         Every row gets the same resamplings, so that differences are paired.
         """
-        true = np.array([self.labels.index(case.charges[0]) for case in self.test])
+        true = self.true
         draws = np.random.default_rng(0).integers(len(true), size=(DRAWS, len(true)))
         paths = sorted((self.folder / "runs").glob(f"{row}.*.json"))
         runs = (np.array(json.loads(path.read_bytes())["first_charges"]) for path in paths)

@@ -40,12 +40,10 @@ def test_scores_are_those_of_evaluate_and_claims_follow_the_intervals(tmp_path):
     np.testing.assert_allclose(scores[0] / 100, [*expected, *theirs.bands.values()])
     binomial = np.sqrt(theirs.accuracy * (1 - theirs.accuracy) / len(train))
     assert scores[1:, 0].std() / 100 == pytest.approx(binomial, rel=0.1)
-    verdicts = [
-        line.split()[-2]
-        for line in report.write(results).splitlines()
-        if "| F1 | +" in line or "| F1 | -" in line
-    ]
+    text = report.write(results)
+    verdicts = [x.split()[-2] for x in text.splitlines() if "| F1 | +" in x or "| F1 | -" in x]
     assert verdicts == ["holds", "fails", "open"]
+    assert "2, 2 and 2 charges, and 12, 70 and 350 test cases" in text
 
 
 def test_a_partial_report_names_what_is_not_run_and_has_no_empty_part(tmp_path):
