@@ -7,7 +7,7 @@ import tensorflow as tf
 
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
-from legal_keras.tasks import training
+from legal_keras.tasks import charge_recipe, training
 from legal_keras.tasks.decision import Decision
 
 from ..samples import ACTS, assert_same_predictions, names, toy_cases
@@ -127,7 +127,7 @@ def test_training_resumes_after_the_switch_to_sgd(tmp_path, monkeypatch, caplog)
         predictor = small(TRAIN[:9])
         return predictor.fit(TRAIN[:9], DEV[:5], epochs=9, checkpoint=tmp_path / "c", verbose=0)
 
-    monkeypatch.setattr(lk.tasks.charge_predictor, "_SHARE_OF_ADAM", 7 / 9)
+    monkeypatch.setattr(charge_recipe, "_SHARE_OF_ADAM", 7 / 9)
     monkeypatch.setattr(training, "_write_checkpoint", write_and_stop)
     with caplog.at_level(logging.INFO, "legal_keras"):
         with pytest.raises(KeyboardInterrupt):

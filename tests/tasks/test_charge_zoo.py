@@ -128,13 +128,14 @@ def test_the_law_has_every_article_of_the_presets_charges(charge_preset):
 def test_sattcaps_fine_tunes_a_backbone_and_reads_past_its_window(tiny, tmp_path):
     cases = [lk.Case(f"The {x} was heard.", [x]) for x in ("petition", "appeal") * 40]
     predictor = lk.ChargePredictor.create("sattcaps", cases, backbone=tiny("bert"), units=8)
+    texts = [cases[0].fact, cases[1].fact, "the court " * 200, "the court " * 200 + "appeal", ""]
+    without, with_tail = predictor.predict(texts[2:4])  # once trained, both scores round to 1
+    assert without.ranking != with_tail.ranking
     before = predictor.model.get_layer("backbone").get_weights()[0]
     predictor.fit(cases, cases[:4], epochs=4, learning_rate=0.01, verbose=0)
     assert (predictor.model.get_layer("backbone").get_weights()[0] != before).any()
-    texts = [cases[0].fact, cases[1].fact, "the court " * 200, "the court " * 200 + "appeal", ""]
     local = predictor.predict(texts)
     assert [names(x.charges) for x in local[:2]] == [["petition"], ["appeal"]]
-    assert local[2].ranking != local[3].ranking
     predictor.save(tmp_path / "saved")
     reloaded = lk.load(tmp_path / "saved")
     assert_same_predictions([x for text in texts for x in reloaded.predict([text])], local)
