@@ -31,8 +31,8 @@ def write(results: Results) -> str:
         f"Trained on {sizes['train']:,} cases, with the epoch chosen on {sizes['dev']:,}, and "
         f"scored on the {sizes['test']:,} test cases that have one charge. Each network had "
         f"{epochs}, {width} and training crops of {budget.max_tokens} tokens.\n",
-        "Tables and figures are numbered as in Le et al. (2020), *Learning to Predict Charges for "
-        "Legal Judgment via Self-Attentive Capsule Network*. Its scores are for Criminal-S, 30 "
+        "The tables and figures are numbered as in Le et al. (2020), *Learning to Predict Charges "
+        "for Legal Judgment via Self-Attentive Capsule Network*. Its scores are for Criminal-S, 30 "
         "epochs and 500 tokens, so with other data or another budget they do not compare with "
         "those here. They are given in the order of the columns.\n",
         "Scores are in per cent, as the mean over the seeds. After ± is half of the 95% "

@@ -54,7 +54,7 @@ def test_a_partial_report_names_what_is_not_run_and_has_no_empty_part(tmp_path):
     [missing] = [line for line in text.splitlines() if line.startswith("**Not run")]
     assert set(re.findall("`(.*?)`", missing)) == set(ROWS) - {"num_capsules-4"}
     assert text.count("| not run |") == 4
-    assert "| SAttCaps, 4 capsules | 50.0 ±" in text and "## Table" not in text
+    assert "| SAttCaps, 4 capsules | 50.0 ±" in text and "Table" not in text
     assert [x.name for x in tmp_path.glob("*.png")] == re.findall(r"\((\w+\.png)\)", text)
 
 
