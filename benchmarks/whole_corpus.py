@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from serving_load import resident_mib
+from servers import memory_mib
 
 from legal_keras import briefing, cli
 
@@ -28,7 +28,7 @@ def main() -> None:
             began = time.perf_counter()
             result = step(*arguments)
             linking.append(time.perf_counter() - began)
-            memory.append(resident_mib(os.getpid()))
+            memory.append(memory_mib(os.getpid()))
             return result
 
         return run
