@@ -20,6 +20,7 @@ setup(
         "legal_keras.data.law": ["*.tsv", "*.txt"],
         "legal_keras.linking": ["*.toml"],
         "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.md"],
+        "legal_keras.text": ["*.tsv"],
         "legal_keras.views": ["templates/*"],
     },
     include_package_data=False,

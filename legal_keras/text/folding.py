@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import tensorflow as tf
-import tensorflow_text as tf_text
 
-from legal_keras.text.tokens import encode, previous
+from legal_keras.text.tokens import decode, encode, previous
+from legal_keras.text.unicode import case_fold
 
 _SPACE = ord(" ")
 _SPELLINGS = {  # RE2 patterns, for what Unicode's own folding leaves apart
@@ -32,12 +32,12 @@ def fold(texts: tf.Tensor, *, keep_spaces: bool = False) -> Folded:
     Whitespace becomes single spaces between words. Unless `keep_spaces`, those beside a Chinese
     character or a mark go too, so that segmented and wrapped text read as the plain text does.
     """
-    splits, given = _decode(texts)
+    splits, given = decode(texts)
     alphabet, index = tf.unique(given)  # string work runs once for each distinct character
-    forms = tf_text.normalize_utf8(tf_text.case_fold_utf8(_characters(alphabet)), "NFKD")
+    forms = case_fold(alphabet)
     for pattern, plain in _SPELLINGS.items():
         forms = tf.strings.regex_replace(forms, pattern, plain)
-    form_splits, form_codes = _decode(forms)
+    form_splits, form_codes = decode(forms)
     places = tf.ragged.range(tf.gather(form_splits, index), tf.gather(form_splits, index + 1))
     origins, places = tf.cast(places.value_rowids(), tf.int32), places.values
 
@@ -61,13 +61,6 @@ def fold(texts: tf.Tensor, *, keep_spaces: bool = False) -> Folded:
     codes = tf.gather(form_codes, places)
     row_splits = tf.searchsorted(origins, splits)
     return Folded(tf.RaggedTensor.from_row_splits(codes, row_splits, validate=False), origins)
-
-
-def _decode(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    splits, codes = tf.raw_ops.UnicodeDecode(
-        input=texts, input_encoding="UTF-8", errors="strict", Tsplits=tf.int32
-    )
-    return splits, codes
 
 
 def _characters(codes: tf.Tensor) -> tf.Tensor:

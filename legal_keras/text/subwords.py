@@ -12,6 +12,7 @@ import tensorflow_text as tf_text
 from sentencepiece import sentencepiece_model_pb2
 
 from legal_keras.errors import ModelError
+from legal_keras.text import unicode
 from legal_keras.text.byte_pairs import BytePairs
 from legal_keras.text.tokens import GLUED, Tokens, true_indices
 
@@ -194,6 +195,6 @@ def _normalized(forms: tf.Tensor, kind: str) -> tf.Tensor:
     dropped = {"Clean": r"[\p{C}\x{FFFD}]", "StripAccents": r"\p{M}", "StripNonspacing": r"\p{Mn}"}
     if kind in dropped:
         return tf.strings.regex_replace(forms, dropped[kind], "")
-    if kind.startswith("NF"):
-        return tf_text.normalize_utf8(forms, kind)
+    if kind in unicode.FORMS:
+        return unicode.normalize(forms, kind)
     return tf.strings.lower(forms, encoding="utf-8") if kind == "Lowercase" else forms

@@ -42,6 +42,14 @@ def previous(values: tf.Tensor, fill: int | bool) -> tf.Tensor:
     return tf.concat([tf.constant([fill], values.dtype), values], 0)[:-1]
 
 
+def decode(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The row splits and code points of `string[batch]`, which must be UTF-8."""
+    splits, codes = tf.raw_ops.UnicodeDecode(
+        input=texts, input_encoding="UTF-8", errors="strict", Tsplits=tf.int32
+    )
+    return splits, codes
+
+
 def encode(code_points: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
     """One UTF-8 string for each run `splits[i]:splits[i + 1]` of code points."""
     return tf.raw_ops.UnicodeEncode(
@@ -55,9 +63,7 @@ def tokenize(texts: tf.Tensor) -> Tokens:
     A repeated mark is two tokens, its first character and the rest: a ruled line stays short,
     and "Ltd......" can still end after its own full stop.
     """
-    text_splits, codes = tf.raw_ops.UnicodeDecode(
-        input=texts, input_encoding="UTF-8", errors="strict", Tsplits=tf.int32
-    )
+    text_splits, codes = decode(texts)
     characters = tf.RaggedTensor.from_row_splits(codes, text_splits, validate=False)
     kinds = _character_kinds(codes)
 

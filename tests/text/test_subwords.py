@@ -9,7 +9,7 @@ import tensorflow as tf
 from huggingface_hub import hf_hub_download
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers
 
 from legal_keras.text.subwords import Subwords
 from legal_keras.text.tokens import tokenize
@@ -67,6 +67,17 @@ def test_each_token_is_read_at_the_first_subword_that_starts_in_it(family):
     ends = tokenize(tf.constant([text])).ends.numpy()
     starts = [start for start, _ in encoding.offsets]
     assert firsts.tolist() == [*(1 + np.searchsorted(starts, [0, *ends[:-1]])), 0]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
+def test_a_normalization_form_applies_to_whole_tokens(form):
+    """Byte-level BPE has no unknown piece, so any wrong character changes the ids."""
+    reference = Tokenizer.from_str(pair("roberta")[0].to_str())
+    reference.normalizer = getattr(normalizers, form)()
+    text = " Vie\u0302\u0323t Vi\u1ec7t \ufb01rm \u1112\u1161\u11ab\uae00 \u0958 \xbd \u212b"
+    pieces = Subwords(json.loads(reference.to_str()), per_token=32)(tokenize(tf.constant([text])))
+    want = reference.encode(text, add_special_tokens=False).ids
+    assert (pieces[pieces > 0] - 1).numpy().tolist() == want
 
 
 def test_junk_is_bounded_and_loses_no_token():

@@ -1,0 +1,188 @@
+"""Unicode normalization and case folding in core TensorFlow ops, from lookup tables.
+
+They give the answers of tensorflow-text's `normalize_utf8` and `case_fold_utf8`, whose kernels need
+ICU data that the stock TensorFlow Serving image lacks. The tables are those of Unicode 16.0,
+whatever version Python's `unicodedata` has.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib import resources
+from itertools import chain, product
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from legal_keras.text.tokens import decode, encode, previous, true_indices
+
+FORMS = ("NFC", "NFD", "NFKC", "NFKD")
+
+_CODE_POINTS = 0x110000
+_COMBINING_CLASSES = 256
+# Hangul syllables are numbered by leading consonant, then vowel, then trailing consonant or none.
+_FIRST_SYLLABLE = 0xAC00
+_LEADS, _VOWELS, _TRAILS = range(0x1100, 0x1113), range(0x1161, 0x1176), range(0x11A8, 0x11C3)
+
+
+def normalize(strings: tf.Tensor, form: str) -> tf.Tensor:
+    """Puts each of `string[batch]` in the normalization form NFC, NFD, NFKC or NFKD.
+
+    Text that is not UTF-8 raises `InvalidArgumentError`.
+    """
+    if form not in FORMS:
+        raise ValueError(f"Expected one of the normalization forms {FORMS}, got {form!r}.")
+    splits, codes = decode(strings)
+    codes, bounds = _expansions("nfkd" if "K" in form else "nfd").expand(codes)
+    rows = tf.searchsorted(tf.gather(bounds, splits[1:]), tf.range(tf.size(codes)), side="right")
+    codes, ranks = _in_canonical_order(codes, rows)
+    if form.endswith("C"):
+        codes, rows = _composed(codes, ranks, rows, tf.size(strings))
+    return encode(codes, tf.searchsorted(rows, tf.range(tf.size(strings) + 1)))
+
+
+def case_fold(codes: tf.Tensor) -> tf.Tensor:
+    """For each code point, the string that is the NFKD of its NFKC_Casefold.
+
+    That has no case and no compatibility forms. It is empty for a default ignorable character,
+    such as a soft hyphen.
+    """
+    return encode(*_expansions("folded").expand(codes))
+
+
+class _Table(NamedTuple):
+    """Maps integers to integers by binary search, so that a graph has no resource to initialize."""
+
+    keys: NDArray[np.int64]  # in ascending order
+    values: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, mapping: Mapping[int, int]) -> "_Table":
+        keys = sorted(mapping)
+        return cls(np.array(keys, np.int64), np.array([mapping[key] for key in keys], np.int32))
+
+    def lookup(self, queries: tf.Tensor, default: int) -> tf.Tensor:
+        keys, queries = tf.constant(self.keys), tf.cast(queries, tf.int64)
+        index = tf.minimum(tf.searchsorted(keys, queries), len(self.keys) - 1)
+        return tf.where(tf.gather(keys, index) == queries, tf.gather(self.values, index), default)
+
+
+class _Expansions:
+    """Replaces code points by sequences of code points."""
+
+    def __init__(self, mapping: Mapping[int, Sequence[int]]) -> None:
+        # Row 0 is one placeholder, which stands for any code point that stays as it is.
+        rows = [[-1], *mapping.values()]
+        self._rows = _Table.of({code: row for row, code in enumerate(mapping, start=1)})
+        self._splits = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+        self._codes = np.fromiter(chain.from_iterable(rows), np.int32)
+
+    def expand(self, codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The new code points, and the row splits that say which came from each old one."""
+        rows, splits = self._rows.lookup(codes, 0), tf.constant(self._splits)
+        bounds, places = tf.raw_ops.RaggedRange(
+            starts=tf.gather(splits, rows),
+            limits=tf.gather(splits, rows + 1),
+            deltas=1,
+            Tsplits=tf.int32,
+        )
+        origins = tf.searchsorted(bounds[1:], tf.range(tf.size(places)), side="right")
+        found = tf.gather(self._codes, places)
+        return tf.where(found < 0, tf.gather(codes, origins), found), bounds
+
+
+def _in_canonical_order(codes: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Sorts each run of combining marks by class. Also gives the rank of each one's class."""
+    ranks = _combining_ranks().lookup(codes, 0)
+    runs = tf.cumsum(tf.cast((ranks == 0) | (rows != previous(rows, -1)), tf.int64))
+    marks = true_indices(ranks > 0)
+    keys = tf.gather(runs * _COMBINING_CLASSES + tf.cast(ranks, tf.int64), marks)
+    sorted_marks = tf.gather(marks, tf.argsort(keys, stable=True))
+    order = tf.tensor_scatter_nd_update(tf.range(tf.size(codes)), marks[:, None], sorted_marks)
+    return tf.gather(codes, order), tf.gather(ranks, order)
+
+
+def _composed(
+    codes: tf.Tensor, ranks: tf.Tensor, rows: tf.Tensor, count: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Canonical composition (Unicode Standard Annex #15) of code points in canonical order."""
+
+    def compose(_: tf.Tensor, codes: tf.Tensor, ranks: tf.Tensor, rows: tf.Tensor) -> object:
+        """Joins the first character of each row that composes with the starter before it."""
+        places, opens_row = tf.range(tf.size(codes)), rows != previous(rows, -1)
+        # A mark that opens a row counts as a starter here, and nothing composes with it.
+        opens_run = (ranks == 0) | opens_row
+        runs = tf.cumsum(tf.cast(opens_run, tf.int32)) - 1
+        starters = previous(tf.gather(true_indices(opens_run), runs), 0)
+        # A mark in between blocks a character unless the mark's class is lower.
+        is_blocked = opens_row | ((starters != places - 1) & (previous(ranks, 0) >= ranks))
+        wide = tf.cast(codes, tf.int64)
+        composites = _compositions().lookup(tf.gather(wide, starters) * _CODE_POINTS + wide, -1)
+
+        candidates = tf.where(is_blocked | (composites < 0), tf.size(codes), places)
+        joins = places == tf.gather(tf.math.unsorted_segment_min(candidates, rows, count), rows)
+        joined, kept = true_indices(joins), true_indices(~joins)
+        codes = tf.tensor_scatter_nd_update(
+            codes, tf.gather(starters, joined)[:, None], tf.gather(composites, joined)
+        )
+        return tf.reduce_any(joins), *(tf.gather(column, kept) for column in (codes, ranks, rows))
+
+    shapes = (tf.TensorShape([]), *[tf.TensorShape([None])] * 3)
+    _, codes, _, rows = tf.while_loop(
+        lambda changed, *_: changed, compose, (True, codes, ranks, rows), shape_invariants=shapes
+    )
+    return codes, rows
+
+
+class _Row(NamedTuple):
+    """A line of unicode.tsv, whose header explains the columns."""
+
+    code: str
+    nfd: str
+    nfkd: str
+    folded: str
+    pair: str
+    rank: str
+
+
+def _read_rows() -> Iterator[_Row]:
+    text = resources.files(__package__).joinpath("unicode.tsv").read_text(encoding="ascii")
+    for line in text.splitlines():
+        if not line.startswith("#"):
+            code, nfd, nfkd, folded, pair, rank = line.split("\t")
+            nfd = nfd or code
+            nfkd = nfkd or nfd
+            yield _Row(code, nfd, nfkd, folded or nfkd, pair, rank)
+
+
+def _parse(codes: str) -> list[int]:
+    return [] if codes == "-" else [int(code, 16) for code in codes.split()]
+
+
+def _hangul_syllables() -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Each syllable's code point, and those of its two or three letters."""
+    letters = product(_LEADS, _VOWELS, [(), *zip(_TRAILS)])
+    return enumerate(((lead, vowel, *trail) for lead, vowel, trail in letters), _FIRST_SYLLABLE)
+
+
+@cache
+def _expansions(column: str) -> _Expansions:
+    forms = ((row.code, getattr(row, column)) for row in _read_rows())
+    changed = {int(code, 16): _parse(form) for code, form in forms if form != code}
+    return _Expansions({**changed, **dict(_hangul_syllables())})
+
+
+@cache
+def _combining_ranks() -> _Table:
+    return _Table.of({int(row.code, 16): int(row.rank) for row in _read_rows() if row.rank != "0"})
+
+
+@cache
+def _compositions() -> _Table:
+    """From `first * _CODE_POINTS + second` to the character that the two compose to."""
+    pairs = {int(row.code, 16): _parse(row.pair) for row in _read_rows() if row.pair}
+    for syllable, (lead, vowel, *trail) in _hangul_syllables():
+        without_trail = syllable - (syllable - _FIRST_SYLLABLE) % (len(_TRAILS) + 1)
+        pairs[syllable] = [without_trail, *trail] if trail else [lead, vowel]
+    return _Table.of({a * _CODE_POINTS + b: code for code, (a, b) in pairs.items()})
