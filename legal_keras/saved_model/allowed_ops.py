@@ -3,16 +3,13 @@
 import re
 
 import tensorflow as tf
+from tensorflow.core.framework import node_def_pb2
 from tensorflow.core.protobuf import meta_graph_pb2
 
-# The kernels of tensorflow-text that the server links, less those it lacked before 2.20.
+# The kernels of tensorflow-text that the server links and that need no ICU data.
 _TEXT_OPS = {
-    "CaseFoldUTF8",
     "FastBertNormalize",
     "FastWordpieceTokenizeWithOffsets",
-    "FindSourceOffsets",
-    "NormalizeUTF8",
-    "NormalizeUTF8WithOffsetsMap",
     "RegexSplitWithOffsets",
     "SentencepieceDetokenizeOp",
     "SentencepieceIdToStringOp",
@@ -32,17 +29,54 @@ _TEXT_OPS = {
 }
 _NEEDS_PYTHON_OR_A_DEVICE = re.compile("PyFunc|Cudnn|Xla|TPU|Nccl")
 
+# The server links ICU without its data files. Case mapping, character properties and the UTF-8
+# converter are compiled into ICU itself, so StringLower, UnicodeScript and the like still work.
+_NEEDS_ICU_DATA = {
+    "CaseFoldUTF8",
+    "FindSourceOffsets",  # reads what NormalizeUTF8WithOffsetsMap gives
+    "NormalizeUTF8",
+    "NormalizeUTF8WithOffsetsMap",
+}
+_DECODERS = {"UnicodeDecode", "UnicodeDecodeWithOffsets", "UnicodeTranscode"}
+_UTF8_NAMES = {"UTF-8", "UTF8", "utf-8", "utf8"}  # ICU looks any other name up in its data
+
+# What the TensorFlow that we require has and the server's lacks. `make stock` checks both lists.
+NEWER_OPS = {"DecodeJxl"}
+NEWER_ATTRIBUTES = {
+    "BatchFunction": {
+        "enable_batching_task_lazy_cancellation",
+        "enable_priority_aware_batch_scheduler",
+        "enable_priority_aware_batch_scheduler_resplit",
+        "num_warmup_batch_threads",
+        "per_criticality_batch_timeout_micros",
+    },
+    "TensorListGetItem": {"Tshape"},
+}
+
 
 def refused_ops(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
     """The ops of a graph that the server cannot run. A function that must be compiled is one."""
     library = meta_graph.graph_def.library.function
     nodes = [*meta_graph.graph_def.node, *(n for function in library for n in function.node_def)]
     functions = {function.signature.name for function in library}
-    refused = {
-        op
-        for op in {node.op for node in nodes} - functions - _TEXT_OPS
-        if not hasattr(tf.raw_ops, op) or _NEEDS_PYTHON_OR_A_DEVICE.search(op)
-    }
+    refusals = (_refusal(node) for node in nodes if node.op not in functions)
+    refused = {refusal for refusal in refusals if refusal}
     if any("_XlaMustCompile" in x.attr and x.attr["_XlaMustCompile"].b for x in (*nodes, *library)):
         refused.add("_XlaMustCompile (jit_compile=True)")
     return sorted(refused)
+
+
+def _refusal(node: node_def_pb2.NodeDef) -> str | None:
+    """The node's op, with the reason where that is not plain, if the server cannot run it."""
+    op = str(node.op)
+    if op in _NEEDS_ICU_DATA:
+        return f"{op} (it lacks ICU's data; legal_keras.text.unicode does the same without)"
+    if op in _DECODERS and (name := node.attr["input_encoding"].s.decode()) not in _UTF8_NAMES:
+        return f"{op} from {name} (it lacks ICU's data for any encoding but UTF-8)"
+    if op in NEWER_OPS:
+        return f"{op} (its TensorFlow is older than this op)"
+    # A SavedModel leaves out an attribute that has its default value.
+    if newer := sorted(name for name in NEWER_ATTRIBUTES.get(op, ()) if name in node.attr):
+        return f"{op} with {newer[0]} (its TensorFlow is older than this attribute)"
+    is_linked = op in _TEXT_OPS or hasattr(tf.raw_ops, op)
+    return None if is_linked and not _NEEDS_PYTHON_OR_A_DEVICE.search(op) else op

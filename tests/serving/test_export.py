@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+import tensorflow_text as tf_text
 from tensorflow_serving.apis import prediction_log_pb2
 
 from legal_keras.errors import ModelError
@@ -89,6 +90,29 @@ def test_what_would_not_serve_is_refused(step, message, tmp_path):
     with pytest.raises(ModelError, match=message):
         export_toy(tmp_path, step)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (tf_text.case_fold_utf8, "CaseFoldUTF8 .it lacks ICU's data"),
+        (tf_text.normalize_utf8, "NormalizeUTF8 .it lacks ICU's data"),
+        (lambda x: tf_text.normalize_utf8_with_offsets_map(x)[0], "WithOffsetsMap .it lacks ICU"),
+        (lambda x: tf.strings.unicode_transcode(x, "GBK", "UTF-8"), "UnicodeTranscode from GBK"),
+    ],
+)
+def test_what_needs_icus_data_is_refused(step, message, tmp_path):
+    with pytest.raises(ModelError, match=message):
+        export_toy(tmp_path, lambda x: tf.strings.to_number(step(tf.as_string(x))))
+    assert not any(tmp_path.iterdir())
+
+
+def test_what_is_newer_than_the_server_is_named(exported):
+    meta_graph = read_meta_graph(exported)
+    meta_graph.graph_def.node.add(op="DecodeJxl")
+    meta_graph.graph_def.node.add(op="TensorListGetItem", attr={"Tshape": {"type": "DT_INT64"}})
+    named = [refusal.split(" (")[0] for refusal in refused_ops(meta_graph)]
+    assert named == ["DecodeJxl", "TensorListGetItem with Tshape"]
 
 
 def test_device_and_unlinked_ops_are_named(exported):
