@@ -30,6 +30,10 @@ _ADVICE = {
     grpc.StatusCode.DEADLINE_EXCEEDED: "give the client a longer timeout",
     grpc.StatusCode.RESOURCE_EXHAUSTED: "send shorter texts",
 }
+# What gRPC says when it has no thread for a call; older versions say nothing. A message that is too
+# large and a lack of memory are RESOURCE_EXHAUSTED too, in other words, and would only fail again.
+_NO_FREE_THREAD = ("Server Threadpool Exhausted", "")
+_THREADS_ADVICE = "or raise TensorFlow Serving's --grpc_max_threads"
 _BUSY_ADVICE = "send fewer requests at once, or add servers"
 _VERSION_ADVICE = (
     "a server keeps older versions only with `legal-keras serve --versions N`, "
@@ -57,8 +61,9 @@ class Client:
         model: The model's name there.
         version: By default, the server's newest.
         timeout: The seconds to wait for each request, its retries included.
-        retries: How often to try again when the server is down or busy (UNAVAILABLE). The pauses
-            start at a quarter of a second, and double.
+        retries: How often to try again when the server is down or busy: on UNAVAILABLE, and on
+            the RESOURCE_EXHAUSTED of a server with no free thread. The pauses start at a quarter of
+            a second, and double.
         credentials: For TLS with a private authority or a client's certificate, what
             `grpc.ssl_channel_credentials` gives.
     """
@@ -116,6 +121,8 @@ class Client:
         except grpc.RpcError as error:
             cause = f"{error.code().name} ({' '.join((error.details() or '').split())})"
             advice = _BUSY_ADVICE if "is full" in cause else _ADVICE.get(error.code())
+            if _has_no_free_thread(error):
+                advice = f"{_BUSY_ADVICE}, {_THREADS_ADVICE}"
             if error.code() == grpc.StatusCode.NOT_FOUND and self.version is not None:
                 advice = f"{advice}; {_VERSION_ADVICE}"
             raise ServingError(f"{place}: {cause}" + (f"; {advice}" if advice else "")) from error
@@ -135,7 +142,13 @@ class Client:
                 # Spread out, so that clients who were refused together do not return together.
                 pause = min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE) * _JITTER.uniform(0.7, 1.3)
                 is_late = time.monotonic() + pause >= deadline
-                if error.code() != grpc.StatusCode.UNAVAILABLE or is_late:
+                is_unavailable = error.code() == grpc.StatusCode.UNAVAILABLE
+                if is_late or not (is_unavailable or _has_no_free_thread(error)):
                     raise
             time.sleep(pause)
         return self._service.Predict(request, timeout=deadline - time.monotonic())
+
+
+def _has_no_free_thread(error: grpc.RpcError) -> bool:
+    is_exhausted = error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    return bool(is_exhausted and (error.details() or "") in _NO_FREE_THREAD)

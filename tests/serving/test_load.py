@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -89,13 +90,13 @@ def test_sigterm_stops_the_command_cleanly(tmp_path):
 @pytest.fixture
 def proxy(server):
     """Passes requests on to the real server, over TLS, once it has given each of `refusals`."""
-    authority, state = trustme.CA(), SimpleNamespace(refusals=[], sizes=[])
+    authority, state = trustme.CA(), SimpleNamespace(refusals=[], sizes=[], details="not now")
 
     class Service(prediction_service_pb2_grpc.PredictionServiceServicer):
         def Predict(self, message, context):  # noqa: N802
             state.sizes.append(len(message.inputs["text"].string_val))
             if state.refusals:
-                context.abort(state.refusals.pop(), "not now")
+                context.abort(state.refusals.pop(), state.details)
             return predict(server.address, message)
 
     front, issued = grpc.server(ThreadPoolExecutor(1)), authority.issue_cert("127.0.0.1")
@@ -113,7 +114,7 @@ def proxy(server):
     front.stop(None)
 
 
-def test_the_client_retries_only_unavailable_and_only_so_often(proxy):
+def test_the_client_retries_unavailable_and_only_so_often(proxy):
     proxy.refusals += [Code.UNAVAILABLE] * 2
     assert ("PROVISION", "Section 302") in found(proxy.client.predict([SENTENCE])[0])
     for code, attempts in ((Code.UNAVAILABLE, 3), (Code.INTERNAL, 1)):
@@ -121,6 +122,27 @@ def test_the_client_retries_only_unavailable_and_only_so_often(proxy):
         with pytest.raises(ServingError, match=f"{proxy.address}, model indian_ner: {code.name}"):
             proxy.client.predict(["a"])
         assert len(proxy.sizes) == attempts
+
+
+@pytest.mark.parametrize("details", ["Server Threadpool Exhausted", ""])
+def test_the_client_retries_a_server_with_no_free_thread(proxy, details):
+    proxy.refusals[:], proxy.details = [Code.RESOURCE_EXHAUSTED] * 4, details
+    with pytest.raises(ServingError, match=r"RESOURCE_EXHAUSTED.*send fewer.*--grpc_max_threads"):
+        proxy.client.predict([SENTENCE])
+    assert len(proxy.sizes) == 3
+    assert ("PROVISION", "Section 302") in found(proxy.client.predict([SENTENCE])[0])
+    assert len(proxy.sizes) == 5
+
+
+def test_the_client_does_not_retry_what_is_too_large(proxy, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with pytest.raises(ServingError, match=r"RESOURCE_EXHAUSTED.*larger than max.*shorter texts"):
+        proxy.client.predict(["a" * 5 * 2**20])  # the proxy has gRPC's default limit of 4 MiB
+    proxy.refusals[:], proxy.details = [Code.RESOURCE_EXHAUSTED] * 9, "OOM when allocating tensor"
+    with pytest.raises(ServingError, match=r"OOM.*shorter texts"):
+        proxy.client.predict(["a"])
+    assert (pauses, proxy.sizes) == ([], [1])
 
 
 def test_the_client_splits_a_large_job(proxy):
