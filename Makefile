@@ -9,7 +9,7 @@ JAX := KERAS_BACKEND=jax XLA_FLAGS="--xla_backend_optimization_level=0 --xla_cpu
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint parity peers
+.PHONY: demo test test-all lint parity stock peers
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -26,6 +26,18 @@ parity: export TF_CPP_MIN_LOG_LEVEL = 3
 parity: .venv/.installed .venv-addons/.installed
 	.venv-addons/bin/python benchmarks/parity.py record .venv-addons/record.npz
 	$(BIN)/python benchmarks/parity.py compare .venv-addons/record.npz
+
+# The TensorFlow version of the pinned TensorFlow Serving image.
+STOCK := $(shell sed -n 's|^FROM tensorflow/serving:||p' serving/Dockerfile)
+
+stock: .venv/.installed-test .venv-stock/.installed-$(STOCK)
+	$(TENSORFLOW) $(PYTEST) tests/serving/stock_exports.py
+
+.venv-stock/.installed-$(STOCK):
+	$(PYTHON) -m venv --clear .venv-stock
+	.venv-stock/bin/pip install --quiet --no-compile tensorflow==$(STOCK) \
+		'tensorflow-text==$(basename $(STOCK)).*' 'tensorflow-serving-api==$(basename $(STOCK)).*'
+	@touch $@
 
 # What the benchmarks time us against.
 peers: .venv-addons/.installed .venv-peers/.installed
