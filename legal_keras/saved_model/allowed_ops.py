@@ -38,7 +38,7 @@ _NEEDS_ICU_DATA = {
     "NormalizeUTF8WithOffsetsMap",
 }
 _DECODERS = {"UnicodeDecode", "UnicodeDecodeWithOffsets", "UnicodeTranscode"}
-_UTF8_NAMES = {"UTF-8", "UTF8", "utf-8", "utf8"}  # ICU looks any other name up in its data
+_UTF8_NAMES = {"UTF-8", "UTF8"}
 
 # What the TensorFlow that we require has and the server's lacks. `make stock` checks both lists.
 NEWER_OPS = {"DecodeJxl"}
@@ -71,8 +71,11 @@ def _refusal(node: node_def_pb2.NodeDef) -> str | None:
     op = str(node.op)
     if op in _NEEDS_ICU_DATA:
         return f"{op} (it lacks ICU's data; legal_keras.text.unicode does the same without)"
-    if op in _DECODERS and (name := node.attr["input_encoding"].s.decode()) not in _UTF8_NAMES:
-        return f"{op} from {name} (it lacks ICU's data for any encoding but UTF-8)"
+    if (
+        op in _DECODERS
+        and (name := node.attr["input_encoding"].s.decode().upper()) not in _UTF8_NAMES
+    ):
+        return f"{op} from {name} (it lacks ICU's data for most encodings; use UTF-8)"
     if op in NEWER_OPS:
         return f"{op} (its TensorFlow is older than this op)"
     # A SavedModel leaves out an attribute that has its default value.
