@@ -5,8 +5,9 @@ services:
     command:
       - --model_config_file=/config/models.config
       - --model_config_file_poll_wait_seconds=10
-      - --enable_batching=true
-      - --batching_parameters_file=/config/batching.config
+      - --grpc_max_threads=32
+      - --rest_api_timeout_in_ms=600000
+    init: true # the image's own process 1 ignores SIGTERM, so stopping would wait to kill it
     ports: # on loopback alone, since the server has no authentication
       - 127.0.0.1:8500:8500 # gRPC
       - 127.0.0.1:8501:8501 # REST

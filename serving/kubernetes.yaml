@@ -14,35 +14,45 @@ spec:
       labels: {app: legal-keras}
     spec:
       automountServiceAccountToken: false
-      terminationGracePeriodSeconds: 45
+      terminationGracePeriodSeconds: 125
       containers:
         - name: serving
           image: legal-keras-serving:1
+          # The image's entrypoint would also open REST, which has no TLS. Leaving that port out of
+          # the Service is not enough, since a headless Service gives clients the pods' addresses.
+          command: [tensorflow_model_server]
           args:
+            - --port=8500
             - --model_config_file=/config/models.config
-            - --enable_batching=true
-            - --batching_parameters_file=/config/batching.config
-            # Clients then look the name up each minute, and so find new pods.
-            - --grpc_channel_arguments=grpc.max_connection_age_ms=60000
+            - --grpc_max_threads=32
+            - --rest_api_timeout_in_ms=600000 # applies if you add --rest_api_port=8501
+            - --max_num_load_retries=0 # a model that does not load ends the server at once
+            # Clients then look the name up again, and so find new pods and drop old ones.
+            - --grpc_channel_arguments=grpc.max_connection_age_ms=30000
           ports:
             - {name: grpc, containerPort: 8500}
-            - {name: rest, containerPort: 8501}
           resources:
             requests: {cpu: "2", memory: 2Gi}
             limits: {memory: 6Gi}
-          # The status route gives 200 even for a version that failed. This one needs a loaded one.
+          # The port opens only once every model has loaded and warmed up. Connecting to it needs
+          # no free gRPC thread, so a busy pod is neither restarted nor taken out of the Service.
           startupProbe:
-            httpGet: {path: /v1/models/indian_ner/metadata, port: rest}
+            tcpSocket: {port: grpc}
             periodSeconds: 5
             failureThreshold: 60
           readinessProbe:
-            httpGet: {path: /v1/models/indian_ner/metadata, port: rest}
+            tcpSocket: {port: grpc}
             timeoutSeconds: 5
           livenessProbe:
             tcpSocket: {port: grpc}
+            timeoutSeconds: 5
+          # The server has no graceful shutdown: as process 1 it ignores SIGTERM, and it is killed
+          # when the grace period ends. So it waits here, answering, until clients have left: 30 s
+          # for the cluster's DNS cache, 30 s for gRPC's, up to 33 s for a connection to grow old,
+          # and the rest for the last requests.
           lifecycle:
-            preStop: # the pod goes on answering until clients have dropped its address
-              exec: {command: [sleep, "35"]}
+            preStop:
+              exec: {command: [sleep, "120"]}
           securityContext:
             runAsNonRoot: true
             allowPrivilegeEscalation: false
@@ -56,7 +66,6 @@ spec:
   selector: {app: legal-keras}
   ports:
     - {name: grpc, port: 8500, targetPort: grpc}
-    - {name: rest, port: 8501, targetPort: rest}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

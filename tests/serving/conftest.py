@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from ..samples import ROOT
 from .support import wait_for
 
 
@@ -24,8 +23,7 @@ def either_server(request, exported):
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         port, rest_port = a.getsockname()[1], b.getsockname()[1]
     flags = [f"--port={port}", f"--rest_api_port={rest_port}", "--model_name=indian_ner"]
-    flags += [f"--model_base_path={exported.parent}", "--enable_batching=true"]
-    flags += [f"--batching_parameters_file={ROOT / 'serving/batching.config'}"]
+    flags += [f"--model_base_path={exported.parent}", "--grpc_max_threads=32"]
     with subprocess.Popen([request.param, *flags]) as process:
         try:
             wait_for(lambda: is_open(rest_port))

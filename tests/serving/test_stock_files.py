@@ -1,5 +1,6 @@
 """The files in serving/, for the stock image."""
 
+import inspect
 import json
 import re
 import shutil
@@ -13,6 +14,7 @@ from tensorflow_serving.config import model_server_config_pb2
 from legal_keras import presets
 from legal_keras.data import Document
 from legal_keras.data.signature import batches
+from legal_keras.serving import Client
 
 from ..samples import ROOT
 
@@ -21,6 +23,11 @@ FOLDER = ROOT / "serving"
 DEPLOYMENT, SERVICE, SCALER = yaml.safe_load_all((FOLDER / "kubernetes.yaml").read_text())
 [CONTAINER] = DEPLOYMENT["spec"]["template"]["spec"]["containers"]
 DOCKERFILE = (FOLDER / "Dockerfile").read_text()
+IN_IMAGE = json.loads(re.search(r"(?m)^CMD (.*)", DOCKERFILE)[1])
+
+
+def flags_of(arguments):
+    return dict(argument.removeprefix("--").split("=", 1) for argument in arguments)
 
 
 def served():
@@ -39,11 +46,19 @@ def test_the_models_are_presets_where_export_puts_them():
 
 def test_each_way_to_start_it_names_the_same_image_and_files():
     assert f"FROM {COMPOSED['image']}\n" in DOCKERFILE
-    in_image = json.loads(re.search(r"(?m)^CMD (.*)", DOCKERFILE)[1])
-    assert set(in_image) <= set(COMPOSED["command"]) & set(CONTAINER["args"])
-    names = re.findall(r"=/config/(\S+)", " ".join(in_image))
+    assert set(IN_IMAGE) <= set(COMPOSED["command"]) & set(CONTAINER["args"])
+    to_batch = (FOLDER / "batching.config").read_text()
+    names = re.findall(r"=/config/(\S+)", " ".join([*IN_IMAGE, to_batch]))
     assert names == re.findall(r"serving/(\S+\.config)", DOCKERFILE)
     assert [(FOLDER / name).exists() for name in names] == [True, True]
+
+
+@pytest.mark.parametrize("arguments", [IN_IMAGE, COMPOSED["command"], CONTAINER["args"]])
+def test_the_flags_lift_the_servers_limits_and_keep_requests_apart(arguments):
+    flags, timeout = flags_of(arguments), inspect.signature(Client).parameters["timeout"].default
+    assert int(flags["rest_api_timeout_in_ms"]) >= 1000 * timeout
+    assert int(flags["grpc_max_threads"]) > 4 * int(CONTAINER["resources"]["requests"]["cpu"])
+    assert "enable_batching" not in flags
 
 
 def test_a_batch_holds_the_clients_largest_request():
@@ -61,8 +76,25 @@ def test_the_kubernetes_objects_refer_to_each_other():
     assert SCALER["spec"]["scaleTargetRef"]["name"] == DEPLOYMENT["metadata"]["name"]
     ports = {port["name"] for port in CONTAINER["ports"]}
     assert {port["targetPort"] for port in SERVICE["spec"]["ports"]} == ports
-    for probe in ("startupProbe", "readinessProbe"):
-        assert CONTAINER[probe]["httpGet"]["path"] in {f"/v1/models/{x}/metadata" for x in served()}
+    for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+        assert CONTAINER[probe]["tcpSocket"]["port"] in ports
+
+
+def test_a_pod_listens_for_grpc_alone():
+    """The image's entrypoint opens REST, so the pod must start the server itself."""
+    flags = flags_of(CONTAINER["args"])
+    assert CONTAINER["command"] == ["tensorflow_model_server"]
+    assert "rest_api_port" not in flags
+    assert [port["containerPort"] for port in CONTAINER["ports"]] == [int(flags["port"])]
+
+
+def test_a_stopping_pod_outlives_its_clients_connections():
+    """gRPC varies a connection's age by a tenth, and it and CoreDNS each keep a name for 30 s."""
+    channel = flags_of(flags_of(CONTAINER["args"])["grpc_channel_arguments"].split(","))
+    oldest = 1.1 * int(channel["grpc.max_connection_age_ms"]) / 1000
+    _, pause = CONTAINER["lifecycle"]["preStop"]["exec"]["command"]
+    grace = DEPLOYMENT["spec"]["template"]["spec"]["terminationGracePeriodSeconds"]
+    assert oldest + 30 + 30 < int(pause) < grace
 
 
 @pytest.mark.skipif(not shutil.which("docker-compose"), reason="docker-compose is not on PATH")
