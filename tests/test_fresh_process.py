@@ -50,6 +50,11 @@ def test_every_registered_class_is_announced_to_keras():
         name: getattr(import_module(f"legal_keras.{module}"), name.removeprefix("addons."))
         for name, module in _registration.CLASSES.items()
     }
+    assert {
+        name: value
+        for name, value in keras.saving.get_custom_objects().items()
+        if name.startswith("Addons>")
+    } == {_registration.FOCAL_LOSS: lk.addons.sigmoid_focal_crossentropy}
 
 
 @pytest.mark.every_backend

@@ -5,14 +5,20 @@ Replace `import tensorflow_addons as tfa` with `from legal_keras import addons a
 
 from legal_keras.addons import layers, losses, text
 from legal_keras.addons.layers import CRF
-from legal_keras.addons.losses import SigmoidFocalCrossEntropy
+from legal_keras.addons.losses import SigmoidFocalCrossEntropy, sigmoid_focal_crossentropy
 from legal_keras.addons.text import (
+    CrfDecodeForwardRnnCell,
     CRFModelWrapper,
     crf_binary_score,
     crf_constrained_decode,
     crf_decode,
+    crf_decode_backward,
+    crf_decode_forward,
+    crf_filtered_inputs,
+    crf_forward,
     crf_log_likelihood,
     crf_log_norm,
+    crf_multitag_sequence_score,
     crf_sequence_score,
     crf_unary_score,
     viterbi_decode,
@@ -21,16 +27,23 @@ from legal_keras.addons.text import (
 __all__ = [
     "CRF",
     "CRFModelWrapper",
+    "CrfDecodeForwardRnnCell",
     "SigmoidFocalCrossEntropy",
     "crf_binary_score",
     "crf_constrained_decode",
     "crf_decode",
+    "crf_decode_backward",
+    "crf_decode_forward",
+    "crf_filtered_inputs",
+    "crf_forward",
     "crf_log_likelihood",
     "crf_log_norm",
+    "crf_multitag_sequence_score",
     "crf_sequence_score",
     "crf_unary_score",
     "layers",
     "losses",
+    "sigmoid_focal_crossentropy",
     "text",
     "viterbi_decode",
 ]

@@ -1,19 +1,23 @@
 """As `tfa.text.crf`.
 
 Potentials are `(batch, time, tags)`, transitions `(from, to)`, and lengths `(batch,)`. In place of
-the lengths, each function takes a boolean `(batch, time)` mask, with holes or left padding.
+the lengths, a function takes a boolean `(batch, time)` mask, with holes or left padding. Only
+`crf_forward` and `crf_decode_forward` need lengths.
 """
 
+import math
+from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from legal_keras.ops.forward_backward import IMPOSSIBLE
+from legal_keras.ops.forward_backward import IMPOSSIBLE, sweep
 from legal_keras.ops.linear_chain import LinearChain
-from legal_keras.ops.packing import Tensor
+from legal_keras.ops.packing import Packing, Tensor, full_mask
 
 
 def crf_log_likelihood(
@@ -33,6 +37,25 @@ def crf_sequence_score(
 ) -> Tensor:
     """The sum of the tags' potentials and transitions, `(batch,)`."""
     return _chain(inputs, transition_params, sequence_lengths).score(tag_indices)
+
+
+def crf_multitag_sequence_score(
+    inputs: Tensor, tag_bitmap: Tensor, sequence_lengths: Tensor, transition_params: Tensor
+) -> Tensor:
+    """Returns the log-sum-exp of the scores of the sequences that `tag_bitmap` allows, `(batch,)`.
+
+    Subtract `crf_log_norm` to get the log-likelihood of partial labels. A row in which no sequence
+    is allowed scores minus infinity.
+    """
+    allowed = crf_filtered_inputs(_as_floats(inputs), tag_bitmap)
+    scores = crf_log_norm(allowed, sequence_lengths, transition_params)
+    return ops.where(scores < IMPOSSIBLE / 2, ops.full_like(scores, -math.inf), scores)
+
+
+def crf_filtered_inputs(inputs: Tensor, tag_bitmap: Tensor) -> Tensor:
+    """Returns the potentials, with minus infinity wherever `tag_bitmap` is false."""
+    inputs = ops.convert_to_tensor(inputs)
+    return ops.where(ops.cast(tag_bitmap, "bool"), inputs, ops.full_like(inputs, -math.inf))
 
 
 def crf_log_norm(inputs: Tensor, sequence_lengths: Tensor, transition_params: Tensor) -> Tensor:
@@ -69,9 +92,7 @@ def crf_constrained_decode(
     potentials: Tensor, tag_bitmap: Tensor, transition_params: Tensor, sequence_length: Tensor
 ) -> tuple[Tensor, Tensor]:
     """As `crf_decode`, among the tags at which `tag_bitmap`, `(batch, time, tags)`, is true."""
-    potentials = ops.convert_to_tensor(potentials)
-    potentials = ops.cast(potentials, keras.backend.result_type(potentials.dtype, "float32"))
-    allowed = ops.where(ops.cast(tag_bitmap, "bool"), potentials, IMPOSSIBLE)
+    allowed = crf_filtered_inputs(_as_floats(potentials), tag_bitmap)
     return crf_decode(allowed, transition_params, sequence_length)
 
 
@@ -93,9 +114,145 @@ def viterbi_decode(score: ArrayLike, transition_params: ArrayLike) -> tuple[list
     return tags[::-1], float(best[-1].max())
 
 
+def crf_forward(
+    inputs: Tensor, state: Tensor, transition_params: Tensor, sequence_lengths: Tensor
+) -> Tensor:
+    """Runs the forward algorithm, and returns the log alphas of each row's last step.
+
+    Args:
+        inputs: The potentials of the steps after the first, `(batch, time - 1, tags)`.
+        state: The log alphas of the first step, `(batch, tags)`, which are its potentials.
+        transition_params: The transitions.
+        sequence_lengths: The lengths, which count the first step too.
+
+    Returns:
+        `(batch, tags)`: for each tag, the log-sum-exp of the scores of the paths that end in it.
+    """
+    inputs = _as_floats(inputs)
+    state, transitions = (ops.cast(x, inputs.dtype) for x in (state, transition_params))
+
+    def step(alphas: Tensor, potentials: Tensor) -> Tensor:
+        return ops.logsumexp(alphas[:, :, None] + transitions, axis=1) + potentials
+
+    packing = _packing_of(inputs, ops.cast(sequence_lengths, "int32") - 1)
+    return _masked_sweep(step, state, inputs, packing)[-1]
+
+
+def crf_decode_forward(
+    inputs: Tensor, state: Tensor, transition_params: Tensor, sequence_lengths: Tensor
+) -> list[Tensor]:
+    """Runs the forward pass of the Viterbi algorithm.
+
+    Args:
+        inputs: The potentials of the steps after the first, `(batch, time - 1, tags)`.
+        state: The potentials of the first step, `(batch, tags)`.
+        transition_params: The transitions.
+        sequence_lengths: The lengths of `inputs`, which do not count the first step.
+
+    Returns:
+        The backpointers, int32 in the shape of `inputs` and zero at padding: the best tag to come
+        before each tag. Then the score of the best path that ends in each tag, `(batch, tags)`.
+    """
+    inputs = _as_floats(inputs)
+    state, transitions = (ops.cast(x, inputs.dtype) for x in (state, transition_params))
+    count = transitions.shape[0]
+
+    # `sweep` carries one tensor, so the backpointers stand beside the scores: (batch, 2 * tags).
+    def step(carried: Tensor, potentials: Tensor) -> Tensor:
+        backpointers, best = _viterbi_step(carried[:, :count], potentials, transitions)
+        return ops.concatenate([best, ops.cast(backpointers, best.dtype)], axis=1)
+
+    packing = _packing_of(inputs, sequence_lengths)
+    carried = _masked_sweep(step, ops.pad(state, [[0, 0], [0, count]]), inputs, packing)
+    return [packing.unpack(ops.cast(carried[..., count:], "int32")), carried[-1, :, :count]]
+
+
+def crf_decode_backward(inputs: Tensor, state: Tensor) -> Tensor:
+    """Follows backpointers from the last tag, and returns the earlier tags, latest first.
+
+    Args:
+        inputs: The backpointers of `crf_decode_forward`, with each row's real steps reversed.
+        state: The last tag of each row, `(batch, 1)`.
+
+    Returns:
+        The tags, int32 `(batch, time - 1, 1)`.
+    """
+    inputs = ops.cast(inputs, "int32")
+
+    def step(tags: Tensor, backpointers: Tensor) -> Tensor:
+        chosen = ops.equal(tags, ops.arange(ops.shape(inputs)[2], dtype="int32"))
+        return ops.sum(ops.where(chosen, backpointers, 0), axis=1, keepdims=True)
+
+    packing = Packing(full_mask(inputs, None), time_major=True)
+    return packing.unpack(sweep(step, ops.cast(state, "int32"), packing.pack(inputs)))
+
+
+@keras.saving.register_keras_serializable("legal_keras", name="addons.CrfDecodeForwardRnnCell")
+class CrfDecodeForwardRnnCell(keras.layers.Layer):
+    """One step of `crf_decode_forward`, as a cell for `keras.layers.RNN`.
+
+    Args:
+        transition_params: The transitions. The cell keeps their values, and does not train them.
+
+    Call arguments:
+        inputs: The potentials of one step, `(batch, tags)`.
+        state: A list that holds the best scores of the step before, `(batch, tags)`.
+
+    Returns:
+        The int32 backpointers and the best scores of this step, both `(batch, tags)`.
+    """
+
+    def __init__(self, transition_params: Tensor, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._transitions = ops.convert_to_tensor(transition_params)
+        self.state_size = self.output_size = self._transitions.shape[0]
+
+    def call(self, inputs: Tensor, state: list[Tensor]) -> tuple[Tensor, Tensor]:
+        return _viterbi_step(state[0], inputs, ops.cast(self._transitions, self.compute_dtype))
+
+    def get_config(self) -> dict[str, Any]:
+        transitions = ops.convert_to_numpy(self._transitions).tolist()
+        return {**super().get_config(), "transition_params": transitions}
+
+
+def _viterbi_step(best: Tensor, potentials: Tensor, transitions: Tensor) -> tuple[Tensor, Tensor]:
+    paths = best[:, :, None] + transitions  # (batch, from, to)
+    return ops.cast(ops.argmax(paths, axis=1), "int32"), ops.max(paths, axis=1) + potentials
+
+
+def _masked_sweep(
+    step: Callable[[Tensor, Tensor], Tensor], state: Tensor, inputs: Tensor, packing: Packing
+) -> Tensor:
+    """Returns the state after each step, time-major. Padding leaves a row's state unchanged."""
+
+    def masked_step(state: Tensor, flagged: Tensor) -> Tensor:
+        return ops.where(flagged[:, -1:] > 0, step(state, flagged[:, :-1]), state)
+
+    flags = ops.cast(packing.real, inputs.dtype)[..., None]
+    return sweep(masked_step, state, ops.concatenate([packing.pack(inputs), flags], axis=-1))
+
+
+def _packing_of(inputs: Tensor, lengths: Tensor) -> Packing:
+    lengths = ops.convert_to_tensor(lengths)
+    if len(lengths.shape) != 1:
+        raise ValueError(f"Expected lengths of shape (batch,), got {tuple(lengths.shape)}.")
+    return Packing(_sequence_mask(inputs, lengths), time_major=True)
+
+
+def _as_floats(potentials: Tensor) -> Tensor:
+    """Converts to float32, unless the potentials are float64."""
+    potentials = ops.convert_to_tensor(potentials)
+    is_double = keras.backend.standardize_dtype(potentials.dtype) == "float64"
+    return potentials if is_double else ops.cast(potentials, "float32")
+
+
+def _sequence_mask(potentials: Tensor, lengths: Tensor) -> Tensor:
+    steps = ops.arange(ops.shape(potentials)[1], dtype="int32")
+    return steps < ops.reshape(ops.cast(lengths, "int32"), (-1, 1))
+
+
 def _chain(potentials: Tensor, transitions: Tensor, lengths: Tensor) -> LinearChain:
     potentials, transitions, mask = map(ops.convert_to_tensor, (potentials, transitions, lengths))
     if len(mask.shape) != 2:
-        steps = ops.arange(ops.shape(potentials)[1], dtype="int32")
-        mask = steps < ops.reshape(ops.cast(mask, "int32"), (-1, 1))
+        mask = _sequence_mask(potentials, mask)
     return LinearChain(potentials, transitions, mask)
