@@ -1,6 +1,8 @@
 """Reading Adam's state, and giving a compiled model another optimizer."""
 
+import math
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -21,6 +23,31 @@ def with_another_for(layer: keras.Layer, its_own: Optimizer, rest: Optimizer) ->
     return keras.optimizers.MultiOptimizer(keras.optimizers.OptimizerMap(rest, {paths: its_own}))
 
 
+@keras.saving.register_keras_serializable(package="legal_keras")
+class ScaledAdamW(keras.optimizers.AdamW):
+    """AdamW in which parts of some variables have a multiple of the learning rate.
+
+    Args:
+        scales: Pairs of a variable and its multiples, which broadcast to its shape. They are not
+            saved, so a reloaded optimizer is plain AdamW.
+    """
+
+    def __init__(
+        self, *args: Any, scales: Iterable[tuple[keras.Variable, Any]] = (), **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        by_id = {id(variable): np.float32(scale) for variable, scale in scales}
+        self._scale_of = lambda variable: by_id.get(id(variable), 1.0)
+
+    def build(self, variables: Sequence[keras.Variable]) -> None:
+        super().build(variables)
+        self._scales = [self._scale_of(variable) for variable in variables]
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        scale = self._scales[self._get_variable_index(variable)]
+        super().update_step(gradient, variable, keras.ops.multiply(learning_rate, scale))
+
+
 def install(model: keras.Model, optimizer: Optimizer) -> None:
     """Makes `model` train and save with `optimizer`, even in the middle of `fit`.
 
@@ -32,30 +59,27 @@ def install(model: keras.Model, optimizer: Optimizer) -> None:
     model.make_train_function(force=True)
 
 
-class AdamState:
-    """A copy of Adam's moments, each as one vector."""
+def adam_norms(adam: Optimizer) -> tuple[float, float]:
+    """The length of Adam's step, and the root mean square length of its gradients.
 
-    def __init__(self, adam: Optimizer) -> None:
-        def joined(suffix: str) -> NDArray[np.float64]:
-            parts = [np.ravel(v.numpy()) for v in adam.variables if v.name.endswith(suffix)]
-            return np.concatenate([np.zeros(0), *parts])
+    Both are read from its moments, so they are known after a resumed run too. They are zero if
+    Adam has not run.
+    """
 
-        self._adam = adam
-        self.step = int(keras.ops.convert_to_numpy(adam.iterations))
-        self.next_rate = float(keras.ops.convert_to_numpy(adam.learning_rate))
-        self.momentum = joined("_momentum")
-        self.velocity = joined("_velocity_hat" if adam.amsgrad else "_velocity")
+    def moments(suffix: str) -> Iterator[NDArray[np.float64]]:
+        return (np.asarray(v.numpy(), float) for v in adam.variables if v.name.endswith(suffix))
 
-    def sgd_rate(self, before: "AdamState | None" = None) -> float:
-        """The rate at which an SGD step, projected on Adam's last step p, is p: p.p / -p.g.
-
-        The gradient g is recovered from the state one step `before`. Without that, Adam's running
-        mean of the gradient stands in for it.
-        """
-        beta_1, beta_2 = self._adam.beta_1, self._adam.beta_2
-        mean = self.momentum / (1 - beta_1**self.step)
-        scale = np.sqrt(1 - beta_2**self.step) / (np.sqrt(self.velocity) + self._adam.epsilon)
-        direction = mean * scale
-        gradient = (self.momentum - beta_1 * before.momentum) / (1 - beta_1) if before else mean
-        along = float(direction @ gradient)
-        return (before or self).next_rate * float(direction @ direction) / along if along else 0.0
+    steps = int(keras.ops.convert_to_numpy(adam.iterations))
+    if not steps:
+        return 0.0, 0.0
+    squared_step = squared_gradient = 0.0
+    velocities = moments("_velocity_hat" if adam.amsgrad else "_velocity")
+    for momentum, velocity in zip(moments("_momentum"), velocities, strict=True):
+        squared_step += np.sum((momentum / (np.sqrt(velocity) + adam.epsilon)) ** 2)
+        squared_gradient += np.sum(velocity)
+    first_correction, second_correction = 1 - adam.beta_1**steps, 1 - adam.beta_2**steps
+    rate = float(keras.ops.convert_to_numpy(adam.learning_rate))
+    return (
+        rate * math.sqrt(squared_step * second_correction) / first_correction,
+        math.sqrt(squared_gradient / second_correction),
+    )

@@ -13,8 +13,6 @@ LEARNING_RATE = 3e-3
 BACKBONE_RATE = 2e-5
 
 _SHARE_OF_ADAM = 25 / 30
-_SHARE_OF_SWATS = 0.1  # at the full estimate, SGD doubles the loss on real cases
-_MAX_SGD_RATE = 0.3
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,7 @@ class Recipe:
         return epochs if self.optimizer == "adam" else round(epochs * _SHARE_OF_ADAM)
 
     def callbacks(self, epochs: int) -> list[keras.callbacks.Callback]:
-        if self.optimizer == "adam":
-            return []
-        limits = {"estimate_factor": _SHARE_OF_SWATS, "max_estimate": _MAX_SGD_RATE}
-        return [AdamToSGD(self.adam_epochs(epochs), **limits)]
+        return [] if self.optimizer == "adam" else [AdamToSGD(self.adam_epochs(epochs))]
 
 
 def has_backbone(model: keras.Model) -> bool:

@@ -82,7 +82,8 @@ def train(
                 verbose=verbose,
             ).history["loss"]
         team.update_model()
-        if not np.isfinite(loss):
+        was_undone = any(epoch in getattr(callback, "restored_at", ()) for callback in callbacks)
+        if not (np.isfinite(loss) or was_undone):
             raise ModelError(f"the loss was {loss} in epoch {epoch + 1}; lower the learning rate")
         score = dev_score()
         # On a tie the later epoch wins: a small dev set is often perfect long before training ends.

@@ -54,23 +54,79 @@ def test_from_the_switch_on_a_step_is_minus_the_rate_times_the_gradient(adam, ca
 
 
 @pytest.mark.parametrize("factor", [1.0, 0.1])
-def test_the_estimate_is_that_of_swats(factor):
-    kernel, m, v, average, rates = np.zeros((3, 1)), 0, 0, 0, 0
-    for step in range(1, 21):  # Algorithm 1 of Keskar and Socher
+def test_by_default_sgd_has_the_momentum_and_the_step_length_of_adam(factor):
+    kernel, m, v = np.zeros((3, 1)), 0, 0
+    for step in range(1, 21):  # Algorithm 1 of Kingma and Ba
         g = gradient(kernel)
         m, v = 0.9 * m + 0.1 * g, 0.99 * v + 0.01 * g**2
-        p = -0.02 * np.sqrt(1 - 0.99**step) / (1 - 0.9**step) * m / (np.sqrt(v) + 1e-7)
+        p = -0.02 * m / (1 - 0.9**step) / np.sqrt(v / (1 - 0.99**step))
         kernel = kernel + p
-        if step > 1:  # the callback needs the state before a step
-            average, rates = 0.99 * average + 0.01 * np.sum(p * p) / -np.sum(p * g), rates + 1
+    norm = np.sqrt(v.sum() / (1 - 0.99**20))
+    rate, velocity = factor * 0.1 * np.linalg.norm(p) / norm, 0
+    for _ in range(20):
+        g = gradient(kernel)
+        velocity = 0.9 * velocity - rate * g * min(1, norm / np.linalg.norm(g))
+        kernel = kernel + velocity
+
     switch = AdamToSGD(1, estimate_factor=factor)
-    fit(linear(Adam(0.02, beta_2=0.99)), switch, copies=20, epochs=2)
-    assert switch.sgd_rate == pytest.approx(factor * average / (1 - 0.99**rates), rel=1e-3)
+    kernels = fit(linear(Adam(0.02, beta_2=0.99)), switch, copies=20, epochs=2)
+    assert switch.sgd_rate == pytest.approx(rate, rel=1e-3)
+    assert_allclose(kernels[-1], kernel, atol=1e-4)
+
+
+def test_a_huge_gradient_moves_the_weights_no_further_than_adam_did():
+    model, switch = linear(Adam(0.01)), AdamToSGD(3)
+    before, after = fit(model, switch, epochs=3)[-2:]
+    model.fit(X, 1e6 * Y, initial_epoch=3, epochs=4, callbacks=[AdamToSGD(3)], verbose=0)
+    assert 0 < np.linalg.norm(model.get_weights()[0] - after) < np.linalg.norm(after - before)
 
 
 def test_an_estimate_stops_at_its_ceiling():
     kernels = fit(linear(Adam(0.1)), AdamToSGD(1, max_estimate=0.001), epochs=2)
-    assert is_sgd_step(*kernels[1:], 0.001)
+    assert_allclose(kernels[2], kernels[1] - 0.001 * gradient(kernels[1]), atol=1e-6)
+
+
+@pytest.mark.parametrize("factor", [1e4, 1e30], ids=["a large loss", "an infinite loss"])
+def test_an_epoch_that_blows_up_is_undone(factor, caplog):
+    seen, switch = [], AdamToSGD(2, estimate_factor=factor)
+    model = linear(Adam(0.01))
+    earlier = keras.callbacks.LambdaCallback(
+        on_epoch_end=lambda *_: seen.append(earlier.model.get_weights()[0])
+    )
+    kernels = fit(model, earlier, switch, copies=4, epochs=3, validation_data=(X, Y))
+    assert switch.restored_at == [2]
+    assert (kernels[3] == kernels[2]).all() and (seen[2] == kernels[2]).all()
+    assert model.history.history["val_loss"][2] == model.history.history["val_loss"][1]
+    assert float(model.optimizer.learning_rate.numpy()) == pytest.approx(switch.sgd_rate / 10)
+    assert "Epoch 3: the loss went from" in caplog.text and "are restored" in caplog.text
+
+
+def test_training_goes_on_at_the_lower_rate():
+    model, switch = linear(Adam(0.01)), AdamToSGD(2, estimate_factor=1e4)
+    fit(model, switch, copies=4, epochs=9)
+    losses = model.history.history["loss"]
+    assert 1 <= len(switch.restored_at) <= 3
+    assert losses[-1] < losses[1]
+
+
+def test_a_rate_that_is_given_is_never_lowered():
+    kernels = fit(linear(Adam(0.1)), AdamToSGD(1, 3.0), epochs=4)
+    assert all(is_sgd_step(*kernels[n : n + 2], 3.0, atol=0.01) for n in (1, 2, 3))
+
+
+def test_a_model_that_switched_by_default_saves_and_reloads(tmp_path):
+    model = linear(Adam(0.1))
+    model.save_weights(tmp_path / "before.weights.h5")
+    fit(model, AdamToSGD(1), epochs=2)
+    model.save(tmp_path / "model.keras")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        loaded = keras.saving.load_model(tmp_path / "model.keras")
+    options = {"initial_epoch": 2, "epochs": 4}
+    assert_allclose(*(fit(x, AdamToSGD(1), **options)[-1] for x in (model, loaded)), atol=1e-6)
+    with pytest.warns(UserWarning, match="Skipping variable loading for optimizer"):
+        model.load_weights(tmp_path / "before.weights.h5")
+    assert not model.get_weights()[0].any()
 
 
 def test_a_checkpoint_after_the_switch_reloads_with_sgd(tmp_path):
