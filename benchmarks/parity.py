@@ -4,8 +4,10 @@
 """
 
 import argparse
+import inspect
 import sys
 from collections.abc import Iterator
+from functools import partial
 from types import ModuleType
 
 import numpy as np
@@ -46,7 +48,17 @@ def functions(tfa: ModuleType, rng: np.random.Generator) -> Results:
         yield from with_gradients(name, function, x, moves)
 
     allowed = (rng.random(x.shape) < 0.5) | (np.arange(count) == tags[..., None])
-    some = np.maximum(lengths, 1)  # the original decodes one step of an empty row
+    some = np.maximum(lengths, 1)  # the original decodes and scores one step of an empty row
+    yield "crf_filtered_inputs", text.crf_filtered_inputs(x, allowed)
+    yield from with_gradients(
+        "crf_multitag_sequence_score",
+        lambda x, t: text.crf_multitag_sequence_score(x, allowed, some, t),
+        x,
+        moves,
+    )
+    nothing = text.crf_multitag_sequence_score(x, np.zeros_like(allowed), some, moves)
+    yield "crf_multitag_sequence_score, no tag allowed", nothing
+
     potentials, transitions = tf.constant(x), tf.constant(moves)
     paths = {
         "crf_decode": text.crf_decode(potentials, transitions, some),
@@ -65,6 +77,41 @@ def functions(tfa: ModuleType, rng: np.random.Generator) -> Results:
         yield from with_gradients(
             "SigmoidFocalCrossEntropy", lambda x, f=loss: f(allowed * 1.0, x), given
         )
+        function = partial(
+            tfa.losses.focal_loss.sigmoid_focal_crossentropy, from_logits=from_logits, **options
+        )
+        for labels in (allowed * 1, rng.random(x.shape).astype("f")):
+            yield from with_gradients(
+                "sigmoid_focal_crossentropy", partial(function, labels), given
+            )
+
+
+def recursions(tfa: ModuleType, rng: np.random.Generator) -> Results:
+    """Runs the helpers that continue from the state of a first step."""
+    batch, time, count = rng.integers(1, 5), rng.choice([1, 2, 5, 12]), rng.choice([1, 2, 5, 29])
+    shapes = (batch, time, count), (batch, count), (count, count)
+    x, state, moves = (tf.constant(rng.normal(0, 3, shape).astype("f")) for shape in shapes)
+    lengths, text = rng.integers(time + 1, size=batch), tfa.text
+    with_first = rng.integers(time + 2, size=batch)
+    yield from with_gradients(
+        "crf_forward", lambda *given: text.crf_forward(*given, with_first), x, state, moves
+    )
+    backpointers, _ = text.crf_decode_forward(x, state, moves, lengths)
+    yield "crf_decode_forward, backpointers", backpointers
+    yield from with_gradients(
+        "crf_decode_forward, scores",
+        lambda *given: text.crf_decode_forward(*given, lengths)[1],
+        *(x, state, moves),
+    )
+    last = rng.integers(count, size=(batch, 1), dtype="int32")
+    yield "crf_decode_backward", text.crf_decode_backward(backpointers, last)
+
+    cell = text.CrfDecodeForwardRnnCell(moves)
+    cell = type(cell).from_config(cell.get_config())
+    rnn = keras.layers.RNN(cell, return_sequences=True, return_state=True)
+    for name, outputs in {"": cell(x[:, 0], [state]), " in an RNN": rnn(x, [state])}.items():
+        yield f"CrfDecodeForwardRnnCell{name}, backpointers", outputs[0]
+        yield f"CrfDecodeForwardRnnCell{name}, scores", outputs[1]
 
 
 def models(tfa: ModuleType, stored: dict[str, np.ndarray]) -> Results:
@@ -99,11 +146,30 @@ def models(tfa: ModuleType, stored: dict[str, np.ndarray]) -> Results:
     binary.compile(keras.optimizers.SGD(0.001), tfa.losses.SigmoidFocalCrossEntropy())
     binary.fit(words, (tags[:, 0] > 1) * 1.0, batch_size=64, epochs=3, verbose=0)
     yield "SigmoidFocalCrossEntropy, weights after fit", binary.get_weights()[0]
+    binary.compile(keras.optimizers.SGD(0.01), "Addons>sigmoid_focal_crossentropy")
+    history = binary.fit(words, (tags[:, 0] > 1) * 1.0, batch_size=64, epochs=3, verbose=0)
+    yield "sigmoid_focal_crossentropy by name, loss", history.history["loss"]
+    yield "sigmoid_focal_crossentropy by name, weights", binary.get_weights()[0]
+
+
+def signatures(tfa: ModuleType) -> Results:
+    """Gives the names of the parameters, in order, of each ported function and class."""
+    names = [name for name in dir(tfa.text) if name.lower().startswith(("crf", "viterbi"))]
+    ported = [getattr(tfa.text, name) for name in names]
+    ported += [tfa.layers.CRF, tfa.losses.SigmoidFocalCrossEntropy]
+    ported += [tfa.losses.sigmoid_focal_crossentropy]
+    described = []
+    for item in filter(callable, ported):
+        parameters = inspect.signature(item.__init__ if inspect.isclass(item) else item).parameters
+        described.append(f"{item.__name__}({', '.join(parameters)})")
+    yield "names and parameters", described
 
 
 def results(tfa: ModuleType, stored: dict[str, np.ndarray]) -> Results:
+    yield from signatures(tfa)
     for seed in range(CASES):
         yield from functions(tfa, np.random.default_rng(seed))
+        yield from recursions(tfa, np.random.default_rng(seed))
     yield from models(tfa, stored)
 
 
@@ -121,12 +187,16 @@ def compare(path: str) -> None:
     stored, gaps, failures = dict(np.load(path)), {}, set()
     for number, (name, value) in enumerate(results(tfa, stored)):
         ours, theirs = np.asarray(value), stored[f"arr_{number}"]
+        if ours.dtype.kind == "U":
+            failures |= set(ours.tolist()) ^ set(theirs.tolist())
+            continue
         if ours.shape != theirs.shape or not np.allclose(ours, theirs, **TOLERANCE):
             failures.add(name)
         if ours.shape == theirs.shape:
-            gaps[name] = max(gaps.get(name, 0), abs(ours - theirs).max())
+            unequal = ours != theirs  # equal infinities have no difference
+            gaps[name] = abs(ours[unequal] - theirs[unequal]).max(initial=gaps.get(name, 0))
     for name, gap in gaps.items():
-        print(f"{name:<48}differs by at most {gap:.0e}")
+        print(f"{name:<52}differs by at most {gap:.0e}")
     sys.exit(f"Not the same: {sorted(failures)}" if failures else 0)
 
 

@@ -1,14 +1,16 @@
 """As `tfa.text.crf_wrapper`."""
 
+import inspect
 import threading
 from typing import Any, Self
 
 import keras
+import numpy as np
 from keras import ops
 
 from legal_keras.addons.layers.crf import CRF
 from legal_keras.addons.text.crf import crf_log_likelihood
-from legal_keras.models.crf_model import tag_metrics
+from legal_keras.models.crf_model import refuse_class_weight, row_weights, tag_metrics
 from legal_keras.ops.packing import Tensor, full_mask
 
 
@@ -16,7 +18,8 @@ from legal_keras.ops.packing import Tensor, full_mask
 class CRFModelWrapper(keras.Model):
     """`base_model` and then a `CRF`. Compile it with no loss: it fits on tags, and predicts them.
 
-    The other arguments are the layer's.
+    The other arguments are the layer's. A CRF scores whole sequences, so a sample weight is for a
+    whole row. Weights for single tokens, and `class_weight`, are refused.
     """
 
     def __init__(
@@ -60,6 +63,14 @@ class CRFModelWrapper(keras.Model):
         if self.built:
             self.optimizer.build(self.trainable_variables)
 
+    def fit(self, *args: Any, **kwargs: Any) -> Any:
+        _check_weights(inspect.signature(super().fit).bind(*args, **kwargs).arguments)
+        return super().fit(*args, **kwargs)
+
+    def train_on_batch(self, *args: Any, **kwargs: Any) -> Any:
+        _check_weights(inspect.signature(super().train_on_batch).bind(*args, **kwargs).arguments)
+        return super().train_on_batch(*args, **kwargs)
+
     def compute_loss(
         self,
         x: Any = None,
@@ -71,7 +82,7 @@ class CRFModelWrapper(keras.Model):
         potentials, mask = self._latest.outputs
         losses = -crf_log_likelihood(potentials, y, mask, self.crf_layer.chain_kernel)[0]
         if sample_weight is not None:
-            losses *= ops.cast(ops.ravel(sample_weight), losses.dtype)
+            losses *= ops.cast(row_weights(sample_weight), losses.dtype)
         self._crf_loss.update_state(losses)
         penalties = (ops.sum(ops.cast(penalty, losses.dtype)) for penalty in self.losses)
         return sum(penalties, start=ops.mean(losses))
@@ -84,6 +95,13 @@ class CRFModelWrapper(keras.Model):
     def from_config(cls, config: dict[str, Any]) -> Self:
         base_model = keras.saving.deserialize_keras_object(config["base_model"])
         return cls(**{**config, "base_model": base_model})
+
+
+def _check_weights(arguments: dict[str, Any]) -> None:
+    """Refuses before the training step is traced, since an error there breaks the next `fit`."""
+    refuse_class_weight(arguments)
+    if (sample_weight := arguments.get("sample_weight")) is not None:
+        row_weights(np.asarray(sample_weight))
 
 
 class _MaskReader(keras.layers.Layer):
