@@ -26,7 +26,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True, scope="session")
 def _unoptimised_graphs():
-    """A test's graph takes longer to optimise than to run. Tutorials and the demo keep it on."""
+    """A test's graph takes longer to optimise than to run. Exports and tutorials keep it on."""
     import tensorflow as tf
 
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})

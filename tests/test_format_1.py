@@ -7,6 +7,7 @@ import huggingface_hub.constants
 import pytest
 
 import legal_keras as lk
+from legal_keras.saved_model.session import read_meta_graph
 
 from .samples import assert_same_answers, assert_same_predictions
 
@@ -52,3 +53,12 @@ def test_a_charge_model_gives_its_recorded_charges(name, tmp_path):
     for predictor in opened_and_saved_again(name, tmp_path):
         assert (predictor.labels, predictor.articles) == (record["labels"], record["articles"])
         assert_same_predictions(predictor.predict(record["texts"]), want)
+
+
+@pytest.mark.parametrize("name", ["frozen_backbone", "charges"])
+def test_a_model_that_normalises_text_exports_without_icus_ops(name, tmp_path):
+    """The release normalised for these two with ops that the stock server cannot run."""
+    graph = read_meta_graph(lk.load(FIXTURES / name).export(tmp_path)).graph_def
+    ops = {node.op for function in graph.library.function for node in function.node_def}
+    assert "LookupTableFindV2" in ops
+    assert not {"CaseFoldUTF8", "NormalizeUTF8"} & ops

@@ -39,7 +39,12 @@ class SessionModel:
         self.signatures = dict(meta_graph.signature_def)
         with tf.Graph().as_default() as graph:
             tf.import_graph_def(meta_graph.graph_def, name="")
-        self._session = tf.compat.v1.Session(graph=graph)
+        # The server optimises its graphs, whatever options this process has set for its own.
+        config = tf.compat.v1.ConfigProto(
+            intra_op_parallelism_threads=tf.config.threading.get_intra_op_parallelism_threads(),
+            inter_op_parallelism_threads=tf.config.threading.get_inter_op_parallelism_threads(),
+        )
+        self._session = tf.compat.v1.Session(graph=graph, config=config)
 
         # The server's own steps: restore the variables, then fill the tables.
         assets = {

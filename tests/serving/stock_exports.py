@@ -156,8 +156,10 @@ def test_a_tagger_on_a_backbone(backbone, family, frozen, tmp_path):
 
 
 def test_an_ensemble(backbone, tmp_path):
-    members = [compact_tagger(), *(backbone_tagger(backbone, "roberta", True) for _ in range(2))]
-    assert_stock_answers_are_local(lk.EntityEnsemble(members), JUDGMENTS, tmp_path)
+    """It votes by both rules. Untrained members seldom agree, so one vote must be enough."""
+    pair = [backbone_tagger(backbone, "roberta", True) for _ in range(2)]
+    members = [compact_tagger(), lk.EntityEnsemble(pair, vote="majority")]
+    assert_stock_answers_are_local(lk.EntityEnsemble(members, threshold=0), JUDGMENTS, tmp_path)
 
 
 @pytest.mark.parametrize("architecture", CHARGE_ARCHITECTURES)

@@ -30,7 +30,8 @@ def test_the_signature(exported):
 
 def test_tensorflows_own_loaders_give_the_local_answer(exported, preset):
     want = spans(preset.predict([AWKWARD])[0])
-    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+    config = tf.compat.v1.ConfigProto()  # which has the graph optimiser on
+    with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
         meta_graph = tf.compat.v1.saved_model.load(session, ["serve"], str(exported))
         signature = meta_graph.signature_def["serving_default"]
         fetches = {name: tensor.name for name, tensor in signature.outputs.items()}
@@ -41,6 +42,20 @@ def test_tensorflows_own_loaders_give_the_local_answer(exported, preset):
         assert np.array(outputs["count"]).tolist() == [len(want), 0]
         texts = [text.decode() for text in np.array(outputs["texts"])[0]]
         assert texts == [AWKWARD[start:end] for start, end, _ in want]
+
+
+def test_an_export_runs_with_the_graph_optimiser_even_if_this_process_has_it_off(tmp_path):
+    assert tf.config.optimizer.get_experimental_options()["disable_meta_optimizer"]
+    model = SessionModel(export_toy(tmp_path, lambda x: x + x + x))
+    signature, metadata = model.signatures["serving_default"], tf.compat.v1.RunMetadata()
+    model._session.run(
+        signature.outputs["length"].name,
+        {signature.inputs["text"].name: ["a"]},
+        tf.compat.v1.RunOptions(output_partition_graphs=True),
+        metadata,
+    )
+    ops = {node.op for graph in metadata.partition_graphs for node in graph.node}
+    assert "StringLength" in ops  # the optimiser has inlined the function that the signature calls
 
 
 def test_each_weight_is_written_once(exported, preset):
