@@ -101,7 +101,11 @@ class CRF(keras.layers.Layer):
         return {"tags": self.decode(potentials, mask), "potentials": potentials, "mask": mask}
 
     def log_likelihood(self, potentials: Tensor, tags: Tensor, mask: Tensor = None) -> Tensor:
-        """log P(tags), `(batch,)`. Each forbidden or out-of-range step of `tags` costs 10,000."""
+        """log P(tags), `(batch,)`, summed over every tag at the steps whose tag is -100 (unknown).
+
+        Each step that the constraints forbid costs 10,000. Any other tag that is out of range is a
+        `ValueError`, or gives minus infinity in a compiled function of your own.
+        """
         return self.chain(potentials, mask).log_likelihood(tags)
 
     def decode(self, potentials: Tensor, mask: Tensor = None) -> Tensor:

@@ -1,11 +1,15 @@
 """The model class that trains a CRF with plain `compile` and `fit`."""
 
+import inspect
+import math
+from collections.abc import Callable
 from typing import Any
 
 import keras
 from keras import ops
 
 from legal_keras.layers import CRF
+from legal_keras.ops.linear_chain import invalid_tag_error
 from legal_keras.ops.packing import Tensor
 
 
@@ -14,8 +18,9 @@ class CRFModel(keras.Model):
     """A functional model whose outputs are those of a `CRF` layer, and which supplies its loss.
 
     Compile it with no loss, and fit it on integer tags, `(batch, time)`. The loss is each row's
-    negative log-likelihood times its sample weight, averaged over the batch. Metrics get the
-    decoded tags; padding is masked, and has the true tag -1.
+    negative log-likelihood times its sample weight, averaged over the batch. The tag -100 means
+    that a step's tag is unknown, and any other tag that is out of range is an error. Metrics get
+    the decoded tags; padding and unknown steps are masked, and have the true tag -1.
 
     Example:
         >>> tokens = keras.Input((None,), dtype="int32")
@@ -59,22 +64,96 @@ class CRFModel(keras.Model):
     ) -> Tensor:
         if y is None:
             raise ValueError("A CRFModel needs targets: integer tags of shape (batch, time).")
-        losses = -self.crf.log_likelihood(y_pred["potentials"], y, y_pred["mask"])
+        losses = self.row_losses(x, y, y_pred)
         if sample_weight is not None:
-            if tuple(sample_weight.shape[1:]) not in ((), (1,)):
-                raise ValueError(
-                    "A CRF scores whole sequences, so expected one sample weight for each, "
-                    f"(batch,); got {tuple(sample_weight.shape)}. Use a mask to skip tokens."
-                )
-            losses *= ops.cast(ops.ravel(sample_weight), losses.dtype)
+            weights = ops.cast(row_weights(sample_weight), losses.dtype)
+            # An infinite loss reports an invalid tag, so a weight of zero must not make it NaN.
+            losses *= ops.where(ops.isinf(losses), 1.0, weights)
         penalties = (ops.sum(ops.cast(penalty, losses.dtype)) for penalty in self.losses)
         return sum(penalties, start=ops.mean(losses))
 
+    def row_losses(self, x: Any, y: Tensor, y_pred: Any) -> Tensor:
+        """The loss of each row, `(batch,)`, before its weight. A subclass may give another."""
+        return -self.crf.log_likelihood(y_pred["potentials"], y, y_pred["mask"])
+
     def compute_metrics(self, x: Any, y: Tensor, y_pred: Any, sample_weight: Tensor = None) -> Any:
-        y = ops.where(y_pred["mask"], ops.cast(y, "int32"), -1)
+        y = ops.cast(y, "int32")
+        is_scored = y_pred["mask"] & (y >= 0)
         if sample_weight is not None:
-            sample_weight = ops.reshape(sample_weight, (-1, 1))
-        return super().compute_metrics(x, y, y_pred["tags"], sample_weight)
+            sample_weight = row_weights(sample_weight)[:, None]
+        tags = _ApplyMask(name="apply_mask")([y_pred["tags"], is_scored])
+        return super().compute_metrics(x, ops.where(is_scored, y, -1), tags, sample_weight)
+
+    def fit(self, *args: Any, **kwargs: Any) -> Any:
+        return self._run_epochs(super().fit, *args, **kwargs)
+
+    def evaluate(self, *args: Any, **kwargs: Any) -> Any:
+        return self._run_epochs(super().evaluate, *args, **kwargs)
+
+    def train_on_batch(self, *args: Any, **kwargs: Any) -> Any:
+        return self._run_batch(super().train_on_batch, *args, **kwargs)
+
+    def test_on_batch(self, *args: Any, **kwargs: Any) -> Any:
+        return self._run_batch(super().test_on_batch, *args, **kwargs)
+
+    def _run_epochs(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        call = inspect.signature(method).bind(*args, **kwargs)
+        refuse_class_weight(call.arguments)
+        callbacks = call.arguments.get("callbacks")
+        if not isinstance(callbacks, keras.callbacks.CallbackList):  # which `fit` gives `evaluate`
+            call.arguments["callbacks"] = [_TagCheck(self.crf.num_tags), callbacks or []]
+        return method(*call.args, **call.kwargs)
+
+    def _run_batch(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        refuse_class_weight(inspect.signature(method).bind(*args, **kwargs).arguments)
+        result = method(*args, **kwargs)
+        loss = result["loss"] if isinstance(result, dict) else keras.tree.flatten(result)[0]
+        _TagCheck(self.crf.num_tags).on_batch_end(0, {"loss": loss})
+        return result
+
+
+class _TagCheck(keras.callbacks.Callback):
+    """Raises the error that compiled code can only signal, with an infinite loss."""
+
+    def __init__(self, num_tags: int) -> None:
+        super().__init__()
+        self._num_tags = num_tags
+
+    def on_batch_end(self, batch: int, logs: Any = None) -> None:
+        if logs.get("loss") == math.inf:
+            raise invalid_tag_error(self._num_tags)
+
+    on_test_batch_end = on_batch_end
+
+
+class _ApplyMask(keras.layers.Layer):
+    """Takes values and a mask, and makes that their implicit Keras mask, which metrics honour."""
+
+    def call(self, inputs: list[Tensor]) -> Tensor:
+        values, mask = inputs
+        return ops.where(mask, values, 0)
+
+    def compute_mask(self, inputs: list[Tensor], previous_mask: Any = None) -> Tensor:
+        return inputs[1]
+
+
+def refuse_class_weight(arguments: dict[str, Any]) -> None:
+    """Raises a `ValueError` if the arguments of `fit` have a `class_weight`."""
+    if arguments.get("class_weight") is not None:
+        raise ValueError(
+            "A CRF scores whole sequences, not single tags, so it takes no class_weight. To stress "
+            "a rare tag, give the rows that have it a larger sample_weight."
+        )
+
+
+def row_weights(sample_weight: Tensor) -> Tensor:
+    """The sample weights as `(batch,)`. Weights for single tokens are refused."""
+    if tuple(sample_weight.shape[1:]) not in ((), (1,)):
+        raise ValueError(
+            "A CRF scores whole sequences, so expected one sample weight for each row, (batch,); "
+            f"got {tuple(sample_weight.shape)}. To leave a token out, give it the tag -100."
+        )
+    return ops.ravel(sample_weight)
 
 
 def tag_metrics(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -58,6 +58,37 @@ def log_partition(scores: Tensor, transitions: Tensor, real: Tensor, last: Tenso
     return value_and_gradient(scores, transitions)
 
 
+def restricted_log_partition(
+    scores: Tensor, transitions: Tensor, real: Tensor, last: Tensor, tags: Tensor
+) -> Tensor:
+    """log Z over the paths that agree with `tags`, `(time, batch)`, where those are not negative.
+
+    Such paths leave most tags with no probability, so only the log-space form serves. It is
+    skipped, and gives zeros, if no tag is negative.
+    """
+    is_needed = ops.any(tags < 0)
+
+    @ops.custom_gradient
+    def value_and_gradient(scores: Tensor, transitions: Tensor) -> tuple[Tensor, object]:
+        def restricted() -> _LogSpace:
+            numbers = ops.arange(transitions.shape[0], dtype=tags.dtype)
+            agrees = ops.equal(tags[..., None], numbers) | (tags[..., None] < 0)
+            return _LogSpace(ops.where(agrees, scores, IMPOSSIBLE), transitions, real, last)
+
+        def gradient(*args: Tensor, upstream: Tensor = None) -> Tensor:
+            weights = args[0] if upstream is None else upstream
+            return ops.cond(
+                is_needed,
+                lambda: restricted().gradients(weights),
+                lambda: (ops.zeros_like(scores), ops.zeros_like(transitions)),
+            )
+
+        zeros = ops.zeros_like(scores[0, :, 0])
+        return ops.cond(is_needed, lambda: restricted().log_z(), lambda: zeros), gradient
+
+    return value_and_gradient(scores, transitions)
+
+
 def posteriors(
     scores: Tensor, transitions: Tensor, real: Tensor, last: Tensor
 ) -> tuple[Tensor, Tensor]:

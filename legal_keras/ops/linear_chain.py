@@ -1,5 +1,6 @@
 """Exact inference on a linear chain of tags, under any mask."""
 
+import contextlib
 import math
 
 import keras
@@ -10,6 +11,7 @@ from legal_keras.ops.forward_backward import IMPOSSIBLE, sweep
 from legal_keras.ops.packing import Packing, Tensor, full_mask, keep
 
 FORBIDDEN_STEP_LOSS = 1e4
+UNKNOWN_TAG = -100  # as in Hugging Face's and PyTorch's labels
 
 
 class LinearChain:
@@ -58,20 +60,37 @@ class LinearChain:
     def log_likelihood(self, tags: Tensor) -> Tensor:
         """log P(tags) for each row, never positive, and zero for an empty row.
 
-        A step that is forbidden, or whose tag is out of range, costs `FORBIDDEN_STEP_LOSS`: bad
-        labels show in the loss, and do not turn the weights into NaN.
+        The tag `UNKNOWN_TAG` stands for any tag, so the probability is summed over all the paths
+        that agree with the known ones. A forbidden step costs `FORBIDDEN_STEP_LOSS`, so that it
+        shows in the loss and does not turn the weights into NaN.
+
+        Any other tag that is out of range is a `ValueError`. Compiled code cannot raise one on
+        every backend, so there its row gets minus infinity, and no gradient.
         """
         tags = self._pack_tags(tags)
+        is_unknown = ops.equal(tags, UNKNOWN_TAG)
+        is_invalid = ops.any(((tags < 0) | (tags >= self._num_tags)) & ~is_unknown, axis=0)
+        with contextlib.suppress(TypeError):  # which a tensor that is being traced raises
+            if bool(ops.any(is_invalid)):
+                raise invalid_tag_error(self._num_tags)
+
         gold = self._step_scores(tags)
-        valid = (gold > IMPOSSIBLE / 2) & (tags >= 0) & (tags < self._num_tags)
         # Taking the gold path off step by step avoids the difference of two huge sums.
-        offsets = ops.stop_gradient(ops.where(valid, gold, -FORBIDDEN_STEP_LOSS))
-        loss = forward_backward.log_partition(
+        offsets = ops.stop_gradient(ops.where(gold > IMPOSSIBLE / 2, gold, -FORBIDDEN_STEP_LOSS))
+        every_path = forward_backward.log_partition(
             self._scores - offsets[..., None], self._transitions, self._real, self._last
         )
         # `keep` stops a graph optimiser from reordering this sum, which IMPOSSIBLE would swamp.
-        gradient_alone = ops.sum(keep(self._real, gold - ops.stop_gradient(gold)), axis=0)
-        return ops.stop_gradient(ops.minimum(loss, 0.0)) - loss + gradient_alone
+        gold_path = ops.sum(keep(self._real, gold - ops.stop_gradient(gold)), axis=0)
+        agreeing_paths = forward_backward.restricted_log_partition(
+            _with_finite_penalty(self._scores) - offsets[..., None],
+            _with_finite_penalty(self._transitions),
+            self._real,
+            self._last,
+            tags,
+        )
+        loss = every_path - ops.where(ops.any(is_unknown, axis=0), agreeing_paths, gold_path)
+        return ops.where(is_invalid, -math.inf, ops.stop_gradient(ops.minimum(loss, 0.0)) - loss)
 
     def score(self, tags: Tensor) -> Tensor:
         """The sum in the exponent, for each row."""
@@ -172,3 +191,14 @@ class LinearChain:
                 f"Expected {name} of shape (batch, time) = {self._steps_shape}, got {shape}."
             )
         return values
+
+
+def invalid_tag_error(num_tags: int) -> ValueError:
+    return ValueError(
+        f"A tag is out of range. Expected tags from 0 to {num_tags - 1}, or {UNKNOWN_TAG} where "
+        "the tag is unknown. Only masked steps may hold any other."
+    )
+
+
+def _with_finite_penalty(scores: Tensor) -> Tensor:
+    return ops.where(scores > IMPOSSIBLE / 2, scores, -FORBIDDEN_STEP_LOSS)

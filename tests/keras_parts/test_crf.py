@@ -122,7 +122,6 @@ def test_loss_and_metrics_honour_weights_masks_and_penalties():
 
 
 @pytest.mark.skipif(ON_JAX, reason="JAX always compiles")
-@pytest.mark.slow
 def test_training_under_xla_is_the_same():
     x, y = toy_data(rows=16)
     plain, xla = (
@@ -136,7 +135,6 @@ def test_training_under_xla_is_the_same():
 
 
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
-@pytest.mark.slow
 def test_512_tokens_under_mixed_precision(policy):
     x, y = toy_data(rows=6, time=512)
     full = toy_model()
@@ -156,11 +154,50 @@ def test_512_tokens_under_mixed_precision(policy):
     assert (array(mixed(x)["tags"]) == array(full(x)["tags"])).mean() > 0.98
 
 
+def test_unknown_tags_are_left_out_of_the_loss_and_the_metrics():
+    x, y = toy_data()
+    is_hidden = np.random.default_rng(0).random(y.shape) < 0.4
+    partial = np.where(is_hidden, -100, y)
+    model = toy_model(metrics=["accuracy"])
+    tags = model.predict(x, verbose=0)["tags"]
+    _, accuracy = model.evaluate(x, partial, batch_size=48, verbose=0)
+    assert accuracy == pytest.approx((tags == y)[(x > 0) & ~is_hidden].mean(), rel=1e-5)
+    assert model.evaluate(x, np.full_like(y, -100), batch_size=48, verbose=0)[0] < 1e-4
+
+    model.fit(x, partial, batch_size=8, epochs=15, verbose=0)
+    assert (model.predict(x, verbose=0)["tags"] == y)[(x > 0) & is_hidden].mean() > 0.95
+
+
+@pytest.mark.parametrize("jit_compile", ["auto"] if ON_JAX else [False, True])
+def test_a_tag_out_of_range_is_an_error_unless_it_is_masked(jit_compile):
+    x, y = toy_data(rows=6)
+    model = toy_model(jit_compile=jit_compile)
+    assert np.isfinite(model.fit(x, np.where(x == 0, 99, y), verbose=0).history["loss"]).all()
+    bad = np.where(x == 4, 5, y)
+    for call in (
+        lambda: model.fit(x, bad, verbose=0),
+        lambda: model.fit(x, y, validation_data=(x, bad), verbose=0),
+        lambda: model.evaluate(x, bad, verbose=0),
+        lambda: model.train_on_batch(x, bad),
+    ):
+        with pytest.raises(ValueError, match="Expected tags from 0 to 4, or -100"):
+            call()
+    assert all(np.isfinite(weight).all() for weight in model.get_weights())
+
+
+@pytest.mark.parametrize("rows", [6, 32, 48])
+def test_weights_for_tokens_are_refused(rows):
+    x, y = toy_data(rows)
+    with pytest.raises(ValueError, match="one sample weight for each row"):
+        toy_model().fit(x, y, sample_weight=np.ones(x.shape), verbose=0)
+
+
 def test_misuse_is_explained():
     x, y = toy_data(rows=6)
-    model = toy_model(run_eagerly=True)
-    with pytest.raises(ValueError, match="one sample weight for each"):
-        model.fit(x, y, sample_weight=np.ones(x.shape), verbose=0)
+    model = toy_model()
+    for method in (model.fit, model.train_on_batch):
+        with pytest.raises(ValueError, match="takes no class_weight"):
+            method(x, y, class_weight={0: 1.0, 1: 5.0})
     with pytest.raises(ValueError, match="supplies its own loss"):
         model.compile("adam", "sparse_categorical_crossentropy")
     with pytest.raises(ValueError, match="the whole dict"):

@@ -74,22 +74,26 @@ def check_against_enumeration(mode, case, tolerance):
             continue
         paths, log_p = every_path(potentials[row, kept], transitions, start, end)
         p, gold = np.exp(log_p), tags[row, kept]
-        is_gold = (paths == gold).all(axis=1)
+        is_gold = ((paths == gold) | (gold == -100)).all(axis=1)
+        log_likelihood = np.logaddexp.reduce(log_p[is_gold])
         assert got["log_likelihood"][row] <= 0
-        assert_allclose(got["log_likelihood"][row], log_p[is_gold][0], rtol=1e-5, atol=tolerance)
+        assert_allclose(got["log_likelihood"][row], log_likelihood, rtol=1e-5, atol=tolerance)
         assert_array_equal(got["best"][row, kept], paths[log_p.argmax()])
         one_hot = np.eye(TAGS)[paths]
         assert_allclose(got["marginals"][row, kept], np.tensordot(p, one_hot, 1), atol=tolerance)
 
         links, closes = got["links"][row, kept], got["closes"][row, kept]
         for first, last in zip(*np.triu_indices(len(gold)), strict=True):
+            if (gold[first : last + 1] == -100).any():
+                continue
             has_span = (paths[:, first : last + 1] == gold[first : last + 1]).all(axis=1)
             if last + 1 < len(gold):
                 has_span &= paths[:, last + 1] != CONTINUATIONS[gold[last]]
             probability = links[first + 1 : last + 1].prod() * closes[last]
             assert_allclose(probability, p[has_span].sum(), atol=tolerance)
 
-        excess = (row + 1) * (p - is_gold)  # a gradient is expected counts less observed ones
+        given_gold = np.exp(np.where(is_gold, log_p - log_likelihood, -np.inf))
+        excess = (row + 1) * (p - given_gold)  # a gradient is expected counts less observed ones
         counts = np.tensordot(excess, one_hot, 1)
         want_gradients[0][row, kept] = counts
         want_gradients[1] += np.einsum("p,pti,ptj->ij", excess, one_hot[:, :-1], one_hot[:, 1:])
@@ -107,6 +111,19 @@ def test_any_mask_agrees_with_enumeration(scale, tolerance, constrained, seed, f
     check_against_enumeration("graph", random_case(seed, mask, scale, constrained), tolerance)
 
 
+@pytest.mark.parametrize("mode", [*MODES][1:])
+@pytest.mark.parametrize(("scale", "tolerance"), [(2, 1e-5), (1000, 1e-3)])
+@given(
+    seed=st.integers(0, 2**16), states=st.lists(st.sampled_from("k?-"), min_size=18, max_size=18)
+)
+def test_unknown_tags_are_summed_over(scale, tolerance, mode, seed, states):
+    """Each step's tag is known, unknown or masked."""
+    states = np.reshape(states, (3, 6))
+    case = random_case(seed, states != "-", scale, True)
+    case[1][states == "?"] = -100
+    check_against_enumeration(mode, case, tolerance)
+
+
 MASKS = {
     "padding, holes and an empty row": [[1, 1, 1, 0], [0, 0, 1, 1], [1, 0, 0, 1], [0, 0, 0, 0]],
     "length 1": [[1], [0]],
@@ -114,10 +131,7 @@ MASKS = {
 }
 
 
-EAGER = pytest.param("eager", marks=[pytest.mark.slow] if ON_JAX else [])  # it compiles each op
-
-
-@pytest.mark.parametrize("mode", [EAGER, *[*MODES][1:]])
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("name", MASKS)
 def test_edge_lengths_in_every_mode(name, mode):
     mask = np.array(MASKS[name], bool)
@@ -155,12 +169,23 @@ def test_ten_thousand_steps_agree_with_float64(scale):
     assert_allclose(path_score(scores, transitions, array(got["best"])[0]), best, rtol=1e-7)
 
 
-@pytest.mark.parametrize("bad_tags", [[0, 2], [2, 2], [0, 7], [-1, 0]])
-def test_impossible_labels_show_in_the_loss_and_keep_gradients_finite(bad_tags):
-    potentials, _, *rest = random_case(0, np.ones((1, 2), bool), 1, True)
+@pytest.mark.parametrize("bad_tags", [[0, 2], [2, 2], [0, 2, -100], [2, -100]])
+def test_forbidden_steps_show_in_the_loss_and_keep_gradients_finite(bad_tags):
+    potentials, _, *rest = random_case(0, np.ones((1, len(bad_tags)), bool), 1, True)
     got = MODES["graph"](potentials, np.array([bad_tags], "int32"), *rest)
     assert_allclose(array(got["log_likelihood"]), -10_000, atol=10)
     assert all(np.abs(array(gradient)).max() <= 2 for gradient in got["gradients"])
+
+
+@pytest.mark.parametrize("bad_tags", [[0, 7], [-1, 0], [-100, 3]])
+def test_a_tag_out_of_range_is_an_error(bad_tags):
+    potentials, _, mask, transitions, *ends = random_case(0, np.ones((1, 2), bool), 1, True)
+    tags = np.array([bad_tags], "int32")
+    with pytest.raises(ValueError, match="from 0 to 2, or -100"):
+        LinearChain(potentials, transitions).log_likelihood(tags)
+    got = MODES["graph"](potentials, tags, mask, transitions, *ends)
+    assert array(got["log_likelihood"]).tolist() == [-np.inf]
+    assert not any(array(gradient).any() for gradient in got["gradients"])
 
 
 def test_wrong_shapes_are_named():
