@@ -24,6 +24,10 @@ Text = str | Document | Case
 def as_documents(texts: Iterable[Text], limit: int = MAX_CHARACTERS) -> list[Document]:
     if isinstance(texts, str | bytes | Document | Case):
         raise TypeError("Expected a list of texts: pass [text] for one.")
+    if hasattr(texts, "columns"):  # a table of pandas, Polars or Arrow, which yields no rows
+        raise TypeError('Expected a list of texts, not a table: pass a column, as in df["text"].')
+    if isinstance(texts, Mapping):
+        raise TypeError("Expected a list of texts, not a mapping: pass its values().")
     documents = []
     for index, text in enumerate(texts):
         if isinstance(text, Case):
