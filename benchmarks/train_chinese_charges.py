@@ -14,7 +14,7 @@ from pathlib import Path
 import keras
 
 import legal_keras as lk
-from legal_keras.data.law import paragraphs_by_article
+from legal_keras.data.law import paragraphs_by_article, unrelated_texts
 
 # Headings of sections of the law, which CAIL2018 lists as charges. Their cases share no article.
 HEADINGS = {"组织、强迫、引诱、容留、介绍卖淫": [358, 359], "制造、贩卖、传播淫秽物品": [363, 364]}
@@ -64,8 +64,7 @@ def main() -> None:
     scores = predictor.add_ngrams(train, dev, descriptions=descriptions, ngrams_per_label=8192)
     for path, (accuracy, f1) in scores.items():
         print(f"{path}: accuracy {100 * accuracy:.1f}, macro F1 {100 * f1:.1f}")
-    unrelated = Path(__file__).with_name("unrelated.txt").read_text(encoding="utf-8")
-    predictor.calibrate(dev, unrelated=unrelated.splitlines()[1:])
+    predictor.calibrate(dev, unrelated=unrelated_texts())
     predictor.save(args.out, half_precision=True)
     print(lk.load(args.out).evaluate(dev))
 

@@ -52,10 +52,9 @@ model.compile(
 )
 
 # 4. Train. The predictor turns texts into batches. From epoch index 5 on, the callback gives the
-#    model plain SGD, at a rate that it estimates from Adam's last steps. Capsules are unsteady at
-#    the full estimate, so we take a tenth. On real cases, add `max_estimate=0.3` as `fit` does.
+#    model SGD, with the momentum and the step length that Adam had.
 predictor = lk.ChargePredictor(model, list(ACTS), {"pieces": pieces}, articles=ARTICLES)
-switch = lk.callbacks.AdamToSGD(switch_epoch=5, estimate_factor=0.1)
+switch = lk.callbacks.AdamToSGD(switch_epoch=5)
 history = model.fit(
     predictor.dataset(train, training=True, seed=0),
     validation_data=predictor.dataset(dev),

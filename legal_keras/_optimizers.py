@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Optimizer = Any
+Scales = Sequence[tuple[keras.Variable, Any]]
 
 
 def unwrapped(optimizer: Optimizer) -> Optimizer:
@@ -24,20 +25,18 @@ def with_another_for(layer: keras.Layer, its_own: Optimizer, rest: Optimizer) ->
 
 
 @keras.saving.register_keras_serializable(package="legal_keras")
-class ScaledAdamW(keras.optimizers.AdamW):
-    """AdamW in which parts of some variables have a multiple of the learning rate.
+class ScaledAdam(keras.optimizers.Adam):
+    """Adam in which parts of some variables have a multiple of the learning rate.
 
     Args:
         scales: Pairs of a variable and its multiples, which broadcast to its shape. They are not
-            saved, so a reloaded optimizer is plain AdamW.
+            saved, so a reloaded optimizer is plain Adam.
     """
 
-    def __init__(
-        self, *args: Any, scales: Iterable[tuple[keras.Variable, Any]] = (), **kwargs: Any
-    ) -> None:
+    def __init__(self, *args: Any, scales: Scales = (), **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         by_id = {id(variable): np.float32(scale) for variable, scale in scales}
-        self._scale_of = lambda variable: by_id.get(id(variable), 1.0)
+        self._scale_of: Callable[[keras.Variable], Any] = lambda v: by_id.get(id(v), 1.0)
 
     def build(self, variables: Sequence[keras.Variable]) -> None:
         super().build(variables)

@@ -21,6 +21,7 @@ CLASSES = {
     "EntityF1": "metrics",
     "IDCNN": "layers",
     "LayerFusion": "layers",
+    "ScaledAdam": "_optimizers",
     "SelfAttentiveRouting": "layers",
     "SparseFocalLoss": "losses",
     "TfidfLinear": "layers",

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from legal_keras.cli.console import results, say, start_tensorflow
+from legal_keras.cli.gpu import unusable_gpu_warning
 from legal_keras.cli.train_flags import check_flags
 from legal_keras.errors import InputError, ModelError
 
@@ -103,8 +104,11 @@ def train(
     from the last whole epoch.
     """
     from legal_keras import data, presets
+    from legal_keras.cli.agreement import charge_agreement, entity_agreement
     from legal_keras.data.labelled import read_labelled
     from legal_keras.data.manifest import CHARGES, MANIFEST, read_manifest
+    from legal_keras.data.records import only_labels
+    from legal_keras.evaluation import score_entities
 
     task, is_fresh = _task(start), start in presets.ARCHITECTURES
     flags: dict[str, object] = {"segmented": segmented, "ngrams": ngrams, "vectors": vectors}
@@ -149,6 +153,8 @@ def train(
         say(f"Waiting for {processes} processes at {coordinator}")
         keras.distribution.initialize(coordinator, processes, process_id)
         settings["distribution"] = keras.distribution.DataParallel()
+    if warning := unusable_gpu_warning():
+        say(warning)
     if task == CHARGES:
         settings |= {"loss": loss and loss.value, "optimizer": optimizer and optimizer.value}
     else:
@@ -167,6 +173,9 @@ def train(
     model: Any = kind.create(start, training, **options) if is_fresh else presets.load(start)
     if new := sorted(set(labels) - set(model.labels)):
         say(f"New labels: {', '.join(new)}")
+    if task != CHARGES and (unmarked := sorted(set(known) - set(labels))):
+        say(f"Never marked in {train_file}, and so kept as they are: {', '.join(unmarked)}")
+    before = None if is_fresh else model.predict(dev)
 
     out.mkdir(parents=True, exist_ok=True)
     epochs = epochs or (30 if task == CHARGES else 20)
@@ -180,7 +189,7 @@ def train(
                 training,
                 dev,
                 epochs=epochs,
-                learning_rate=learning_rate or (1e-3 if has_backbone or not is_fresh else 3e-3),
+                learning_rate=learning_rate,
                 augment=augment,
                 checkpoint=out / CHECKPOINT,
                 seed=seed,
@@ -204,8 +213,16 @@ def train(
         return
     metric = "dev_accuracy" if task == CHARGES else "dev_f1"
     say(f"Saved epoch {max(reversed(history), key=lambda x: x[metric])['epoch']} to {out}")
+    after = model.predict(dev) if before or task != CHARGES else []
     with results() as stream:
-        print(model.evaluate(dev), file=stream)
+        if task == CHARGES:
+            print(model.evaluate(dev), file=stream)
+            agreement = before and charge_agreement(dev, before, after, known)
+        else:
+            print(score_entities(dev, only_labels(after, {*labels, *dev_labels})), file=stream)
+            agreement = before and entity_agreement(before, after, known)
+        if agreement:
+            print(f"\nAgreement with {start} on {dev_file}: {agreement}.", file=stream)
 
 
 def _attributes(train_file: Path) -> Any:

@@ -1,6 +1,6 @@
 """Documents and their entities, and the rules that they obey."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -95,3 +95,8 @@ def _letters(text: str) -> str:
 
 def _describe(entity: Entity) -> str:
     return f"the {entity.label} span {entity.start}-{entity.end}"
+
+
+def only_labels(documents: Iterable[Document], labels: Collection[str]) -> list[Document]:
+    """The documents with their entities of `labels` alone."""
+    return [replace(x, entities=[e for e in x.entities if e.label in labels]) for x in documents]

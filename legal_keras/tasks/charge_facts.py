@@ -38,6 +38,16 @@ class ChargeFacts:
         counts = Counter(charge for case in cases for charge in case.charges)
         return cls(dict(counts), articles, {charge: dict(n) for charge, n in pairs.items()})
 
+    @property
+    def size(self) -> int:
+        """About how many cases there were: one with two charges counts twice."""
+        return sum(self.counts.values())
+
+    @property
+    def pair_count(self) -> int:
+        """About how many of the cases had several charges."""
+        return sum(sum(others.values()) for others in self.pairs.values()) // 2
+
     def extended(self, later: Self) -> Self:
         """These facts, with those of the charges that only `later` knows."""
         parts = zip(vars(self).values(), vars(later).values(), strict=True)

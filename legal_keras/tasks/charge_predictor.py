@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
 import keras
+import numpy as np
 import tensorflow as tf
 
+from legal_keras.data import law
 from legal_keras.data.cases import (
     MAX_FACT_CHARACTERS,
     Case,
@@ -22,17 +25,21 @@ from legal_keras.data.segmentation import as_words
 from legal_keras.data.signature import Text, answers, as_documents
 from legal_keras.errors import InputError, ModelError
 from legal_keras.evaluation import ChargeReport, score_charges
-from legal_keras.tasks import charge_models, storage, training
+from legal_keras.tasks import charge_models, fine_tuning, storage, training
 from legal_keras.tasks.charge_examples import Examples, encoded, truth_of
 from legal_keras.tasks.charge_facts import ChargeFacts
 from legal_keras.tasks.charge_graph import charge_graph, logits_for
 from legal_keras.tasks.charge_models import ARCHITECTURES
-from legal_keras.tasks.charge_recipe import LEARNING_RATE, Recipe, has_backbone
-from legal_keras.tasks.charge_training import train_network
-from legal_keras.tasks.decision import Decision
+from legal_keras.tasks.charge_recipe import BACKBONE_RATE, Recipe, fresh_rate, has_backbone
+from legal_keras.tasks.charge_training import rate_scales, train_network
+from legal_keras.tasks.decision import Decision, Prior
 from legal_keras.tasks.explanation import Explainer, is_explainable
 from legal_keras.tasks.task import Task
 from legal_keras.text.encoder import Encoder, Vocabulary
+
+# A saved predictor does not record what it was calibrated on, so that is judged from its training.
+_USUAL_DEV_SHARE = 0.1
+_MAX_PRIOR_SIZE, _MAX_PRIOR_SIZE_OF_SEVERAL = 200, 50
 
 
 class ChargePredictor(Task):
@@ -181,7 +188,7 @@ class ChargePredictor(Task):
         dev: Iterable[Case],
         *,
         epochs: int = 30,
-        learning_rate: float = LEARNING_RATE,
+        learning_rate: float | None = None,
         loss: str | None = None,
         optimizer: str | None = None,
         augment: bool = True,
@@ -196,11 +203,16 @@ class ChargePredictor(Task):
         It adds any new labels and compiles the model afresh. For an optimizer or callbacks of
         your own, call `model.fit` on `dataset`, and then `calibrate`.
 
+        A predictor that is already calibrated is fine-tuned, and keeps what it knew. The weights
+        that it had move at a share of the rate that grows with the size of `train`, and those of a
+        new label move quickly.
+
         Args:
             train: The cases to learn from.
             dev: The cases that choose the epoch.
             epochs: Passes over `train`. A "tfidf-svm" is fitted once, by scikit-learn.
-            learning_rate: Adam's peak; it warms up, and falls to a tenth along a cosine.
+            learning_rate: Adam's peak; it warms up, and falls to a tenth along a cosine. By default
+                0.003, or 0.001 on a backbone and for fine-tuning.
             loss: "focal" or "cross-entropy". By default the model's last, at first its paper's.
             optimizer: Likewise "adam"; or "adam-sgd", in which SGD runs the last 5 epochs of 30.
             augment: Whether to add joined cases, if `train` has cases with several charges.
@@ -219,23 +231,32 @@ class ChargePredictor(Task):
         recipe = Recipe(loss or self._recipe.loss, optimizer or self._recipe.optimizer)
         if has_backbone(self.model) and recipe.optimizer != "adam":
             raise ModelError("a model on a backbone trains with Adam alone")
-        known, self._recipe = len(self.labels), recipe
+        self._recipe, caution = recipe, self._caution()
         self.add_labels(charges_of(train))
         self._expect_known(charges_of(dev))
-        facts = ChargeFacts.of(train)
-        self._facts = self._facts.extended(facts)
+        facts, is_new = ChargeFacts.of(train), self._is_new()
+        peak, share = learning_rate or fresh_rate(self.model), 1.0
+        if self._decision.is_fitted:
+            peak = learning_rate or fine_tuning.RATE
+            share = fine_tuning.rate_share(facts.size, self._facts.size)
+
+        def finish() -> None:
+            self._facts = self._facts.extended(facts)
+            self._calibrate(dev, caution)
+            self._compile()
 
         def dev_accuracy() -> float:
             report = self.evaluate(dev)
             return (report.accuracy if report.single_cases else report.multiple_set_f1) or 0.0
 
         if self.model.name == "tfidf_svm":
-            self._fit_svms(train, first=0)
-            self.calibrate(dev)
+            self._fit_svms(train, self.labels)
+            finish()
             return [{"epoch": 1, "dev_accuracy": dev_accuracy()}]
-        if known < len(self.labels) and "ngrams" in self.vocabulary:
-            self._fit_svms(train, first=known)  # or the network must outweigh the older labels'
-        settings = (epochs, learning_rate, augment, max_tokens, seed)
+        if any(is_new) and "ngrams" in self.vocabulary:
+            # Otherwise the network would have to outweigh the SVMs of the older labels.
+            self._fit_svms(train, [*compress(self.labels, is_new)])
+        settings = (epochs, share * peak, augment, max_tokens, seed)
         try:
             history = train_network(
                 self.model,
@@ -243,7 +264,9 @@ class ChargePredictor(Task):
                 self._examples(train),
                 dev_accuracy,
                 epochs=epochs,
-                learning_rate=learning_rate,
+                learning_rate=peak,
+                rate_share=share,
+                is_new=is_new,
                 max_tokens=max_tokens,
                 joined=0.1 if augment and facts.pairs else 0.0,
                 seed=seed,
@@ -255,7 +278,7 @@ class ChargePredictor(Task):
             )
         finally:
             self._compile()  # Adam again, for a later `model.fit`
-        self.calibrate(dev)
+        finish()
         return history
 
     def add_ngrams(
@@ -306,6 +329,9 @@ class ChargePredictor(Task):
     def calibrate(self, dev: Iterable[Case], *, unrelated: Iterable[str] = ()) -> None:
         """Fits the probabilities, and the threshold for a further charge, to held-out cases.
 
+        A predictor that was calibrated before moves only as far as `dev` warrants. It keeps its
+        caution on unrelated text, and its rule for a further charge unless many cases have several.
+
         Args:
             dev: Cases that the model was not trained on.
             unrelated: Texts to which no label applies, so that their like get low probabilities.
@@ -313,10 +339,7 @@ class ChargePredictor(Task):
         dev = self._ready_cases(dev)
         self._expect_known(charges_of(dev))
         dev += [Case(self._ready(document.text), []) for document in as_documents(unrelated)]
-        logits = logits_for(self.model, self._encoder, [case.fact for case in dev])
-        self._decision = self._decision.refitted(
-            logits, truth_of(dev, self.labels), self._facts.together(self.labels)
-        )
+        self._calibrate(dev, self._caution())
 
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
         """Writes all but the optimizer to a folder. `half_precision` rounds the weights."""
@@ -329,14 +352,40 @@ class ChargePredictor(Task):
         hints = dict(self.vocabulary.get("hints", ()))
         return Examples(cases, self._encoder, self.labels, [*self.model.input], hints)
 
-    def _fit_svms(self, cases: Sequence[Case], first: int) -> None:
-        """Those of `labels[first:]`, on the terms that the model has."""
+    def _is_new(self) -> list[bool]:
+        """For each label, whether it was added since the predictor last learned from cases."""
+        return [bool(self._facts.counts) and x not in self._facts.counts for x in self.labels]
+
+    def _caution(self) -> dict[str, float]:
+        """The unrelated texts that get no charge now, each with its highest probability."""
+        if not self._decision.is_fitted:
+            return {}
+        texts = law.unrelated_texts()
+        outputs = self._run([text.encode() for text in texts])
+        found = zip(texts, outputs["scores"][:, 0], outputs["count"], strict=True)
+        return {text: float(score) for text, score, count in found if not count}
+
+    def _calibrate(self, dev: Sequence[Case], caution: Mapping[str, float]) -> None:
+        logits = logits_for(self.model, self._encoder, [*(case.fact for case in dev), *caution])
+        prior = None
+        if self._decision.is_fitted:
+            prior = Prior(
+                min(self._facts.size * _USUAL_DEV_SHARE, _MAX_PRIOR_SIZE),
+                min(self._facts.pair_count * _USUAL_DEV_SHARE, _MAX_PRIOR_SIZE_OF_SEVERAL),
+                logits[len(dev) :],
+                np.array(list(caution.values())),
+            )
+        self._decision = self._decision.refitted(
+            logits[: len(dev)], truth_of(dev, self.labels), self._facts.together(self.labels), prior
+        )
+
+    def _fit_svms(self, cases: Sequence[Case], labels: Sequence[str]) -> None:
+        """Fits an SVM for each of `labels`, on the terms that the model has."""
         from legal_keras.tasks import svms
 
         terms = "ngrams" if "ngrams" in self.vocabulary else "tokens"
         rows = [row[terms] for row in encoded([case.fact for case in cases], self._encoder)]
-        truth = truth_of(cases, self.labels)
-        truth[:, :first] = False
+        truth = truth_of(cases, self.labels) & np.isin(self.labels, labels)
         linear = self.model.get_layer("linear")
         svms.fit_units(linear, rows, truth, scale=svms.AS_LOGITS, tuned=terms == "ngrams")
 
@@ -347,7 +396,13 @@ class ChargePredictor(Task):
         return [replace(case, fact=self._ready(case.fact)) for case in checked_cases(cases)]
 
     def _compile(self) -> None:
-        self._recipe.compile(self.model)
+        if self._decision.is_fitted:
+            share = fine_tuning.COMPILED_SHARE
+            rates = (share * fine_tuning.RATE, share * BACKBONE_RATE)
+            scales = rate_scales(self.model, self._is_new(), share)
+            self._recipe.compile(self.model, *rates, scales=scales)
+        else:
+            self._recipe.compile(self.model)
 
     @classmethod
     def _read(cls, folder: Path) -> Self:

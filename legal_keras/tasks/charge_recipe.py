@@ -1,15 +1,17 @@
 """How a charge model is trained: its loss and its optimizer."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import keras
 
-from legal_keras._optimizers import with_another_for
+from legal_keras._optimizers import ScaledAdam, Scales, with_another_for
 from legal_keras.callbacks import AdamToSGD
 from legal_keras.losses import SparseFocalLoss
 
-LEARNING_RATE = 3e-3
+_LEARNING_RATE = 3e-3
+_HEAD_RATE = 1e-3  # on a backbone
 BACKBONE_RATE = 2e-5
 
 _SHARE_OF_ADAM = 25 / 30
@@ -33,9 +35,14 @@ class Recipe:
             )
 
     def compile(
-        self, model: keras.Model, rate: Any = LEARNING_RATE, backbone_rate: Any = BACKBONE_RATE
+        self,
+        model: keras.Model,
+        rate: Any = None,
+        backbone_rate: Any = BACKBONE_RATE,
+        *,
+        scales: Scales = (),
     ) -> None:
-        optimizer = _adam(rate)
+        optimizer = _adam(fresh_rate(model) if rate is None else rate, scales)
         if has_backbone(model):
             optimizer = with_another_for(
                 model.get_layer("backbone"), _adam(backbone_rate), optimizer
@@ -57,5 +64,11 @@ def has_backbone(model: keras.Model) -> bool:
     return any(layer.name == "backbone" for layer in model.layers)
 
 
-def _adam(rate: Any) -> keras.optimizers.Optimizer:
-    return keras.optimizers.Adam(rate, beta_2=0.99, global_clipnorm=1.0)
+def fresh_rate(model: keras.Model) -> float:
+    """The default peak rate for a model that has had no training."""
+    return _HEAD_RATE if has_backbone(model) else _LEARNING_RATE
+
+
+def _adam(rate: Any, scales: Scales = ()) -> keras.optimizers.Optimizer:
+    kind: Any = partial(ScaledAdam, scales=scales) if scales else keras.optimizers.Adam
+    return kind(rate, beta_2=0.99, global_clipnorm=1.0)

@@ -5,8 +5,9 @@ small logistic regressions, fitted on dev, give the probability that a charge is
 one for the charge with the highest logit, and one for the rest.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import tensorflow as tf
@@ -17,8 +18,26 @@ _SOFTMAX = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 _PULL = 1.0  # to the weights as they were, which is about what a dev set of a few cases gets
 _SHARE_OF_SEVERAL = 0.3  # published cases have several charges far more often than data sets do
 _RIVALS = 3
+_ANCHOR_WEIGHT = 5.0  # in cases, for each text whose probability is to stay
 
 Array = NDArray[Any]
+
+
+class Prior(NamedTuple):
+    """What an earlier calibration knew, so that a few new cases do not overrule it.
+
+    Attributes:
+        size: How many cases the present probabilities are worth.
+        size_of_several: How many cases with several charges it takes to refit the rule for a
+            further charge.
+        logits: Of texts that are unlike the new cases, `(texts, labels)`.
+        scores: The probability that the first charge of each such text is to keep.
+    """
+
+    size: float
+    size_of_several: float
+    logits: Array
+    scores: Array
 
 
 @dataclass(frozen=True)
@@ -29,6 +48,10 @@ class Decision:
     others: tuple[float, ...] = _SOFTMAX
     floor: float = 0.2
     threshold: float = 1.0
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.first != _SOFTMAX
 
     def rank(self, logits: tf.Tensor, together: Array) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """The labels in order, their probabilities, and how many of them are the decision."""
@@ -41,17 +64,25 @@ class Decision:
         more = tf.reduce_sum(tf.cast(scores[:, 1:] > self.threshold, tf.int32), axis=1)
         return order, scores, tf.where(scores[:, 0] >= self.floor, 1 + more, 0)
 
-    def refitted(self, logits: Array, truth: Array, together: Array) -> Self:
+    def refitted(
+        self, logits: Array, truth: Array, together: Array, prior: Prior | None = None
+    ) -> Self:
         """Moves from these weights to fit `truth`, boolean `(cases, labels)`. A row may be false.
 
         The threshold gives the best mean set F1 if 30% of cases have several charges.
         """
         features, is_first = (tensor.numpy() for tensor in _features(tf.constant(logits), together))
-        fitted = type(self)(
-            _regress(features[is_first], _softened(truth[is_first]), self.first),
-            _regress(features[~is_first], truth[~is_first], self.others),
-        )
-        sizes = truth.sum(axis=1)
+        first = [(features[is_first], _softened(truth[is_first]), 1.0)]
+        if prior:
+            present = tf.sigmoid(features[is_first] @ np.array(self.first)).numpy()
+            first.append((features[is_first], present, prior.size / len(logits)))
+            anchors, is_anchor = _features(tf.constant(prior.logits), together)
+            first.append((anchors[is_anchor].numpy(), prior.scores, _ANCHOR_WEIGHT))
+        fitted, sizes = replace(self, first=_regress(first, self.first)), truth.sum(axis=1)
+        if prior and (sizes > 1).sum() < prior.size_of_several:
+            return fitted
+        others = _regress([(features[~is_first], truth[~is_first], 1.0)], self.others)
+        fitted = replace(fitted, others=others, threshold=1.0)
         if not (sizes > 1).any():
             return fitted
 
@@ -94,14 +125,20 @@ def _softened(truth: Array) -> Array:
     return np.asarray(np.where(truth, (right + 1) / (right + 2), 1 / (wrong + 2)))
 
 
-def _regress(features: Array, targets: Array, before: tuple[float, ...]) -> tuple[float, ...]:
+def _regress(
+    groups: Sequence[tuple[Array, Array, float]], before: tuple[float, ...]
+) -> tuple[float, ...]:
+    """Logistic regression on groups of rows, each with its features, targets and rows' weight."""
     from scipy import optimize, special
 
-    features, start = features.astype(np.float64), np.array(before)
+    start = np.array(before)
+    features = np.concatenate([rows for rows, _, _ in groups], dtype=np.float64)
+    targets = np.concatenate([values for _, values, _ in groups], dtype=np.float64)
+    counts = np.concatenate([np.full(len(rows), weight) for rows, _, weight in groups])
 
     def loss(weights: Array) -> tuple[float, Array]:
         odds, pull = features @ weights, _PULL * (weights - start)
-        value = (np.logaddexp(0, odds) - targets * odds).sum() + pull @ (weights - start) / 2
-        return value, (special.expit(odds) - targets) @ features + pull
+        value = counts @ (np.logaddexp(0, odds) - targets * odds) + pull @ (weights - start) / 2
+        return value, (counts * (special.expit(odds) - targets)) @ features + pull
 
     return tuple(optimize.minimize(loss, start, jac=True, method="BFGS").x.round(5).tolist())

@@ -17,6 +17,7 @@ from legal_keras.text.features import FIRST_WORD, frequent_words, normalize
 from legal_keras.text.spans import tag_names
 
 _MAX_LEARNED_WORDS = 50_000
+_NEW_TAG_HANDICAP = 4.0
 _VECTOR_RMS = 0.5  # about the size of the other features once they are trained
 
 Vectors = Mapping[str, ArrayLike]
@@ -95,12 +96,17 @@ def _with_words(
 
 
 def with_labels(model: CRFModel, labels: Sequence[str]) -> CRFModel:
-    """The model with a CRF for `labels`, which start with its own. Other layers are shared."""
+    """The model with a CRF for `labels`, which start with its own. Other layers are shared.
+
+    A new tag starts as a copy of `O` with a lower bias, so the model's answers stay the same.
+    """
     old, names = model.crf, tag_names(labels)
     new = CRF(len(names), tag_names=names, name=old.name, dtype=old.dtype_policy)
     wider = keras.models.clone_model(model, clone_function=lambda x: new if x is old else x)
+    is_old = np.arange(len(names)) < old.num_tags
+    sources = np.where(is_old, np.arange(len(names)), 0)
     for source, target in zip(old.weights, new.weights, strict=True):
-        values = np.zeros(target.shape, np.float32)
-        values[tuple(slice(size) for size in source.shape)] = source.numpy()
-        target.assign(values)
+        values = source.numpy()[..., sources]
+        target.assign(values[sources] if target is new.transitions else values)
+    new.bias.assign(new.bias.numpy() - _NEW_TAG_HANDICAP * ~is_old)
     return CRFModel(wider.input, wider.output, name=model.name)

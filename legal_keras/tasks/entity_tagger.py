@@ -10,16 +10,25 @@ import keras
 import tensorflow as tf
 
 from legal_keras import data
-from legal_keras._optimizers import with_another_for
+from legal_keras._optimizers import ScaledAdam, Scales, with_another_for
 from legal_keras.data.files import PathLike
-from legal_keras.data.records import Document, all_checked, labels_of
+from legal_keras.data.records import Document, all_checked, labels_of, only_labels
 from legal_keras.data.signature import Outputs, answers
 from legal_keras.errors import InputError, ModelError
 from legal_keras.evaluation import score_entities
 from legal_keras.models import CRFModel
-from legal_keras.tasks import entity_models, storage, training
+from legal_keras.tasks import entity_models, fine_tuning, storage, training
 from legal_keras.tasks.backbone import Backbone
 from legal_keras.tasks.entity_examples import Examples
+from legal_keras.tasks.entity_fine_tuning import (
+    FineTuning,
+    Student,
+    completed,
+    is_trained,
+    new_tags,
+    rate_scales,
+    size_of,
+)
 from legal_keras.tasks.entity_graph import Pipeline, entity_graph, span_finder
 from legal_keras.tasks.feature_cache import FeatureCache
 from legal_keras.tasks.tagger import Tagger
@@ -40,6 +49,7 @@ ARCHITECTURES: dict[str, Callable[..., entity_models.Built]] = {
 _LEARNING_RATE = 3e-3
 _HEAD_RATE = 1e-3  # on a backbone
 _BACKBONE_RATE = 1e-5
+_USUAL_TRAINING_SIZE = 1_000_000  # characters, for a tagger that has no record of its own
 
 
 class EntityTagger(Tagger):
@@ -64,6 +74,8 @@ class EntityTagger(Tagger):
         self.vocabulary = list(vocabulary)
         self._featurizer = Featurizer(self.vocabulary)
         self._backbone: Backbone | None = None
+        self._training_size = _USUAL_TRAINING_SIZE
+        self._begun: dict[Path, FineTuning | None] = {}  # how a checkpoint's run began
         if not model.compiled:
             self._compile()
 
@@ -89,7 +101,7 @@ class EntityTagger(Tagger):
             raise InputError("the training documents have no entities")
         texts = [document.text for document in documents]
         model, vocabulary, backbone = ARCHITECTURES[architecture](texts, labels, **options)
-        return cls(model, labels, vocabulary)._with(backbone)
+        return cls(model, labels, vocabulary)._with(backbone, size_of(documents))
 
     @property
     def tag_names(self) -> list[str]:
@@ -111,14 +123,19 @@ class EntityTagger(Tagger):
 
         Args:
             documents: Labelled documents.
-            training: Whether to shuffle, anew in each epoch.
+            training: Whether to shuffle, anew in each epoch. A trained tagger then also fills in
+                the labels that `documents` never mark, so that it does not unlearn them.
             batch_size: Rows in a batch. By default a batch holds up to 2,048 tokens, or 4 rows to
                 fine-tune a backbone.
             seed: Makes the shuffling repeatable.
             cache: The folder for a frozen backbone's outputs, which are computed now unless they
                 are there. By default a temporary one, which goes with the tagger and its datasets.
         """
-        examples = Examples(all_checked(documents), self._pipeline, self.labels, self._cache(cache))
+        documents = all_checked(documents)
+        unmarked = set(self.labels) - set(labels_of(documents))
+        if training and unmarked and is_trained(self.model):
+            documents = completed(documents, only_labels(self.predict(documents), unmarked))
+        examples = Examples(documents, self._pipeline, self.labels, self._cache(cache))
         examples.warn_of_misaligned_spans()
         return examples.dataset(shuffle=training, batch_size=batch_size, seed=seed)
 
@@ -149,12 +166,16 @@ class EntityTagger(Tagger):
         It adds any new labels and compiles the model afresh. For an optimizer or callbacks of
         your own, call `model.fit` on `dataset`.
 
+        A tagger that is already trained is fine-tuned, and keeps what it knew. A label that `train`
+        never marks is unknown there, not absent. The weights that it had move at a share of the
+        rates that grows with the size of `train`, and those of a new label move quickly.
+
         Args:
             train: The documents to learn from.
             dev: The documents that choose the epoch.
             epochs: Passes over `train`.
             learning_rate: The peak of a cosine schedule with a warm-up. By default 0.003, or 0.001
-                for the head on a backbone. To fine-tune a trained tagger, give 0.001 too.
+                for the head on a backbone and for fine-tuning.
             backbone_learning_rate: The same for a backbone that is not frozen.
             augment: Whether each epoch sees `data.augment(train)`. On a frozen backbone, one such
                 copy takes turns with `train`, so the backbone runs twice in all.
@@ -165,7 +186,8 @@ class EntityTagger(Tagger):
             verbose: 1 for Keras' progress bar, 0 for none. Epochs are logged at INFO.
 
         Returns:
-            The `epoch`, `loss` and `dev_f1` of each epoch.
+            The `epoch`, `loss` and `dev_f1` of each epoch. The F1 is over the labels that `train`
+            or `dev` marks.
         """
         if epochs < 1:
             raise ValueError(f"Expected at least 1 epoch, got {epochs}.")
@@ -188,31 +210,43 @@ class EntityTagger(Tagger):
                 examples = examples_of(data.augment(train, seed=epoch_seed))
             return examples.dataset(shuffle=True, seed=epoch_seed)
 
-        cached = features and self._cached_run(dev, features)
+        cached, marked = features and self._cached_run(dev, features), labels_of([*train, *dev])
 
         def dev_f1() -> float:
-            report = score_entities(dev, answers(dev, cached)) if cached else self.evaluate(dev)
-            return report.overall.f1
+            found = answers(dev, cached) if cached else self.predict(dev)
+            return score_entities(dev, only_labels(found, marked)).overall.f1
 
-        peak, steps = learning_rate or self._default_rate, epochs * len(dataset_for(0))
-        rates = (peak, backbone_learning_rate)
-        schedules = [training.cosine(rate, steps, end=0.01) for rate in rates]
+        path = None if checkpoint is None else Path(checkpoint)
+        tuning = self._fine_tuning(train, path)
+        peak = learning_rate or (fine_tuning.RATE if tuning else self._fresh_rate)
+        rates, share = (peak, backbone_learning_rate), tuning.rate_share if tuning else 1.0
+        steps = epochs * len(dataset_for(0))
+        schedules = [training.cosine(share * rate, steps, end=0.01) for rate in rates]
+
+        def compile_model(model: CRFModel) -> None:
+            if tuning:
+                model.learn_by(tuning)
+            scales = rate_scales(model.crf, tuning.is_new, share) if tuning else ()
+            model.compile(self._optimizer(model, *schedules, scales=scales))
+
         settings = (epochs, rates, augment, seed, self._backbone_identity())
         try:
-            return training.train(
-                self.model,
-                lambda model: self._compile(model, *schedules),
+            history = training.train(
+                Student(self.model.input, self.model.output) if tuning else self.model,
+                compile_model,
                 dataset_for,
                 dev_f1,
                 metric="dev_f1",
                 epochs=epochs,
-                checkpoint=None if checkpoint is None else Path(checkpoint),
-                run=(train, dev, self.labels, self.vocabulary, settings),
+                checkpoint=path,
+                run=(train, dev, self.labels, self.vocabulary, settings) + (share,) * bool(tuning),
                 distribution=distribution,
                 verbose=verbose,
             )
         finally:
             self._compile()  # the schedule is spent, so a later `model.fit` would learn nothing
+        self._training_size = size_of(train) + (self._training_size if tuning else 0)
+        return history
 
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
         """Writes all but the optimizer to a folder. `half_precision` rounds the weights.
@@ -220,16 +254,20 @@ class EntityTagger(Tagger):
         A frozen backbone is stored by its name.
         """
         details = self._backbone and {"backbone": self._backbone.to_details()}
-        stored = storage.Stored(self.name, self.labels, self.vocabulary, self.model, details)
+        stored = storage.Stored(
+            self.name, self.labels, self.vocabulary, self.model, details, self._training_size
+        )
         storage.save(folder, stored, half_precision=half_precision)
 
     @classmethod
     def _read(cls, folder: Path) -> Self:
         stored = storage.load(folder)
         backbone = stored.details and Backbone.from_details(stored.details["backbone"])
-        return cls(stored.model, stored.labels, stored.vocabulary)._with(backbone)
+        tagger = cls(stored.model, stored.labels, stored.vocabulary)
+        return tagger._with(backbone, stored.training_size or _USUAL_TRAINING_SIZE)
 
-    def _with(self, backbone: Backbone | None) -> Self:
+    def _with(self, backbone: Backbone | None, training_size: int) -> Self:
+        self._training_size = training_size
         if backbone:
             self._backbone = backbone
             self._compile()
@@ -269,22 +307,40 @@ class EntityTagger(Tagger):
         find = span_finder([self._pipeline], cache)
         return partial(run_graph, entity_graph(lambda tokens: find(tokens)[0], self.labels))
 
+    def _fine_tuning(self, train: Sequence[Document], checkpoint: Path | None) -> FineTuning | None:
+        """None for an untrained tagger. A run that this tagger began goes on as it began."""
+        if checkpoint in self._begun and checkpoint.exists():
+            return self._begun[checkpoint]
+        tuning = None
+        if is_trained(self.model):
+            tuning = FineTuning.of(self.model, self.labels, train, self._training_size)
+        self._begun = {checkpoint: tuning} if checkpoint else {}
+        return tuning
+
     @property
-    def _default_rate(self) -> float:
+    def _fresh_rate(self) -> float:
         return _HEAD_RATE if self._backbone else _LEARNING_RATE
 
-    def _compile(
-        self, model: CRFModel | None = None, rate: Any = None, backbone_rate: Any = _BACKBONE_RATE
-    ) -> None:
-        model, optimizer = model or self.model, _adamw(rate or self._default_rate)
+    def _compile(self) -> None:
+        model, share = self.model, fine_tuning.COMPILED_SHARE
+        if is_trained(model):
+            rates = (share * fine_tuning.RATE, share * _BACKBONE_RATE)
+            scales = rate_scales(model.crf, new_tags(model), share)
+            model.compile(self._optimizer(model, *rates, scales=scales))
+        else:
+            model.compile(self._optimizer(model, self._fresh_rate, _BACKBONE_RATE))
+
+    def _optimizer(
+        self, model: CRFModel, rate: Any, backbone_rate: Any, *, scales: Scales = ()
+    ) -> keras.optimizers.Optimizer:
+        optimizer = _adamw(rate, scales)
         if self._backbone and not self._pipeline.frozen_layers:
-            optimizer = with_another_for(
-                model.get_layer("backbone"), _adamw(backbone_rate), optimizer
-            )
-        model.compile(optimizer=optimizer)
+            return with_another_for(model.get_layer("backbone"), _adamw(backbone_rate), optimizer)
+        return optimizer
 
 
-def _adamw(rate: Any) -> keras.optimizers.Optimizer:
-    optimizer = keras.optimizers.AdamW(rate, weight_decay=0.03, beta_2=0.99, global_clipnorm=1.0)
+def _adamw(rate: Any, scales: Scales = ()) -> keras.optimizers.Optimizer:
+    kind: Any = partial(ScaledAdam, scales=scales) if scales else keras.optimizers.AdamW
+    optimizer = kind(rate, weight_decay=0.03, beta_2=0.99, global_clipnorm=1.0)
     optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "transitions"])
     return optimizer

@@ -40,6 +40,7 @@ class Stored(NamedTuple):
     vocabulary: Any
     model: keras.Model
     details: Any = None
+    training_size: int | None = None  # in the task's own unit, if it records one
 
 
 def check_destination(folder: PathLike) -> None:
@@ -53,6 +54,8 @@ def check_destination(folder: PathLike) -> None:
 
 def save(folder: PathLike, stored: Stored, *, half_precision: bool = False) -> None:
     with _saving(Path(folder), stored.task, stored.labels) as manifest:
+        if stored.training_size is not None:
+            manifest["training_size"] = stored.training_size
         contents = {
             "model": _model_bytes(stored.model, half_precision),
             "vocabulary": _json_bytes(stored.vocabulary),
@@ -120,7 +123,8 @@ def load(folder: PathLike) -> Stored:
         raise ModelError(f"{paths['model']}: Keras cannot load it: {first_line(error)}") from error
     vocabulary = json.loads(paths["vocabulary"].read_bytes())
     details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
-    return Stored(manifest["task"], manifest["labels"], vocabulary, model, details)
+    size = max(int(manifest["training_size"]), 0) if "training_size" in manifest else None
+    return Stored(manifest["task"], manifest["labels"], vocabulary, model, details, size)
 
 
 def _json_bytes(value: Any, indent: int | None = None) -> bytes:

@@ -36,6 +36,11 @@ def paragraphs_by_article() -> dict[int, list[str]]:
     return dict(paragraphs)
 
 
+def unrelated_texts() -> list[str]:
+    """Invented texts that are no criminal case."""
+    return list(_lines("unrelated.txt"))
+
+
 def _number(numeral: str) -> int:
     places = re.findall(r"([一二三四五六七八九]?)([百十]?)", numeral)
     return sum(

@@ -1,0 +1,138 @@
+"""Does `legal-keras train` keep what a preset knows, when it is given a few examples?
+
+    python benchmarks/fine_tuning.py --ner NER --charges CHARGES --work tuned
+
+The tagger learns a new label from 50 real sentences, which a regular expression marks. The charge
+model is given 60 cases with one charge each. All settings are the defaults.
+"""
+
+import argparse
+import gzip
+import json
+import random
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import legal_keras as lk
+
+NEW_LABELS = {
+    # "Rs. 1,50,000", "Rs.2.5 lakhs"
+    "AMOUNT": r"\bRs\.? ?\d+(?:[,.]\d+)*(?: (?:lakh|lac|crore)s?\b)?",
+    # "seven years", "30 days"
+    "DURATION": r"\b(?:\d+|one|two|three|four|five|six|seven|ten) (?:year|month|week|day)s?\b",
+}
+NEW_CHARGE = "虚假诉讼"
+UNRELATED = [
+    "明天多云转小雨，东南风三级，出门请带好雨具。",
+    "这本书介绍了宋代的绘画和书法，适合初学者阅读。",
+    "图书馆周一闭馆，其余时间照常开放。",
+    "把米洗净后加水，用小火煮四十分钟。",
+    "新开通的地铁线路全长二十公里，共设十五个车站。",
+]
+
+
+def train(preset: str, examples: list[dict], dev: list[dict], folder: Path):
+    folder.mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-m", "legal_keras", "train", preset, "--out", folder / "model"]
+    for name, rows in (("train", examples), ("dev", dev)):
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        command += [f"--{name}", folder / f"{name}.jsonl"]
+    with (folder / "log.txt").open("w") as log:
+        subprocess.run(command, check=True, stdout=log, stderr=log)
+    return lk.load(folder / "model")
+
+
+def sentences_with(label: str, documents: list[lk.Document], seed: int) -> list[lk.Document]:
+    """The sentences in which the label's pattern matches outside other entities, with it marked."""
+    found = []
+    for document in documents:
+        new = [lk.Entity(*x.span(), label) for x in re.finditer(NEW_LABELS[label], document.text)]
+        overlaps = any(a.start < b.end and b.start < a.end for a in new for b in document.entities)
+        if new and not overlaps and len(document.text) < 600:
+            found.append(replace(document, entities=document.entities + new))
+    return random.Random(seed).sample(found, len(found))
+
+
+def with_labels(documents: list[lk.Document], labels: list[str]) -> list[lk.Document]:
+    return [replace(x, entities=[e for e in x.entities if e.label in labels]) for x in documents]
+
+
+def f1(tagger: lk.EntityTagger, documents: list[lk.Document], labels: list[str]) -> float:
+    gold, found = (with_labels(x, labels) for x in (documents, tagger.predict(documents)))
+    return 100 * lk.evaluation.score_entities(gold, found).overall.f1
+
+
+def tune_the_tagger(data: Path, work: Path, seed: int) -> None:
+    corpus, dev = (lk.data.read_entities(data / f"{name}.jsonl.gz") for name in ("train", "dev"))
+    preset = lk.load("indian_ner")
+    before = f1(preset, dev, preset.labels)
+    print("| New label | Marked | Its F1 | Old labels, before | After |\n|---|---|---:|---:|---:|")
+    for label in NEW_LABELS:
+        sentences = sentences_with(label, corpus, seed)
+        for marked, labels in (("alone", [label]), ("with the old", [label, *preset.labels])):
+            rows = [x.to_dict() for x in with_labels(sentences[:70], labels)]
+            tuned = train("indian_ner", rows[:50], rows[50:], work / f"{label} {marked}")
+            new, old = f1(tuned, sentences[70:], [label]), f1(tuned, dev, preset.labels)
+            print(f"| {label} | {marked} | {new:.1f} | {before:.1f} | {old:.1f} |", flush=True)
+
+
+def cases_of_the_new_charge(data: Path) -> list[lk.Case]:
+    rows = []
+    for name in ("defendants_train", "defendants_dev"):
+        with gzip.open(data / f"{name}.jsonl.gz") as file:
+            rows += map(json.loads, file)
+    return [
+        lk.Case(row["fact"], [NEW_CHARGE])
+        for row in rows
+        if {x for defendant in row["defendants"] for x in defendant["charges"]} == {NEW_CHARGE}
+    ]
+
+
+def tune_the_charge_model(data: Path, work: Path, seed: int) -> None:
+    """The examples are from `more_train`, which the preset has not seen."""
+    more, dev = (lk.data.read_cases(data / f"{name}.jsonl.gz") for name in ("more_train", "dev"))
+    rng, new = random.Random(seed), cases_of_the_new_charge(data)
+    single = rng.sample([case for case in more if len(case.charges) == 1], 4000)
+    rng.shuffle(new)
+    commonest = dict(Counter(case.charges[0] for case in single).most_common(3))
+    easy = [case for case in single if case.charges[0] in commonest]
+
+    def report(name: str, predictor: lk.ChargePredictor) -> None:
+        scores = predictor.evaluate(dev)
+        found = [[x.name for x in answer.charges] for answer in predictor.predict(new[12:])]
+        highest = max(answer.ranking[0].score for answer in predictor.predict(UNRELATED))
+        figures = [scores.accuracy, scores.single_set_f1, scores.multiple_set_f1]
+        figures += [found.count([NEW_CHARGE]) / len(found), highest]
+        print(f"| {name} | {' | '.join(f'{100 * x:.1f}' for x in figures)} |", flush=True)
+
+    def rows(cases: list[lk.Case]) -> list[dict]:
+        return [{"fact": case.fact, "meta": {"accusation": case.charges}} for case in cases]
+
+    print("\n| Model | Accuracy | Set F1, one | Set F1, several | New charge | Unrelated text |")
+    print("|---|---:|---:|---:|---:|---:|")
+    report("The preset", preset := lk.load("chinese_charges"))
+    preset.calibrate(easy[:450])
+    report("Calibrated on 450 cases of three charges", preset)
+    for name, examples, held_out in (
+        ("60 cases of any charge", single[:60], single[60:80]),
+        ("60 cases, 10 of a new charge", single[:50] + new[:10], single[60:78] + new[10:12]),
+        ("60 cases of three charges and a new one", easy[:50] + new[:10], easy[60:78] + new[10:12]),
+    ):
+        report(name, train("chinese_charges", rows(examples), rows(held_out), work / name))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ner", type=Path)
+    parser.add_argument("--charges", type=Path)
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--seed", type=int, default=0, help="Chooses the examples.")
+    args = parser.parse_args()
+    if args.ner:
+        tune_the_tagger(args.ner, args.work, args.seed)
+    if args.charges:
+        tune_the_charge_model(args.charges, args.work, args.seed)

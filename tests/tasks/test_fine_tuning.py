@@ -1,0 +1,121 @@
+"""A trained model learns from a few examples, and keeps what it knew."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from scipy.special import log_softmax, logsumexp
+
+import legal_keras as lk
+from legal_keras.data.records import only_labels
+from legal_keras.tasks import training
+from legal_keras.tasks.decision import Decision, Prior
+from legal_keras.tasks.entity_fine_tuning import FineTuning
+
+from ..samples import THEFT, found, marked, names, toy_cases, toy_documents
+
+SMALL = {"width": 24, "units": 12, "dilations": (1,), "dropout": 0.0, "word_dropout": 0.0}
+OLD, OLD_DEV = toy_documents(120), toy_documents(12, seed=1)
+DAYS = [marked(f"A fine of Rs {7 * n} was paid on [day {n}|DAY].") for n in range(10, 40)]
+WEATHER = "后天有阵雨，气温略有下降，请注意添衣。"
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    keras.utils.set_random_seed(0)
+    tagger = lk.EntityTagger.create("compact", OLD, **SMALL)
+    tagger.fit(OLD, OLD_DEV, epochs=4, learning_rate=0.01, augment=False, verbose=0)
+    tagger.save(folder := tmp_path_factory.mktemp("tagger"))
+    return folder
+
+
+def assert_has_learned_days_and_kept_the_rest(tagger):
+    [document] = tagger.predict(["A fine of Rs 321 was paid on day 77."])
+    assert found(document) == [("AMOUNT", "Rs 321"), ("DAY", "day 77")]
+    old = only_labels(tagger.predict(OLD_DEV), ["AMOUNT", "COURT"])
+    assert [*map(found, old)] == [*map(found, OLD_DEV)]
+
+
+@pytest.mark.every_backend
+def test_labels_that_the_data_never_marks_are_kept(saved):
+    tagger = lk.load(saved)
+    history = tagger.fit(DAYS[:24], DAYS[24:], epochs=8, augment=False, verbose=0)
+    assert history[-1]["dev_f1"] == 1  # the amounts that it finds there are no mistakes
+    assert_has_learned_days_and_kept_the_rest(tagger)
+
+
+def test_plain_fit_keeps_them_too(saved):
+    tagger = lk.load(saved)
+    tagger.add_labels(["DAY"])
+    tagger.model.fit(tagger.dataset(DAYS, training=True, seed=0), epochs=8, verbose=0)
+    assert_has_learned_days_and_kept_the_rest(tagger)
+
+
+def test_an_interrupted_tagger_goes_on_with_the_teacher_that_it_began_with(
+    saved, tmp_path, monkeypatch
+):
+    def fit(tagger, **options):
+        history = tagger.fit(DAYS[:8], DAYS[8:10], epochs=2, augment=False, verbose=0, **options)
+        return [epoch["loss"] for epoch in history]
+
+    def write_and_stop(*arguments):
+        write(*arguments)
+        raise KeyboardInterrupt
+
+    tagger, write = lk.load(saved), training._write_checkpoint
+    whole = fit(lk.load(saved))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(training, "_write_checkpoint", write_and_stop)
+        fit(tagger, checkpoint=tmp_path / "state")
+    assert fit(tagger, checkpoint=tmp_path / "state") == pytest.approx(whole, rel=1e-4)
+
+
+@pytest.mark.every_backend
+def test_the_loss_agrees_with_enumeration():
+    """The tags are O, two of an unmarked label, two of a marked one, and two of a new one."""
+    rng, tags = np.random.default_rng(0), np.array([[0, 3, 0, 5, 0]], "int32")
+    potentials, taught = rng.normal(size=(2, 1, 5, 7)).astype("float32")
+    mask = np.array([[True, True, True, True, False]])
+    crf = lk.layers.CRF(7, use_kernel=False)
+    crf.build(potentials.shape)
+    crf.transitions.assign(transitions := rng.normal(size=(7, 7)))
+    tuning = FineTuning(
+        lambda inputs, training: {"potentials": taught}, np.arange(7) > 4, np.arange(7) < 3, 0.25
+    )
+    outputs = {"potentials": potentials, "mask": keras.ops.convert_to_tensor(mask)}
+    [loss] = np.array(tuning.row_losses(crf, None, tags, outputs))
+
+    paths = np.array(list(np.ndindex(7, 7, 7, 7)))
+    scores = potentials[0, range(4), paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1)
+    agrees = (paths[:, [0, 2]] < 3).all(axis=1) & (paths[:, [1, 3]] == [3, 5]).all(axis=1)
+
+    def divergence(steps, count):
+        p, q = (log_softmax(x[0, steps, :count] / 2, axis=1) for x in (taught, potentials))
+        return 4 * np.sum(np.exp(p) * (p - q))
+
+    distillation = 0.25 * divergence([0, 2], 3) + 0.75 * divergence([0, 1, 2], 5)
+    assert loss == pytest.approx(logsumexp(scores) - logsumexp(scores[agrees]) + distillation, 1e-5)
+
+
+def test_calibrating_on_easy_cases_keeps_several_charges_and_caution():
+    predictor = lk.load("chinese_charges")
+    both = THEFT + "被告人某甲还持刀将邻居刺伤，经鉴定为轻伤二级。"
+    before = [names(answer.charges) for answer in predictor.predict([both, WEATHER])]
+    assert [len(charges) for charges in before] == [2, 0]
+    predictor.calibrate([case for case in toy_cases(500) if len(case.charges) == 1])
+    assert [names(answer.charges) for answer in predictor.predict([both, WEATHER])] == before
+
+
+def test_enough_cases_overrule_an_earlier_calibration():
+    rng = np.random.default_rng(0)
+    logits, together = rng.normal(0, 2, (2000, 4)).astype("float32"), np.zeros((4, 4), "float32")
+    truth = logits >= np.sort(logits)[:, -2:-1]  # each case has its two likeliest charges
+    earlier = Decision(first=(-3.0, *[0.0] * 6), threshold=1.0)
+    prior = Prior(200, 50, logits[:0], np.zeros(0))
+
+    def counts(cases):
+        decision = earlier.refitted(logits[:cases], truth[:cases], together, prior)
+        return decision.rank(tf.constant(logits), together)[2].numpy()
+
+    assert counts(10).max() == 0
+    assert (counts(2000) == 2).mean() > 0.8
