@@ -15,8 +15,8 @@ demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
 
 test: lint
-	$(TENSORFLOW) $(PYTEST) -m "not slow and not downloads"
-	$(JAX) $(PYTEST) -m "not slow" tests/keras_parts
+	$(TENSORFLOW) $(PYTEST) -m "not downloads"
+	$(JAX) $(PYTEST) -m every_backend
 
 test-all: lint
 	$(TENSORFLOW) $(PYTEST)

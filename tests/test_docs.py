@@ -19,7 +19,7 @@ PRINTED = {
     "briefs.md": "Indian Penal Code, 1860 ['Section 302', 'Section 120-B']",
     "charges.md": "[264]",
     "backbones.md": "AMOUNT",
-    "layers.md": "entity_f1",
+    "layers.md": "Real steps: 3",
     "serving.md": "label='STATUTE'",
 }
 
@@ -28,12 +28,7 @@ def code_of(page):
     return "".join(re.findall(r"(?s)```python\n(.*?)```", page.read_text(encoding="utf-8")))
 
 
-def case_of(page):
-    marks = [pytest.mark.slow] if ".fit(" in code_of(page) else []
-    return pytest.param(page, id=page.name, marks=marks)
-
-
-@pytest.mark.parametrize("page", [*map(case_of, filter(code_of, PAGES))])
+@pytest.mark.parametrize("page", [*filter(code_of, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, exported, tiny, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny("roberta"), "copies/roberta-base")  # stands in for the download

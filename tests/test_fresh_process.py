@@ -86,7 +86,6 @@ def test_the_serving_tutorial(tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_the_sattcaps_tutorial(tmp_path):
     out = python(ROOT / "examples/03_build_sattcaps.py", cwd=tmp_path).stdout
     assert "Epoch 6: switching from Adam to SGD" in out
@@ -94,7 +93,12 @@ def test_the_sattcaps_tutorial(tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.slow
+def test_the_fine_tuning_tutorial(tmp_path):
+    out = python(ROOT / "examples/06_fine_tune_a_preset.py", cwd=tmp_path).stdout
+    assert re.search(r"still finds (\d\d) of the preset's \1 entities", out)
+    assert "[5 April 2022|DATE] she was fined [Rs. 7,500|AMOUNT] under [Section 138|PROV" in out
+
+
 def test_the_demo_runs_the_commands_without_chatter(tmp_path):
     done = python(ROOT / "examples/demo.py", cwd=tmp_path)
     assert "[DEVIKA RAO|PETITIONER]" in done.stdout

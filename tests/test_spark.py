@@ -75,7 +75,6 @@ def test_results_equal_the_local_ones_and_a_bad_row_gets_an_error(spark, preset,
         lk.spark.predict(frame)
 
 
-@pytest.mark.slow
 def test_charges_equal_the_local_ones(spark, charge_preset):
     facts = (ROOT / "examples/case.txt").read_text(encoding="utf-8")
     frame = frame_of(spark, [facts.encode(), b"a" * 200_001])

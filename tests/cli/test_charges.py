@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,6 @@ def test_a_bad_input_exits_2_with_one_line(arguments, message, run, charge_serve
     assert message in err
 
 
-@pytest.mark.slow
 def test_train_and_evaluate_on_a_csv(run):
     write_csv("train.csv", toy_cases(60))
     write_csv("dev.csv", toy_cases(20, seed=1))
@@ -75,7 +75,6 @@ def test_train_and_evaluate_on_a_csv(run):
     assert (report["accuracy"], report["multiple_cases"]) == (1, 2)
 
 
-@pytest.mark.slow
 def test_fine_tuning_learns_a_new_charge_and_keeps_the_old(run):
     new = [
         lk.Case(f"被告人某甲从{n}楼窗口抛下花盆，险些砸中行人。", ["高空抛物"]) for n in range(40)
@@ -83,8 +82,9 @@ def test_fine_tuning_learns_a_new_charge_and_keeps_the_old(run):
     write_csv("train.csv", toy_cases(40) + new[:30])
     write_csv("dev.csv", toy_cases(10, seed=1) + new[30:])
     command = "train chinese_charges --train train.csv --dev dev.csv --out mine --epochs 4"
-    status, _, err = run(*command.split())
+    status, out, err = run(*command.split())
     assert status == 0
     assert "New labels: 高空抛物" in err
+    assert re.search(r"Agreement with chinese_charges on dev.csv: .* of the 10 cases", out)
     answers = lk.load("mine").predict(["被告人某乙从阳台抛下花盆。", THEFT])
     assert [names(answer.charges) for answer in answers] == [["高空抛物"], ["盗窃"]]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import legal_keras as lk
+from legal_keras.data.records import only_labels
 
 from ..samples import JUDGMENT_FILE, SENTENCE, found, spans, toy_documents
 
@@ -69,23 +70,23 @@ def test_a_bad_input_exits_2_with_one_line_and_writes_nothing(arguments, message
     assert sorted(Path().rglob("*")) == before
 
 
-@pytest.mark.slow
-def test_fine_tuning_learns_a_new_label_and_keeps_the_old(run):
-    write_documents("train.jsonl", toy_documents(100))
-    write_documents("dev.jsonl", toy_documents(10, seed=1))
-    command = "train indian_ner --train train.jsonl --dev dev.jsonl --out mine --epochs 3"
+def test_fine_tuning_learns_a_new_label_and_keeps_those_that_are_never_marked(run):
+    write_documents("train.jsonl", only_labels(toy_documents(60), ["AMOUNT"]))
+    write_documents("dev.jsonl", only_labels(toy_documents(10, seed=1), ["AMOUNT"]))
+    command = "train indian_ner --train train.jsonl --dev dev.jsonl --out mine --epochs 6"
     status, out, err = run(*command.split())
     assert status == 0
     assert "New labels: AMOUNT" in err
-    assert "Epoch 3/3" in err
-    assert "| AMOUNT" in out
+    assert "Epoch 6/6" in err
+    assert re.search(r"\| Overall \| +100.0 \| +100.0 ", out)
+    assert "Agreement with indian_ner on dev.jsonl: F1 100.0 on the old labels" in out
     assert not list(Path("mine").glob("*.npz"))
-    new, old = lk.load("mine").predict(["A fine of Rs 321 was paid.", SENTENCE])
-    assert found(new) == [("AMOUNT", "Rs 321")]
+    texts = ["The Patna High Court awarded Rs 321 as costs.", SENTENCE]
+    new, old = lk.load("mine").predict(texts)
+    assert found(new) == [("COURT", "Patna High Court"), ("AMOUNT", "Rs 321")]
     assert ("PROVISION", "Section 302") in found(old)
 
 
-@pytest.mark.slow
 def test_training_a_head_leaves_the_model_alone_in_its_folder(run, tiny):
     write_documents("toy.jsonl", toy_documents(10))
     command = "train albert-idcnn --train toy.jsonl --dev toy.jsonl --out mine --epochs 1 --frozen"

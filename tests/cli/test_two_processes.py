@@ -13,8 +13,6 @@ import legal_keras as lk
 
 from ..samples import toy_cases, toy_documents
 
-pytestmark = pytest.mark.slow
-
 STILL = {"dropout": 0.0, "word_dropout": 0.0, "units": 4}
 
 

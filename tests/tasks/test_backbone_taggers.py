@@ -19,8 +19,6 @@ from legal_keras.tasks.feature_cache import FeatureCache
 from ..backbones import POSITIONS, WIDTH, tokenizer_of, write_backbone
 from ..samples import AWKWARD, JUDGMENT, assert_same_answers, spans, toy_documents
 
-pytestmark = pytest.mark.slow
-
 TRAIN, DEV = toy_documents(60), toy_documents(12, seed=1)
 SMALL = {"units": 8, "fusion_units": 16}
 

@@ -64,7 +64,6 @@ def test_saving(trained, tmp_path):
         lk.EntityTagger.load(tmp_path)
 
 
-@pytest.mark.slow
 def test_a_description_draws_the_texts_that_are_like_it():
     def ranking(**options):
         keras.utils.set_random_seed(0)
@@ -100,10 +99,9 @@ def test_a_case_past_the_limit_is_refused(trained):
         trained.predict(["", "a" * 200_001])
 
 
-@pytest.mark.slow
 def test_plain_fit_as_the_design_shows():
     predictor = small(dropout=0, word_dropout=0)
-    switch = lk.callbacks.AdamToSGD(switch_epoch=3, estimate_factor=0.1)
+    switch = lk.callbacks.AdamToSGD(switch_epoch=3)
     data, dev = predictor.dataset(TRAIN, training=True, seed=0), predictor.dataset(DEV)
     predictor.predict(DEV)  # the graph must follow the weights
     history = predictor.model.fit(
@@ -114,7 +112,6 @@ def test_plain_fit_as_the_design_shows():
     assert predictor.evaluate(DEV).accuracy > 0.7
 
 
-@pytest.mark.slow
 def test_training_resumes_after_the_switch_to_sgd(tmp_path, monkeypatch, caplog):
     write = training._write_checkpoint
 

@@ -1,4 +1,4 @@
-"""Every architecture. To export each takes long, so `make test` does that for a few."""
+"""Every architecture of a charge model."""
 
 import keras
 import numpy as np
@@ -18,11 +18,7 @@ OPTIONS = {name: {"units": 16, "word_dim": 16} for name in NETWORKS} | {"tfidf-s
 TRAIN, DEV = toy_cases(240), [x for x in toy_cases(30, seed=1) if len(x.charges) == 1]
 
 
-def quick(*chosen):
-    return [pytest.param(x, marks=[] if x in chosen else [pytest.mark.slow]) for x in OPTIONS]
-
-
-@pytest.mark.parametrize("name", quick("tfidf-svm"))
+@pytest.mark.parametrize("name", OPTIONS)
 def test_it_learns_and_is_the_same_reloaded_and_served(name, tmp_path):
     predictor = lk.ChargePredictor.create(name, TRAIN, **OPTIONS[name])
     predictor.fit(TRAIN, DEV, epochs=6, learning_rate=0.01, verbose=0)
@@ -124,7 +120,6 @@ def test_the_law_has_every_article_of_the_presets_charges(charge_preset):
     assert paragraphs[264][0].startswith("盗窃公私财物")
 
 
-@pytest.mark.slow
 def test_sattcaps_fine_tunes_a_backbone_and_reads_past_its_window(tiny, tmp_path):
     cases = [lk.Case(f"The {x} was heard.", [x]) for x in ("petition", "appeal") * 40]
     predictor = lk.ChargePredictor.create("sattcaps", cases, backbone=tiny("bert"), units=8)

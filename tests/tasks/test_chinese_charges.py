@@ -82,7 +82,6 @@ def test_a_bad_request_is_refused_and_the_server_goes_on(text, charge_server):
     assert predict(charge_server.address, request([THEFT], "chinese_charges")).outputs
 
 
-@pytest.mark.slow
 def test_the_bare_client(charge_server):
     options = ["--server", charge_server.address, "--model", "chinese_charges", THEFT]
     out = subprocess.check_output([sys.executable, ROOT / "serving/client.py", *options], text=True)

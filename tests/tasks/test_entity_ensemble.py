@@ -9,8 +9,6 @@ from legal_keras.saved_model.session import read_meta_graph
 from ..backbones import LAYERS
 from ..samples import AWKWARD, JUDGMENT, assert_same_answers, toy_documents
 
-pytestmark = pytest.mark.slow
-
 TRAIN = toy_documents(60)
 TEXTS = ["", "a", JUDGMENT, AWKWARD, *(document.text for document in toy_documents(5, seed=3))]
 

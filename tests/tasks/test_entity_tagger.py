@@ -4,11 +4,12 @@ import shutil
 
 import keras
 import numpy as np
+import pyarrow
 import pytest
 
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
-from legal_keras.tasks import training
+from legal_keras.tasks import entity_tagger, training
 
 from ..samples import assert_same_answers, found, marked, toy_documents
 
@@ -82,20 +83,19 @@ def test_new_labels_keep_what_was_learned(saved):
     assert tagger.evaluate(DEV).overall.f1 == 1
 
 
-@pytest.mark.slow
 def test_fit_resumes_exactly_and_keeps_the_best_epoch(tmp_path, monkeypatch, caplog):
     def run(checkpoint, scores, **options):
         keras.utils.set_random_seed(0)
         tagger = lk.EntityTagger.create("compact", TRAIN[:20], **SMALL)
         seen = []
 
-        def evaluate(_):
+        def score_entities(*_):
             if not scores:
                 raise KeyboardInterrupt
             seen.append(tagger.model.get_weights())
             return lk.evaluation.EntityReport(lk.evaluation.Score(scores.pop(0), 10, 10), {})
 
-        monkeypatch.setattr(tagger, "evaluate", evaluate)
+        monkeypatch.setattr(entity_tagger, "score_entities", score_entities)
         options = {"epochs": 3, "checkpoint": checkpoint, "verbose": 0} | options
         return tagger.fit(TRAIN[:20], DEV, **options), tagger.model.get_weights(), seen
 
@@ -126,6 +126,9 @@ def test_word_vectors_cover_words_that_training_never_saw():
 def test_misuse_is_explained(trained):
     with pytest.raises(TypeError, match=r"pass \[text\]"):
         trained.predict("one text")
+    for table in (pyarrow.table({"text": ["a"]}), {"text": ["a"]}):
+        with pytest.raises(TypeError, match=r"pass a column|pass its values"):
+            trained.predict(table)
     with pytest.raises(TypeError, match="text 1 to be a str"):
         trained.predict(["a", None])
     with pytest.raises(InputError, match=r"text 0: .* over the limit"):
