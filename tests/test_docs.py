@@ -11,7 +11,7 @@ import legal_keras as lk
 
 from .samples import ROOT, toy_cases, toy_documents
 
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("legal_keras/presets/*/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("legal_keras/presets/*/*.md")]
 PRINTED = {
     "addons.md": "[[0, 1, 2, 0]]",
     "README.md": "Section 302",
