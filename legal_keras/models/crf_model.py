@@ -101,7 +101,8 @@ class CRFModel(keras.Model):
         refuse_class_weight(call.arguments)
         callbacks = call.arguments.get("callbacks")
         if not isinstance(callbacks, keras.callbacks.CallbackList):  # which `fit` gives `evaluate`
-            call.arguments["callbacks"] = [_TagCheck(self.crf.num_tags), callbacks or []]
+            given = keras.tree.flatten(callbacks or [])
+            call.arguments["callbacks"] = [_TagCheck(self.crf.num_tags), *given]
         return method(*call.args, **call.kwargs)
 
     def _run_batch(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
