@@ -4,7 +4,8 @@
 
 It trains four kinds of model on real data, at two rates of Adam and with several seeds, on the
 backend that KERAS_BACKEND names. It fails if an SGD epoch's loss is more than 15% above Adam's
-last, or if the final loss is not lower in most runs.
+last, or if the final loss is not lower in most runs. `--control` gives SGD the rate 0, which shows
+how much the loss varies by dropout alone.
 """
 
 import argparse
@@ -21,9 +22,10 @@ from keras import layers
 
 import legal_keras as lk
 
-ADAM_EPOCHS, SGD_EPOCHS = 15, 5
+ADAM_EPOCHS = {"crf": 15, "capsule": 8, "cnn": 8, "lstm": 8}
+SGD_EPOCHS = 4
 RATES = (0.001, 0.01)
-SENTENCES, CASES, LENGTH = 256, 512, 64
+SENTENCES, LENGTH = 256, 64
 TOLERATED_RISE = 0.15
 
 
@@ -55,10 +57,10 @@ def tagged_sentences(folder: Path) -> tuple[np.ndarray, np.ndarray, list[str]]:
     return to_ids(words), padded(tags), names
 
 
-def labelled_cases(folder: Path) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def labelled_cases(folder: Path, count: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
     cases = lk.data.read_cases(folder / "train.jsonl.gz")
     names = [name for name, _ in Counter(case.charges[0] for case in cases).most_common(20)]
-    cases = random.Random(0).sample([x for x in cases if x.charges[0] in names], CASES)
+    cases = random.Random(0).sample([x for x in cases if x.charges[0] in names], count)
     # The opening of a case names the court and the date, so the characters after it are taken.
     rows = [list(case.fact[len(case.fact) // 4 :][:LENGTH]) for case in cases]
     return to_ids(rows), np.array([names.index(case.charges[0]) for case in cases]), names
@@ -86,26 +88,25 @@ def main() -> None:
     parser.add_argument("--ner", type=Path, required=True)
     parser.add_argument("--charges", type=Path, required=True)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--cases", type=int, default=4096)
+    parser.add_argument("--models", nargs="+", choices=ADAM_EPOCHS, default=list(ADAM_EPOCHS))
+    parser.add_argument("--control", action="store_true")
     args = parser.parse_args()
     data = {"crf": tagged_sentences(args.ner)}
-    data |= dict.fromkeys(["capsule", "cnn", "lstm"], labelled_cases(args.charges))
+    data |= dict.fromkeys(["capsule", "cnn", "lstm"], labelled_cases(args.charges, args.cases))
 
     print("| Model | Adam's rate | Seed | Adam's last loss | SGD's rate | Worst | Final |")
     print("|---|---:|---:|---:|---:|---:|---:|")
     runs = []
-    for kind, rate, seed in itertools.product(data, RATES, range(args.seeds)):
+    for kind, rate, seed in itertools.product(args.models, RATES, range(args.seeds)):
         keras.backend.clear_session()
         keras.utils.set_random_seed(seed)
         x, y, names = data[kind]
-        model, switch = (
-            build(kind, int(x.max()) + 1, names, rate),
-            lk.callbacks.AdamToSGD(ADAM_EPOCHS),
-        )
+        model, epochs = build(kind, int(x.max()) + 1, names, rate), ADAM_EPOCHS[kind]
+        switch = lk.callbacks.AdamToSGD(epochs, 0.0 if args.control else None)
         inputs = x if kind == "crf" else {"tokens": x}
-        history = model.fit(
-            inputs, y, epochs=ADAM_EPOCHS + SGD_EPOCHS, callbacks=[switch], verbose=0
-        )
-        last, *later = history.history["loss"][ADAM_EPOCHS - 1 :]
+        history = model.fit(inputs, y, epochs=epochs + SGD_EPOCHS, callbacks=[switch], verbose=0)
+        last, *later = history.history["loss"][epochs - 1 :]
         runs.append(ratios := np.array(later) / last)
         figures = f"{last:.3g} | {switch.sgd_rate:.2g} | {ratios.max():.2f} | {ratios[-1]:.2f}"
         print(f"| {kind} | {rate} | {seed} | {figures} |", flush=True)

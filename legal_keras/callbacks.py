@@ -4,6 +4,7 @@ import logging
 import math
 import warnings
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import keras
@@ -15,7 +16,8 @@ __all__ = ["AdamToSGD"]
 
 logger = logging.getLogger(__name__)
 
-_TOLERATED_RISE = 0.25  # of the loss, over Adam's last epoch
+_TOLERATED_RISE = 0.25  # of the loss, over what is usual under Adam
+_RECENT_EPOCHS = 6
 _RATE_CUT = 0.1
 _CLIPPING = ("clipnorm", "clipvalue", "global_clipnorm")
 _KEPT_SETTINGS = (
@@ -31,7 +33,8 @@ class AdamToSGD(keras.callbacks.Callback):
     the root mean square length of its gradients. SGD gets Adam's momentum `beta_1` and the rate
     (1 - beta_1) |p| / |g|, and clips gradients to the global norm |g|. So no step of SGD is longer
     than Adam's last. If an epoch's loss is still NaN, or more than 25% above Adam's last, the
-    weights from the switch are restored, the rate is cut to a tenth, and a warning is logged.
+    weights from the switch are restored, the rate is cut to a tenth, and a warning is logged. Where
+    the loss also rose in some of Adam's last five epochs, the highest such loss is the baseline.
 
     The SGD has no weight decay. It keeps Adam's gradient accumulation, averaging and loss scaling.
     A model that is saved after the switch reloads with SGD, and `BackupAndRestore` resumes with it.
@@ -111,7 +114,7 @@ class AdamToSGD(keras.callbacks.Callback):
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._stop_awaiting_backup()
         if epoch <= self._epoch:  # this callback is used again, for another run
-            self._record.loss, self._safe_values, self.restored_at = math.nan, [], []
+            self._record.recent_losses, self._safe_values, self.restored_at = (), [], []
         self._epoch = epoch
         if epoch >= self.switch_epoch and _is_adam(self.model.optimizer):
             self._switch()
@@ -184,12 +187,13 @@ class AdamToSGD(keras.callbacks.Callback):
         loss, self._unchecked_loss = self._unchecked_loss, None
         if loss is None:
             return
-        before = self._record.loss
+        before = self._record.usual_loss()
         has_blown_up = not math.isfinite(loss) or loss > before + _TOLERATED_RISE * abs(before)
         if self._is_guarding() and has_blown_up:
             self._restore_weights(loss)
-        elif not self._is_guarding() or math.isnan(before):
-            self._record.loss = float(loss)
+        elif not self._is_guarding() or not self._record.recent_losses:
+            losses = (*self._record.recent_losses, float(loss))
+            self._record.recent_losses = losses[-_RECENT_EPOCHS:]
 
     def _restore_weights(self, loss: float) -> None:
         rate = self._rate() * _RATE_CUT
@@ -200,7 +204,7 @@ class AdamToSGD(keras.callbacks.Callback):
         logger.warning(
             "Epoch %d: the loss went from %.3g to %.3g under SGD, so the weights from the switch "
             "are restored, and the rate is lowered to %.3g",
-            *(self._epoch + 1, self._record.loss, loss, rate),
+            *(self._epoch + 1, self._record.usual_loss(), loss, rate),
         )
 
     def _variables(self) -> list[keras.Variable]:
@@ -236,14 +240,20 @@ class _SwitchRecord(keras.layers.Layer):
     def __init__(self) -> None:
         super().__init__(name="switch_record")
         self.gradient_norm = 1.0
-        self.loss = math.nan  # of Adam's last epoch
+        self.recent_losses: tuple[float, ...] = ()  # of Adam's last epochs
+
+    def usual_loss(self) -> float:
+        """Adam's last loss, or the highest that it lately rose to, since the last may be lucky."""
+        rises = [later for earlier, later in pairwise(self.recent_losses) if later > earlier]
+        return max([*self.recent_losses[-1:], *rises], default=math.nan)
 
     def save_own_variables(self, store: Any) -> None:
-        store["0"] = np.array([self.gradient_norm, self.loss])
+        store["0"] = np.array([self.gradient_norm, *self.recent_losses])
 
     def load_own_variables(self, store: Any) -> None:
         if list(store.keys()):
-            self.gradient_norm, self.loss = map(float, store["0"])
+            self.gradient_norm, *losses = map(float, store["0"])
+            self.recent_losses = tuple(losses)
 
 
 def _is_adam(optimizer: Optimizer) -> bool:

@@ -101,6 +101,14 @@ def test_an_epoch_that_blows_up_is_undone(factor, caplog):
     assert "Epoch 3: the loss went from" in caplog.text and "are restored" in caplog.text
 
 
+@pytest.mark.parametrize(("sizes", "restored_at"), [([1, 2, 1, 2], []), ([2, 1, 1, 2], [3])])
+def test_a_loss_that_also_rose_so_under_adam_is_no_blow_up(sizes, restored_at):
+    model, switch = linear(Adam(1e-4)), AdamToSGD(3)
+    for epoch, size in enumerate(sizes):
+        model.fit(X, size * Y, initial_epoch=epoch, epochs=epoch + 1, callbacks=[switch], verbose=0)
+    assert switch.restored_at == restored_at
+
+
 def test_training_goes_on_at_the_lower_rate():
     model, switch = linear(Adam(0.01)), AdamToSGD(2, estimate_factor=1e4)
     fit(model, switch, copies=4, epochs=9)
