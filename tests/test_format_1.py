@@ -60,5 +60,5 @@ def test_a_model_that_normalises_text_exports_without_icus_ops(name, tmp_path):
     """The release normalised for these two with ops that the stock server cannot run."""
     graph = read_meta_graph(lk.load(FIXTURES / name).export(tmp_path)).graph_def
     ops = {node.op for function in graph.library.function for node in function.node_def}
-    assert "LookupTableFindV2" in ops
+    assert any(op.startswith("UnicodeDecode") for op in ops)
     assert not {"CaseFoldUTF8", "NormalizeUTF8"} & ops

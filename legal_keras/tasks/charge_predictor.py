@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import compress
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import keras
 import numpy as np
@@ -40,6 +40,15 @@ from legal_keras.text.encoder import Encoder, Vocabulary
 # A saved predictor does not record what it was calibrated on, so that is judged from its training.
 _USUAL_DEV_SHARE = 0.1
 _MAX_PRIOR_SIZE, _MAX_PRIOR_SIZE_OF_SEVERAL = 200, 50
+_SVM_SHARE_IN_TRAINING = 0.7
+_USUAL_TRAINING_SIZE = 1000  # cases, for a model that was trained elsewhere
+
+
+class FineTuning(NamedTuple):
+    """How many cases a trained model has learned from, and which labels it is now to learn."""
+
+    known_size: int
+    new_labels: set[str]
 
 
 class ChargePredictor(Task):
@@ -72,6 +81,9 @@ class ChargePredictor(Task):
         self._encoder = Encoder(self.vocabulary)
         given = {name: [*map(int, xs)] for name, xs in (articles or {}).items() if name in labels}
         self._facts, self._decision = ChargeFacts(articles=given), Decision()
+        self._training_size = _USUAL_TRAINING_SIZE
+        self._new_labels: set[str] = set()  # added to a trained model, and not learned since
+        self._begun: dict[Path, FineTuning | None] = {}  # how a checkpoint's run began
         self._explainer: Explainer | None = None
         self._recipe = Recipe(optimizer="adam") if has_backbone(model) else Recipe()
         if not model.compiled:
@@ -111,7 +123,7 @@ class ChargePredictor(Task):
             cases = [replace(case, fact=as_words(case.fact)) for case in cases]
         model, vocabulary = ARCHITECTURES[architecture].build(cases, labels, **options)
         predictor, facts = cls(model, labels, vocabulary, articles=articles), ChargeFacts.of(cases)
-        predictor._facts = predictor._facts.extended(facts)
+        predictor._facts, predictor._training_size = predictor._facts.extended(facts), len(cases)
         if not has_backbone(model):
             predictor._recipe = ARCHITECTURES[architecture].recipe
             predictor._compile()
@@ -179,6 +191,7 @@ class ChargePredictor(Task):
         """Adds the labels that are new, and keeps what the model knows. `model` is replaced."""
         if new := sorted(set(labels) - set(self.labels)):
             self.labels = self.labels + new
+            self._new_labels.update(new if self._decision.is_fitted else ())
             self.model = charge_models.with_labels(self.model, len(self.labels))
             self._compile()
 
@@ -234,14 +247,16 @@ class ChargePredictor(Task):
         self._recipe, caution = recipe, self._caution()
         self.add_labels(charges_of(train))
         self._expect_known(charges_of(dev))
-        facts, is_new = ChargeFacts.of(train), self._is_new()
-        peak, share = learning_rate or fresh_rate(self.model), 1.0
-        if self._decision.is_fitted:
-            peak = learning_rate or fine_tuning.RATE
-            share = fine_tuning.rate_share(facts.size, self._facts.size)
+        facts, path = ChargeFacts.of(train), None if checkpoint is None else Path(checkpoint)
+        tuning = self._fine_tuning(train, path)
+        peak = learning_rate or (fine_tuning.RATE if tuning else fresh_rate(self.model))
+        known_size, new_labels = tuning or FineTuning(0, set())
+        share = fine_tuning.rate_share(len(train), known_size)
+        is_new = [label in new_labels for label in self.labels]
 
         def finish() -> None:
-            self._facts = self._facts.extended(facts)
+            self._facts, self._training_size = self._facts.extended(facts), known_size + len(train)
+            self._new_labels -= new_labels
             self._calibrate(dev, caution)
             self._compile()
 
@@ -250,12 +265,15 @@ class ChargePredictor(Task):
             return (report.accuracy if report.single_cases else report.multiple_set_f1) or 0.0
 
         if self.model.name == "tfidf_svm":
-            self._fit_svms(train, self.labels)
+            self._fit_svms(train, self.labels, np.where(is_new, 1.0, share**2))
             finish()
             return [{"epoch": 1, "dev_accuracy": dev_accuracy()}]
-        if any(is_new) and "ngrams" in self.vocabulary:
-            # Otherwise the network would have to outweigh the SVMs of the older labels.
-            self._fit_svms(train, [*compress(self.labels, is_new)])
+        # Without SVMs for the new labels, the network would have to outweigh those of the older
+        # ones. But an SVM is too sure of its own training cases, and would leave the network
+        # nothing to learn from them, so it has only a share of its weight until training ends.
+        needs_svms = new_labels and "ngrams" in self.vocabulary
+        if needs_svms:
+            self._fit_svms(train, new_labels, _SVM_SHARE_IN_TRAINING)
         settings = (epochs, share * peak, augment, max_tokens, seed)
         try:
             history = train_network(
@@ -270,7 +288,7 @@ class ChargePredictor(Task):
                 max_tokens=max_tokens,
                 joined=0.1 if augment and facts.pairs else 0.0,
                 seed=seed,
-                checkpoint=None if checkpoint is None else Path(checkpoint),
+                checkpoint=path,
                 run=(train, dev, self.labels, self.vocabulary, settings)
                 + (recipe,) * (recipe != Recipe()),
                 distribution=distribution,
@@ -278,6 +296,8 @@ class ChargePredictor(Task):
             )
         finally:
             self._compile()  # Adam again, for a later `model.fit`
+        if needs_svms:
+            self._fit_svms(train, new_labels)
         finish()
         return history
 
@@ -318,19 +338,21 @@ class ChargePredictor(Task):
         }
         described = {label: self._ready(text) for label, text in (descriptions or {}).items()}
         linear = ngrams.fitted_layer(train, self.labels, vocabulary, described, ngrams_per_label)
-        encoder = Encoder(vocabulary)
+        encoder, caution = Encoder(vocabulary), self._caution()
         self.model, scores = ngrams.blended(self.model, linear, encoder, self.labels, train, dev)
         self.vocabulary, self._encoder = vocabulary, encoder
+        if self._decision.threshold < 1 and all(len(case.charges) == 1 for case in dev):
+            dev += _joined(dev)  # so that the model goes on deciding on several charges
         self._decision = Decision()  # the logits have another scale now
+        self._calibrate(dev, caution)
         self._compile()
-        self.calibrate(dev)
         return scores
 
     def calibrate(self, dev: Iterable[Case], *, unrelated: Iterable[str] = ()) -> None:
         """Fits the probabilities, and the threshold for a further charge, to held-out cases.
 
-        A predictor that was calibrated before moves only as far as `dev` warrants. It keeps its
-        caution on unrelated text, and its rule for a further charge unless many cases have several.
+        An earlier calibration is weighed against `dev`. The predictor keeps its caution on
+        unrelated text, and its rule for a further charge unless many cases have several.
 
         Args:
             dev: Cases that the model was not trained on.
@@ -340,21 +362,31 @@ class ChargePredictor(Task):
         self._expect_known(charges_of(dev))
         dev += [Case(self._ready(document.text), []) for document in as_documents(unrelated)]
         self._calibrate(dev, self._caution())
+        self._new_labels -= {charge for case in dev for charge in case.charges}
 
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
         """Writes all but the optimizer to a folder. `half_precision` rounds the weights."""
-        details = {"decision": asdict(self._decision), "facts": asdict(self._facts)}
+        details: dict[str, Any] = {"decision": asdict(self._decision), "facts": asdict(self._facts)}
         details["recipe"] = asdict(self._recipe)
-        stored = storage.Stored(self.name, self.labels, self.vocabulary, self.model, details)
+        details["new_labels"] = sorted(self._new_labels)
+        stored = storage.Stored(
+            self.name, self.labels, self.vocabulary, self.model, details, self._training_size
+        )
         storage.save(folder, stored, half_precision=half_precision)
 
     def _examples(self, cases: Sequence[Case]) -> Examples:
         hints = dict(self.vocabulary.get("hints", ()))
         return Examples(cases, self._encoder, self.labels, [*self.model.input], hints)
 
-    def _is_new(self) -> list[bool]:
-        """For each label, whether it was added since the predictor last learned from cases."""
-        return [bool(self._facts.counts) and x not in self._facts.counts for x in self.labels]
+    def _fine_tuning(self, train: Sequence[Case], checkpoint: Path | None) -> FineTuning | None:
+        """None for an untrained model. A run that this predictor began goes on as it began."""
+        if checkpoint in self._begun and checkpoint.exists():
+            return self._begun[checkpoint]
+        tuning = None
+        if self._decision.is_fitted:
+            tuning = FineTuning(self._training_size, self._new_labels & set(charges_of(train)))
+        self._begun = {checkpoint: tuning} if checkpoint else {}
+        return tuning
 
     def _caution(self) -> dict[str, float]:
         """The unrelated texts that get no charge now, each with its highest probability."""
@@ -367,27 +399,27 @@ class ChargePredictor(Task):
 
     def _calibrate(self, dev: Sequence[Case], caution: Mapping[str, float]) -> None:
         logits = logits_for(self.model, self._encoder, [*(case.fact for case in dev), *caution])
-        prior = None
+        size = size_of_several = 0.0
         if self._decision.is_fitted:
-            prior = Prior(
-                min(self._facts.size * _USUAL_DEV_SHARE, _MAX_PRIOR_SIZE),
-                min(self._facts.pair_count * _USUAL_DEV_SHARE, _MAX_PRIOR_SIZE_OF_SEVERAL),
-                logits[len(dev) :],
-                np.array(list(caution.values())),
-            )
+            size = min(self._training_size * _USUAL_DEV_SHARE, _MAX_PRIOR_SIZE)
+            least = float(self._decision.threshold < 1)  # it has a rule for a further charge
+            pairs = max(self._facts.pair_count * _USUAL_DEV_SHARE, least)
+            size_of_several = min(pairs, _MAX_PRIOR_SIZE_OF_SEVERAL)
+        prior = Prior(size, size_of_several, logits[len(dev) :], np.array(list(caution.values())))
         self._decision = self._decision.refitted(
             logits[: len(dev)], truth_of(dev, self.labels), self._facts.together(self.labels), prior
         )
 
-    def _fit_svms(self, cases: Sequence[Case], labels: Sequence[str]) -> None:
-        """Fits an SVM for each of `labels`, on the terms that the model has."""
+    def _fit_svms(self, cases: Sequence[Case], labels: Iterable[str], shares: Any = 1.0) -> None:
+        """Fits an SVM for each of `labels`, on the terms that the model has. See `fit_units`."""
         from legal_keras.tasks import svms
 
         terms = "ngrams" if "ngrams" in self.vocabulary else "tokens"
         rows = [row[terms] for row in encoded([case.fact for case in cases], self._encoder)]
-        truth = truth_of(cases, self.labels) & np.isin(self.labels, labels)
+        truth = truth_of(cases, self.labels) & np.isin(self.labels, list(labels))
         linear = self.model.get_layer("linear")
-        svms.fit_units(linear, rows, truth, scale=svms.AS_LOGITS, tuned=terms == "ngrams")
+        is_tuned = terms == "ngrams"
+        svms.fit_units(linear, rows, truth, scale=svms.AS_LOGITS, tuned=is_tuned, shares=shares)
 
     def _ready(self, text: str) -> str:
         return self._encoder.ready(text)
@@ -399,7 +431,7 @@ class ChargePredictor(Task):
         if self._decision.is_fitted:
             share = fine_tuning.COMPILED_SHARE
             rates = (share * fine_tuning.RATE, share * BACKBONE_RATE)
-            scales = rate_scales(self.model, self._is_new(), share)
+            scales = rate_scales(self.model, [x in self._new_labels for x in self.labels], share)
             self._recipe.compile(self.model, *rates, scales=scales)
         else:
             self._recipe.compile(self.model)
@@ -411,6 +443,9 @@ class ChargePredictor(Task):
         predictor._facts = ChargeFacts(**stored.details["facts"])
         predictor._decision = Decision(**stored.details["decision"])
         predictor._recipe = Recipe(**stored.details.get("recipe", {}))
+        predictor._new_labels = set(stored.details.get("new_labels", ()))
+        size = stored.training_size or predictor._facts.size
+        predictor._training_size = size or _USUAL_TRAINING_SIZE
         predictor._compile()
         return predictor
 
@@ -422,3 +457,9 @@ class ChargePredictor(Task):
 
     def _tables(self) -> Sequence[tf.Module]:
         return [self._encoder]
+
+
+def _joined(cases: Sequence[Case]) -> list[Case]:
+    """Cases with two charges, each made of two neighbours whose charges differ."""
+    pairs = (pair for pair in pairwise(cases) if pair[0].charges != pair[1].charges)
+    return [Case(f"{a.fact} {b.fact}", a.charges + b.charges) for a, b in pairs]

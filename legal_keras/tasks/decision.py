@@ -64,22 +64,21 @@ class Decision:
         more = tf.reduce_sum(tf.cast(scores[:, 1:] > self.threshold, tf.int32), axis=1)
         return order, scores, tf.where(scores[:, 0] >= self.floor, 1 + more, 0)
 
-    def refitted(
-        self, logits: Array, truth: Array, together: Array, prior: Prior | None = None
-    ) -> Self:
+    def refitted(self, logits: Array, truth: Array, together: Array, prior: Prior) -> Self:
         """Moves from these weights to fit `truth`, boolean `(cases, labels)`. A row may be false.
 
         The threshold gives the best mean set F1 if 30% of cases have several charges.
         """
         features, is_first = (tensor.numpy() for tensor in _features(tf.constant(logits), together))
-        first = [(features[is_first], _softened(truth[is_first]), 1.0)]
-        if prior:
-            present = tf.sigmoid(features[is_first] @ np.array(self.first)).numpy()
-            first.append((features[is_first], present, prior.size / len(logits)))
-            anchors, is_anchor = _features(tf.constant(prior.logits), together)
-            first.append((anchors[is_anchor].numpy(), prior.scores, _ANCHOR_WEIGHT))
+        present = tf.sigmoid(features[is_first] @ np.array(self.first)).numpy()
+        anchors, is_anchor = _features(tf.constant(prior.logits), together)
+        first = [
+            (features[is_first], _softened(truth[is_first]), 1.0),
+            (features[is_first], present, prior.size / len(logits)),
+            (anchors[is_anchor].numpy(), prior.scores, _ANCHOR_WEIGHT),
+        ]
         fitted, sizes = replace(self, first=_regress(first, self.first)), truth.sum(axis=1)
-        if prior and (sizes > 1).sum() < prior.size_of_several:
+        if (sizes > 1).sum() < prior.size_of_several:
             return fitted
         others = _regress([(features[~is_first], truth[~is_first], 1.0)], self.others)
         fitted = replace(fitted, others=others, threshold=1.0)

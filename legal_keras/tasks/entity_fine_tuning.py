@@ -101,14 +101,17 @@ class FineTuning:
         every_path = crf.chain(potentials, mask).log_partition()
         agreeing_paths = crf.chain(ops.where(agrees, potentials, IMPOSSIBLE), mask).log_partition()
 
-        taught = ops.stop_gradient(self.teacher(inputs, training=False)["potentials"])
+        teacher = self.teacher(inputs, training=False)
+        taught = ops.stop_gradient(teacher["potentials"])
         # The marks say nothing of the unmarked labels outside them, so there the teacher always
-        # counts in full. Where the marks may contradict it, it counts for less the more they are.
+        # counts in full. On the other labels it counts for less the more marks there are, and not
+        # at all at a token where they correct it.
         on_unmarked = _divergence(taught, potentials, self.is_unmarked & ~self.is_new)
         on_all_old = _divergence(taught, potentials, ~self.is_new)
         is_old = ~ops.any(is_gold & self.is_new, axis=-1)
+        is_right = ops.take_along_axis(agrees, teacher["tags"][..., None], axis=-1)[..., 0]
         divergence = ops.where(mask & is_outside, self.rate_share * on_unmarked, 0.0)
-        divergence += ops.where(mask & is_old, (1 - self.rate_share) * on_all_old, 0.0)
+        divergence += ops.where(mask & is_old & is_right, (1 - self.rate_share) * on_all_old, 0.0)
         return every_path - agreeing_paths + ops.sum(divergence, axis=1)
 
 

@@ -13,6 +13,7 @@ from legal_keras.errors import ModelError
 from legal_keras.layers import CRF
 from legal_keras.models import CRFModel, compact, legal_try
 from legal_keras.tasks.backbone import Backbone, layer_name, with_outputs
+from legal_keras.tasks.entity_fine_tuning import is_trained
 from legal_keras.text.features import FIRST_WORD, frequent_words, normalize
 from legal_keras.text.spans import tag_names
 
@@ -98,7 +99,8 @@ def _with_words(
 def with_labels(model: CRFModel, labels: Sequence[str]) -> CRFModel:
     """The model with a CRF for `labels`, which start with its own. Other layers are shared.
 
-    A new tag starts as a copy of `O` with a lower bias, so the model's answers stay the same.
+    A new tag starts as a copy of `O`. In a trained model it has a lower bias, so that the answers
+    stay the same.
     """
     old, names = model.crf, tag_names(labels)
     new = CRF(len(names), tag_names=names, name=old.name, dtype=old.dtype_policy)
@@ -108,5 +110,6 @@ def with_labels(model: CRFModel, labels: Sequence[str]) -> CRFModel:
     for source, target in zip(old.weights, new.weights, strict=True):
         values = source.numpy()[..., sources]
         target.assign(values[sources] if target is new.transitions else values)
-    new.bias.assign(new.bias.numpy() - _NEW_TAG_HANDICAP * ~is_old)
+    if is_trained(model):
+        new.bias.assign(new.bias.numpy() - _NEW_TAG_HANDICAP * ~is_old)
     return CRFModel(wider.input, wider.output, name=model.name)

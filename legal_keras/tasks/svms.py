@@ -37,6 +37,7 @@ def fit_units(
     scale: float = 1.0,
     tuned: bool = True,
     descriptions: Mapping[int, Array] | None = None,
+    shares: Array | float = 1.0,
 ) -> None:
     """Fits each unit that is true of some row, and leaves the rest as they are.
 
@@ -47,6 +48,7 @@ def fit_units(
         scale: Multiplies the scores.
         tuned: Whether rare units get more weight, and lean to the mean of their rows.
         descriptions: For some units, the term ids of a text that says what they mean.
+        shares: For each unit, the new SVM's share in a weighted mean with the one that it had.
     """
     kernel, bias, idf, terms = linear.get_weights()
 
@@ -65,6 +67,10 @@ def fit_units(
             weights += _CENTROID * normalize([_mean(matrix[own])])[0]
         if descriptions and unit in descriptions:
             weights += _DESCRIPTION * _mean(tfidf([descriptions[unit]]))
+        share = np.broadcast_to(shares, linear.units)[unit]
+        earlier = np.bincount(terms[unit], kernel[unit], linear.num_terms)[1:] / scale
+        weights = share * weights + (1 - share) * earlier
+        offset = share * offset + (1 - share) * bias[unit] / scale
         size = linear.terms_per_unit
         largest = np.sort(np.argpartition(-np.abs(weights), size - 1)[:size])
         kernel[unit], terms[unit] = scale * weights[largest], largest + 1

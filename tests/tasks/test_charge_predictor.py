@@ -8,7 +8,7 @@ import tensorflow as tf
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
 from legal_keras.tasks import charge_recipe, training
-from legal_keras.tasks.decision import Decision
+from legal_keras.tasks.decision import Decision, Prior
 
 from ..samples import ACTS, assert_same_predictions, names, toy_cases
 
@@ -163,7 +163,7 @@ def test_calibration_recovers_the_probabilities_that_drew_the_labels():
     true = rng.normal(0, 2, (4000, 4)).astype("float32")
     truth = (true + rng.gumbel(size=true.shape)).argmax(axis=1)[:, None] == np.arange(4)
     timid, together = true / 3, np.zeros((4, 4), "float32")
-    decision = Decision().refitted(timid, truth, together)
+    decision = Decision().refitted(timid, truth, together, Prior(0, 0, timid[:0], np.zeros(0)))
     order, scores, count = decision.rank(tf.constant(timid), together)
     want = np.take_along_axis(tf.nn.softmax(true).numpy(), order.numpy(), axis=1)
     assert np.abs(scores - want).mean() < 0.02

@@ -12,7 +12,7 @@ from legal_keras.tasks import training
 from legal_keras.tasks.decision import Decision, Prior
 from legal_keras.tasks.entity_fine_tuning import FineTuning
 
-from ..samples import THEFT, found, marked, names, toy_cases, toy_documents
+from ..samples import found, marked, names, toy_cases, toy_documents
 
 SMALL = {"width": 24, "units": 12, "dilations": (1,), "dropout": 0.0, "word_dropout": 0.0}
 OLD, OLD_DEV = toy_documents(120), toy_documents(12, seed=1)
@@ -42,6 +42,14 @@ def test_labels_that_the_data_never_marks_are_kept(saved):
     history = tagger.fit(DAYS[:24], DAYS[24:], epochs=8, augment=False, verbose=0)
     assert history[-1]["dev_f1"] == 1  # the amounts that it finds there are no mistakes
     assert_has_learned_days_and_kept_the_rest(tagger)
+
+
+def test_a_correction_of_an_old_label_overrules_the_teacher(saved):
+    tagger = lk.load(saved)
+    corrected = [marked(f"A fine of Rs [{7 * n}|AMOUNT] was paid.") for n in range(10, 40)]
+    assert found(tagger.predict(corrected)[0]) == [("AMOUNT", "Rs 70")]
+    tagger.fit(corrected[:24], corrected[24:], augment=False, verbose=0)
+    assert found(tagger.predict(["A fine of Rs 321 was paid."])[0]) == [("AMOUNT", "321")]
 
 
 def test_plain_fit_keeps_them_too(saved):
@@ -79,9 +87,8 @@ def test_the_loss_agrees_with_enumeration():
     crf = lk.layers.CRF(7, use_kernel=False)
     crf.build(potentials.shape)
     crf.transitions.assign(transitions := rng.normal(size=(7, 7)))
-    tuning = FineTuning(
-        lambda inputs, training: {"potentials": taught}, np.arange(7) > 4, np.arange(7) < 3, 0.25
-    )
+    teacher = {"potentials": taught, "tags": np.array([[1, 3, 4, 0, 0]], "int32")}  # 4 is corrected
+    tuning = FineTuning(lambda inputs, training: teacher, np.arange(7) > 4, np.arange(7) < 3, 0.25)
     outputs = {"potentials": potentials, "mask": keras.ops.convert_to_tensor(mask)}
     [loss] = np.array(tuning.row_losses(crf, None, tags, outputs))
 
@@ -93,17 +100,72 @@ def test_the_loss_agrees_with_enumeration():
         p, q = (log_softmax(x[0, steps, :count] / 2, axis=1) for x in (taught, potentials))
         return 4 * np.sum(np.exp(p) * (p - q))
 
-    distillation = 0.25 * divergence([0, 2], 3) + 0.75 * divergence([0, 1, 2], 5)
+    distillation = 0.25 * divergence([0, 2], 3) + 0.75 * divergence([0, 1], 5)
     assert loss == pytest.approx(logsumexp(scores) - logsumexp(scores[agrees]) + distillation, 1e-5)
 
 
 def test_calibrating_on_easy_cases_keeps_several_charges_and_caution():
     predictor = lk.load("chinese_charges")
-    both = THEFT + "被告人某甲还持刀将邻居刺伤，经鉴定为轻伤二级。"
+    both = "被告人某甲多次向他人贩卖甲基苯丙胺共计3克。另查明，某甲多次容留他人在其家中吸食甲基苯丙胺。"
     before = [names(answer.charges) for answer in predictor.predict([both, WEATHER])]
     assert [len(charges) for charges in before] == [2, 0]
     predictor.calibrate([case for case in toy_cases(500) if len(case.charges) == 1])
     assert [names(answer.charges) for answer in predictor.predict([both, WEATHER])] == before
+
+
+CASES, DEV_CASES = toy_cases(160), toy_cases(40, seed=1)
+SINGLE = [case for case in toy_cases(30, seed=2) if len(case.charges) == 1]
+THROWN = [lk.Case(f"被告人于{n}月从楼上抛下花盆。", ["高空抛物"]) for n in range(1, 13)]
+
+
+@pytest.fixture(scope="module")
+def saved_cnn(tmp_path_factory):
+    keras.utils.set_random_seed(0)
+    predictor = lk.ChargePredictor.create("cnn", CASES, word_dim=16, units=16)
+    predictor.fit(CASES, DEV_CASES, epochs=6, learning_rate=0.01, verbose=0)
+    predictor.save(folder := tmp_path_factory.mktemp("cnn"))
+    return folder
+
+
+def test_ngrams_from_single_charges_keep_the_decisions_on_several(saved_cnn):
+    predictor = lk.load(saved_cnn)
+    predictor.add_ngrams(SINGLE[:15], SINGLE[15:])
+    report = predictor.evaluate(DEV_CASES)
+    assert min(report.single_set_f1, report.multiple_set_f1) > 0.9  # one charge of two gives 0.67
+
+
+def test_a_model_of_ones_own_keeps_its_rule_for_a_further_charge(saved_cnn):
+    trained = lk.load(saved_cnn)
+    predictor = lk.ChargePredictor(trained.model, trained.labels, trained.vocabulary)
+    predictor.calibrate(DEV_CASES)
+    before = predictor.evaluate(DEV_CASES).multiple_set_f1
+    predictor.calibrate(SINGLE)
+    assert predictor.evaluate(DEV_CASES).multiple_set_f1 == before > 0.9
+
+
+def test_a_charge_that_plain_fit_has_learned_is_kept_by_later_fine_tuning(saved_cnn):
+    predictor = lk.load(saved_cnn)
+    predictor.add_labels(["高空抛物"])
+    batches = predictor.dataset(SINGLE + THROWN[:8], training=True, seed=0)
+    predictor.model.fit(batches, epochs=30, shuffle=False, verbose=0)
+    predictor.calibrate(SINGLE + THROWN[8:])
+    assert predictor.evaluate(THROWN).accuracy == 1
+    predictor.fit(SINGLE, DEV_CASES, epochs=6, verbose=0)
+    assert predictor.evaluate(THROWN).accuracy == 1
+
+
+def test_repeating_a_finished_run_gives_its_history(tmp_path):
+    predictor = lk.ChargePredictor.create("cnn", SINGLE, word_dim=4, units=4)
+    options = {"epochs": 1, "checkpoint": tmp_path / "state", "verbose": 0}
+    assert predictor.fit(SINGLE, SINGLE, **options) == predictor.fit(SINGLE, SINGLE, **options)
+
+
+def test_an_svm_keeps_its_charges_when_it_is_given_a_few_cases():
+    predictor = lk.ChargePredictor.create("tfidf-svm", CASES)
+    predictor.fit(CASES, DEV_CASES)
+    before = [names(answer.charges) for answer in predictor.predict(DEV_CASES)]
+    predictor.fit(SINGLE[:2], SINGLE[2:6])
+    assert [names(answer.charges) for answer in predictor.predict(DEV_CASES)] == before
 
 
 def test_enough_cases_overrule_an_earlier_calibration():
