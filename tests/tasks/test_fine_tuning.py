@@ -106,7 +106,8 @@ def test_the_loss_agrees_with_enumeration():
 
 def test_calibrating_on_easy_cases_keeps_several_charges_and_caution():
     predictor = lk.load("chinese_charges")
-    both = "被告人某甲多次向他人贩卖甲基苯丙胺共计3克。另查明，某甲多次容留他人在其家中吸食甲基苯丙胺。"
+    both = "被告人某甲多次向他人贩卖甲基苯丙胺共计3克。"
+    both += "另查明，某甲多次容留他人在其家中吸食甲基苯丙胺。"
     before = [names(answer.charges) for answer in predictor.predict([both, WEATHER])]
     assert [len(charges) for charges in before] == [2, 0]
     predictor.calibrate([case for case in toy_cases(500) if len(case.charges) == 1])
