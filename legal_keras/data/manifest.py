@@ -41,6 +41,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             manifest.get("format") == FORMAT
             and manifest.get("format_version") == FORMAT_VERSION
             and all(isinstance(label, str) for label in labels)
+            and isinstance(size := manifest.get("training_size", 0), int)
+            and size >= 0
             and _names_its_parts(manifest)
         ):
             return dict(manifest)

@@ -123,7 +123,7 @@ def load(folder: PathLike) -> Stored:
         raise ModelError(f"{paths['model']}: Keras cannot load it: {first_line(error)}") from error
     vocabulary = json.loads(paths["vocabulary"].read_bytes())
     details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
-    size = max(int(manifest["training_size"]), 0) if "training_size" in manifest else None
+    size = manifest.get("training_size")
     return Stored(manifest["task"], manifest["labels"], vocabulary, model, details, size)
 
 

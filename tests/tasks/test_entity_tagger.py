@@ -155,6 +155,7 @@ DAMAGE = {
     "no manifest.json": lambda folder: (folder / "manifest.json").unlink(),
     "a damaged manifest": lambda folder: (folder / "manifest.json").write_text("{"),
     "not the manifest": lambda folder: (folder / "manifest.json").write_text("[]"),
+    "damaged, or not": lambda folder: edit_manifest(folder, training_size="many"),
     "is missing": lambda folder: next(folder.glob("vocabulary*")).unlink(),
     "fails its checksum": lambda folder: next(folder.glob("*.keras")).write_bytes(b"PK"),
     "by a later legal-keras": lambda folder: edit_manifest(folder, format_version=99),
