@@ -2,10 +2,11 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from legal_keras.layers import CRF
@@ -98,7 +99,7 @@ class CRFModel(keras.Model):
 
     def _run_epochs(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         call = inspect.signature(method).bind(*args, **kwargs)
-        refuse_class_weight(call.arguments)
+        _check_weights(call.arguments)
         callbacks = call.arguments.get("callbacks")
         if not isinstance(callbacks, keras.callbacks.CallbackList):  # which `fit` gives `evaluate`
             given = keras.tree.flatten(callbacks or [])
@@ -106,7 +107,7 @@ class CRFModel(keras.Model):
         return method(*call.args, **call.kwargs)
 
     def _run_batch(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        refuse_class_weight(inspect.signature(method).bind(*args, **kwargs).arguments)
+        _check_weights(inspect.signature(method).bind(*args, **kwargs).arguments)
         result = method(*args, **kwargs)
         loss = result["loss"] if isinstance(result, dict) else keras.tree.flatten(result)[0]
         _TagCheck(self.crf.num_tags).on_batch_end(0, {"loss": loss})
@@ -122,6 +123,8 @@ class _TagCheck(keras.callbacks.Callback):
 
     def on_batch_end(self, batch: int, logs: Any = None) -> None:
         if logs.get("loss") == math.inf:
+            # On JAX a model has no weights during an epoch, until a callback reads `self.model`.
+            _ = self.model
             raise invalid_tag_error(self._num_tags)
 
     on_test_batch_end = on_batch_end
@@ -138,6 +141,16 @@ class _ApplyMask(keras.layers.Layer):
         return inputs[1]
 
 
+def _check_weights(arguments: dict[str, Any]) -> None:
+    """Refuses weights before the first step, since on JAX an error in a step empties the model."""
+    refuse_class_weight(arguments)
+    dev = arguments.get("validation_data")
+    dev_weights = dev[2:] if isinstance(dev, tuple | list) else ()
+    for weights in (arguments.get("sample_weight"), *dev_weights):
+        if weights is not None:
+            _expect_row_weights(weights.shape if hasattr(weights, "shape") else np.shape(weights))
+
+
 def refuse_class_weight(arguments: dict[str, Any]) -> None:
     """Raises a `ValueError` if the arguments of `fit` have a `class_weight`."""
     if arguments.get("class_weight") is not None:
@@ -149,12 +162,16 @@ def refuse_class_weight(arguments: dict[str, Any]) -> None:
 
 def row_weights(sample_weight: Tensor) -> Tensor:
     """The sample weights as `(batch,)`. Weights for single tokens are refused."""
-    if tuple(sample_weight.shape[1:]) not in ((), (1,)):
+    _expect_row_weights(sample_weight.shape)
+    return ops.ravel(sample_weight)
+
+
+def _expect_row_weights(shape: Sequence[int | None]) -> None:
+    if tuple(shape[1:]) not in ((), (1,)):
         raise ValueError(
             "A CRF scores whole sequences, so expected one sample weight for each row, (batch,); "
-            f"got {tuple(sample_weight.shape)}. To leave a token out, give it the tag -100."
+            f"got {tuple(shape)}. To leave a token out, give it the tag -100."
         )
-    return ops.ravel(sample_weight)
 
 
 def tag_metrics(arguments: dict[str, Any]) -> dict[str, Any]:

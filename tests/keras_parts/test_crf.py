@@ -1,6 +1,7 @@
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
 
 import legal_keras as lk
@@ -182,14 +183,31 @@ def test_a_tag_out_of_range_is_an_error_unless_it_is_masked(jit_compile):
     ):
         with pytest.raises(ValueError, match="Expected tags from 0 to 4, or -100"):
             call()
-    assert all(np.isfinite(weight).all() for weight in model.get_weights())
+        assert all(np.isfinite(weight).all() for weight in model.get_weights())
+    assert np.isfinite(model.fit(x, y, validation_data=(x, y), verbose=0).history["val_loss"]).all()
 
 
 @pytest.mark.parametrize("rows", [6, 32, 48])
 def test_weights_for_tokens_are_refused(rows):
     x, y = toy_data(rows)
+    batches = tf.data.Dataset.from_tensor_slices((x, y, np.ones(x.shape))).batch(32)
     with pytest.raises(ValueError, match="one sample weight for each row"):
-        toy_model().fit(x, y, sample_weight=np.ones(x.shape), verbose=0)
+        toy_model().fit(batches, shuffle=False, verbose=0)
+
+
+def test_a_trained_model_keeps_its_weights_when_it_refuses_those_for_tokens():
+    (x, y), model = toy_data(rows=6), toy_model()
+    model.fit(x, y, verbose=0)
+    before, weights = model.get_weights(), np.ones(x.shape)
+    for call in (
+        lambda: model.fit(x, y, sample_weight=weights, verbose=0),
+        lambda: model.fit(x, y, validation_data=(x, y, weights), verbose=0),
+        lambda: model.evaluate(x, y, sample_weight=weights, verbose=0),
+        lambda: model.train_on_batch(x, y, weights),
+    ):
+        with pytest.raises(ValueError, match="one sample weight for each row"):
+            call()
+        assert all(map(np.array_equal, model.get_weights(), before))
 
 
 def test_misuse_is_explained():
