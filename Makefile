@@ -2,8 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 TENSORFLOW := KERAS_BACKEND=tensorflow
-# Compiling takes most of a small test's time.
-JAX := KERAS_BACKEND=jax XLA_FLAGS="--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false"
+JAX := KERAS_BACKEND=jax
 
 # Python compiles the few modules that are imported, which is far quicker than pip compiling all.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable

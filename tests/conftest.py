@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import cache
 
@@ -6,6 +7,11 @@ from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # each core has a worker of its own
+# Compiling takes most of a small test's time. TensorFlow's XLA refuses the flag that JAX adds.
+XLA_FLAGS = "--xla_backend_optimization_level=0"
+JAX_XLA_FLAGS = f"{XLA_FLAGS} --xla_cpu_use_fusion_emitters=false"
+os.environ["XLA_FLAGS"] = JAX_XLA_FLAGS if os.getenv("KERAS_BACKEND") == "jax" else XLA_FLAGS
+gc.set_threshold(50_000, 20, 20)  # tracing makes many objects, and few of them are garbage
 
 settings.register_profile(
     "seeded",
@@ -30,6 +36,17 @@ def _unoptimised_graphs():
     import tensorflow as tf
 
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_stack_for_each_op():
+    """TensorFlow spends a fifth of its tracing on noting the Python stack that made each op."""
+    from tensorflow.python.util import tf_stack
+
+    stack = tf_stack.extract_stack()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tf_stack, "extract_stack", lambda stacklevel=1: stack)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,7 @@ import pytest
 
 import legal_keras as lk
 
+from ..conftest import JAX_XLA_FLAGS
 from ..samples import toy_cases, toy_documents
 
 STILL = {"dropout": 0.0, "word_dropout": 0.0, "units": 4}
@@ -38,10 +39,9 @@ def test_they_reach_the_weights_of_one_and_the_result_exports(make, tmp_path):
         team = [f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--processes=2", "--out=two"]
     command = [sys.executable, "-m", "legal_keras", "train", "./start", "--train=a.jsonl"]
     command += ["--dev=a.jsonl", "--epochs=2", "--no-augment"]
+    environment = os.environ | {"KERAS_BACKEND": "jax", "XLA_FLAGS": JAX_XLA_FLAGS}
     processes = [
-        subprocess.Popen(
-            [*command, *flags], cwd=tmp_path, env=os.environ | {"KERAS_BACKEND": "jax"}
-        )
+        subprocess.Popen([*command, *flags], cwd=tmp_path, env=environment)
         for flags in (["--out=one"], team, [*team, "--process-id=1"])
     ]
     try:

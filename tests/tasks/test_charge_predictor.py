@@ -67,7 +67,7 @@ def test_saving(trained, tmp_path):
 def test_a_description_draws_the_texts_that_are_like_it():
     def ranking(**options):
         keras.utils.set_random_seed(0)
-        predictor = small()
+        predictor = lk.ChargePredictor.create("cnn", TRAIN, word_dim=4, units=4)
         predictor.add_ngrams(TRAIN, DEV, **options)
         return names(predictor.predict(["被告人"], top_k=len(ACTS))[0].ranking)
 
