@@ -188,7 +188,8 @@ class AdamToSGD(keras.callbacks.Callback):
         if loss is None:
             return
         before = self._record.usual_loss()
-        has_blown_up = not math.isfinite(loss) or loss > before + _TOLERATED_RISE * abs(before)
+        ceiling = before + _TOLERATED_RISE * abs(before) + keras.config.epsilon()
+        has_blown_up = not math.isfinite(loss) or loss > ceiling
         if self._is_guarding() and has_blown_up:
             self._restore_weights(loss)
         elif not self._is_guarding() or not self._record.recent_losses:

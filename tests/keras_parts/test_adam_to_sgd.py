@@ -109,6 +109,13 @@ def test_a_loss_that_also_rose_so_under_adam_is_no_blow_up(sizes, restored_at):
     assert switch.restored_at == restored_at
 
 
+def test_a_rise_within_rounding_error_is_no_blow_up():
+    model, switch = linear(Adam(1e-9)), AdamToSGD(2)
+    for epoch, size in enumerate([1e-5, 1e-5, 2e-5]):
+        model.fit(X, size * Y, initial_epoch=epoch, epochs=epoch + 1, callbacks=[switch], verbose=0)
+    assert switch.switched_at == 2 and switch.restored_at == []
+
+
 def test_training_goes_on_at_the_lower_rate():
     model, switch = linear(Adam(0.01)), AdamToSGD(2, estimate_factor=1e4)
     fit(model, switch, copies=4, epochs=9)
