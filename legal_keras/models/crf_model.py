@@ -2,11 +2,10 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import keras
-import numpy as np
 from keras import ops
 
 from legal_keras.layers import CRF
@@ -79,7 +78,7 @@ class CRFModel(keras.Model):
 
     def compute_metrics(self, x: Any, y: Tensor, y_pred: Any, sample_weight: Tensor = None) -> Any:
         y = ops.cast(y, "int32")
-        is_scored = y_pred["mask"] & (y >= 0)
+        is_scored = y_pred["mask"] & (y >= 0) & (y < self.crf.num_tags)
         if sample_weight is not None:
             sample_weight = row_weights(sample_weight)[:, None]
         tags = _ApplyMask(name="apply_mask")([y_pred["tags"], is_scored])
@@ -99,15 +98,20 @@ class CRFModel(keras.Model):
 
     def _run_epochs(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         call = inspect.signature(method).bind(*args, **kwargs)
-        _check_weights(call.arguments)
+        refuse_class_weight(call.arguments)
         callbacks = call.arguments.get("callbacks")
-        if not isinstance(callbacks, keras.callbacks.CallbackList):  # which `fit` gives `evaluate`
-            given = keras.tree.flatten(callbacks or [])
-            call.arguments["callbacks"] = [_TagCheck(self.crf.num_tags), *given]
-        return method(*call.args, **call.kwargs)
+        if isinstance(callbacks, keras.callbacks.CallbackList):  # which `fit` gives `evaluate`
+            return method(*args, **kwargs)
+        keeper, given = _WeightKeeper(), keras.tree.flatten(callbacks or [])
+        call.arguments["callbacks"] = [keeper, _TagCheck(self.crf.num_tags), *given]
+        try:
+            return method(*call.args, **call.kwargs)
+        except Exception:
+            keeper.put_back()
+            raise
 
     def _run_batch(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        _check_weights(inspect.signature(method).bind(*args, **kwargs).arguments)
+        refuse_class_weight(inspect.signature(method).bind(*args, **kwargs).arguments)
         result = method(*args, **kwargs)
         loss = result["loss"] if isinstance(result, dict) else keras.tree.flatten(result)[0]
         _TagCheck(self.crf.num_tags).on_batch_end(0, {"loss": loss})
@@ -123,11 +127,36 @@ class _TagCheck(keras.callbacks.Callback):
 
     def on_batch_end(self, batch: int, logs: Any = None) -> None:
         if logs.get("loss") == math.inf:
-            # On JAX a model has no weights during an epoch, until a callback reads `self.model`.
-            _ = self.model
             raise invalid_tag_error(self._num_tags)
 
     on_test_batch_end = on_batch_end
+
+
+class _WeightKeeper(keras.callbacks.Callback):
+    """On JAX, Keras empties a model's variables for an epoch, and an error can leave them empty.
+
+    Reading `self.model` puts back the values after the last step, if there has been one.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._before_first_step: list[tuple[keras.Variable, Any]] = []
+
+    def on_batch_begin(self, batch: int, logs: Any = None) -> None:
+        if batch == 0 and keras.backend.backend() == "jax":
+            model = self.model
+            variables = [*model.variables, *model.metrics_variables, *model.optimizer.variables]
+            self._before_first_step = [(variable, variable.value) for variable in variables]
+
+    def on_batch_end(self, batch: int, logs: Any = None) -> None:
+        self._before_first_step = []
+
+    on_test_batch_begin, on_test_batch_end = on_batch_begin, on_batch_end
+
+    def put_back(self) -> None:
+        _ = self.model
+        for variable, value in self._before_first_step:
+            variable.assign(value)
 
 
 class _ApplyMask(keras.layers.Layer):
@@ -141,16 +170,6 @@ class _ApplyMask(keras.layers.Layer):
         return inputs[1]
 
 
-def _check_weights(arguments: dict[str, Any]) -> None:
-    """Refuses weights before the first step, since on JAX an error in a step empties the model."""
-    refuse_class_weight(arguments)
-    dev = arguments.get("validation_data")
-    dev_weights = dev[2:] if isinstance(dev, tuple | list) else ()
-    for weights in (arguments.get("sample_weight"), *dev_weights):
-        if weights is not None:
-            _expect_row_weights(weights.shape if hasattr(weights, "shape") else np.shape(weights))
-
-
 def refuse_class_weight(arguments: dict[str, Any]) -> None:
     """Raises a `ValueError` if the arguments of `fit` have a `class_weight`."""
     if arguments.get("class_weight") is not None:
@@ -162,16 +181,12 @@ def refuse_class_weight(arguments: dict[str, Any]) -> None:
 
 def row_weights(sample_weight: Tensor) -> Tensor:
     """The sample weights as `(batch,)`. Weights for single tokens are refused."""
-    _expect_row_weights(sample_weight.shape)
-    return ops.ravel(sample_weight)
-
-
-def _expect_row_weights(shape: Sequence[int | None]) -> None:
-    if tuple(shape[1:]) not in ((), (1,)):
+    if tuple(sample_weight.shape[1:]) not in ((), (1,)):
         raise ValueError(
             "A CRF scores whole sequences, so expected one sample weight for each row, (batch,); "
-            f"got {tuple(shape)}. To leave a token out, give it the tag -100."
+            f"got {tuple(sample_weight.shape)}. To leave a token out, give it the tag -100."
         )
+    return ops.ravel(sample_weight)
 
 
 def tag_metrics(arguments: dict[str, Any]) -> dict[str, Any]:

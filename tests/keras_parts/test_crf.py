@@ -172,7 +172,7 @@ def test_unknown_tags_are_left_out_of_the_loss_and_the_metrics():
 @pytest.mark.parametrize("jit_compile", ["auto"] if ON_JAX else [False, True])
 def test_a_tag_out_of_range_is_an_error_unless_it_is_masked(jit_compile):
     x, y = toy_data(rows=6)
-    model = toy_model(jit_compile=jit_compile)
+    model = toy_model(jit_compile=jit_compile, metrics=[lk.metrics.EntityF1(NAMES)])
     assert np.isfinite(model.fit(x, np.where(x == 0, 99, y), verbose=0).history["loss"]).all()
     bad = np.where(x == 4, 5, y)
     for call in (
@@ -190,9 +190,8 @@ def test_a_tag_out_of_range_is_an_error_unless_it_is_masked(jit_compile):
 @pytest.mark.parametrize("rows", [6, 32, 48])
 def test_weights_for_tokens_are_refused(rows):
     x, y = toy_data(rows)
-    batches = tf.data.Dataset.from_tensor_slices((x, y, np.ones(x.shape))).batch(32)
     with pytest.raises(ValueError, match="one sample weight for each row"):
-        toy_model().fit(batches, shuffle=False, verbose=0)
+        toy_model().fit(x, y, sample_weight=np.ones(x.shape), verbose=0)
 
 
 def test_a_trained_model_keeps_its_weights_when_it_refuses_those_for_tokens():
@@ -201,13 +200,16 @@ def test_a_trained_model_keeps_its_weights_when_it_refuses_those_for_tokens():
     before, weights = model.get_weights(), np.ones(x.shape)
     for call in (
         lambda: model.fit(x, y, sample_weight=weights, verbose=0),
-        lambda: model.fit(x, y, validation_data=(x, y, weights), verbose=0),
+        lambda: model.fit(tf.data.Dataset.from_tensors((x, y, weights)), shuffle=False, verbose=0),
         lambda: model.evaluate(x, y, sample_weight=weights, verbose=0),
         lambda: model.train_on_batch(x, y, weights),
     ):
         with pytest.raises(ValueError, match="one sample weight for each row"):
             call()
         assert all(map(np.array_equal, model.get_weights(), before))
+    with pytest.raises(ValueError, match="one sample weight for each row"):
+        model.fit(x, y, validation_data=(x, y, weights), verbose=0)
+    assert np.isfinite(model.fit(x, y, verbose=0).history["loss"]).all()
 
 
 def test_misuse_is_explained():
