@@ -1,6 +1,6 @@
 """Says how far a fine-tuned model still agrees with the one that it started from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from legal_keras.data.cases import Case, Prediction
 from legal_keras.data.records import Document, only_labels
@@ -8,16 +8,27 @@ from legal_keras.evaluation import score_entities
 
 
 def entity_agreement(
-    before: Sequence[Document], after: Sequence[Document], old_labels: Sequence[str]
+    before: Sequence[Document],
+    after: Sequence[Document],
+    old_labels: Sequence[str],
+    marked: Collection[str],
 ) -> str:
-    """Compares the entities of the starting model's labels that each model found."""
-    score = score_entities(before, only_labels(after, old_labels)).overall
-    if not (score.support or score.predicted):
-        return "neither finds an entity of the old labels there"
-    return (
-        f"F1 {100 * score.f1:.1f} on the old labels; {score.correct:,} of its {score.support:,} "
-        f"entities are kept, and {score.predicted - score.correct:,} are added"
-    )
+    """Compares the entities of the starting model's labels that each model found.
+
+    The labels that training marked are shown apart, since a change in them may be a correction.
+    """
+    groups = {
+        "the old labels that were never marked": [x for x in old_labels if x not in marked],
+        "the old labels that were marked": [x for x in old_labels if x in marked],
+    }
+    parts = []
+    for name, labels in groups.items():
+        score = score_entities(only_labels(before, labels), only_labels(after, labels)).overall
+        if score.support or score.predicted:
+            kept = f"{score.correct:,} of its {score.support:,} entities kept"
+            added = f"{score.predicted - score.correct:,} added"
+            parts.append(f"F1 {100 * score.f1:.1f} on {name} ({kept}, {added})")
+    return "; ".join(parts) or "neither finds an entity of the old labels there"
 
 
 def charge_agreement(

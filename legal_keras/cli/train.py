@@ -174,7 +174,7 @@ def train(
     if new := sorted(set(labels) - set(model.labels)):
         say(f"New labels: {', '.join(new)}")
     if task != CHARGES and (unmarked := sorted(set(known) - set(labels))):
-        say(f"Never marked in {train_file}, and so kept as they are: {', '.join(unmarked)}")
+        say(f"Never marked in {train_file}, and so taken as unknown there: {', '.join(unmarked)}")
     before = None if is_fresh else model.predict(dev)
 
     out.mkdir(parents=True, exist_ok=True)
@@ -220,7 +220,7 @@ def train(
             agreement = before and charge_agreement(dev, before, after, known)
         else:
             print(score_entities(dev, only_labels(after, {*labels, *dev_labels})), file=stream)
-            agreement = before and entity_agreement(before, after, known)
+            agreement = before and entity_agreement(before, after, known, labels)
         if agreement:
             print(f"\nAgreement with {start} on {dev_file}: {agreement}.", file=stream)
 
