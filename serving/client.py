@@ -24,7 +24,7 @@ request.inputs["text"].string_val.extend(text.encode() for text in args.texts)
 # gRPC refuses a reply of more than 4 MB unless it is told otherwise.
 with grpc.insecure_channel(args.server, [("grpc.max_receive_message_length", -1)]) as channel:
     service = prediction_service_pb2_grpc.PredictionServiceStub(channel)
-    outputs = service.Predict(request, timeout=60).outputs
+    outputs = service.Predict(request, timeout=600).outputs
 
 # Each output is a flattened [texts, width] table, and the first `count` of a row are real.
 width = outputs["scores"].tensor_shape.dim[1].size
