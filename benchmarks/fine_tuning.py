@@ -46,14 +46,19 @@ def train(preset: str, examples: list[dict], dev: list[dict], folder: Path):
     return lk.load(folder / "model")
 
 
-def sentences_with(label: str, documents: list[lk.Document], seed: int) -> list[lk.Document]:
-    """The sentences in which the label's pattern matches outside other entities, with it marked."""
+def marked_with(label: str, documents: list[lk.Document]) -> list[lk.Document]:
+    """Marks the label's pattern, and leaves out the documents where it overlaps another entity."""
     found = []
     for document in documents:
         new = [lk.Entity(*x.span(), label) for x in re.finditer(NEW_LABELS[label], document.text)]
-        overlaps = any(a.start < b.end and b.start < a.end for a in new for b in document.entities)
-        if new and not overlaps and len(document.text) < 600:
+        if not any(a.start < b.end and b.start < a.end for a in new for b in document.entities):
             found.append(replace(document, entities=document.entities + new))
+    return found
+
+
+def sentences_with(label: str, documents: list[lk.Document], seed: int) -> list[lk.Document]:
+    marked = marked_with(label, [document for document in documents if len(document.text) < 600])
+    found = [x for x in marked if any(entity.label == label for entity in x.entities)]
     return random.Random(seed).sample(found, len(found))
 
 
@@ -70,14 +75,16 @@ def tune_the_tagger(data: Path, work: Path, seed: int) -> None:
     corpus, dev = (lk.data.read_entities(data / f"{name}.jsonl.gz") for name in ("train", "dev"))
     preset = lk.load("indian_ner")
     before = f1(preset, dev, preset.labels)
-    print("| New label | Marked | Its F1 | Old labels, before | After |\n|---|---|---:|---:|---:|")
+    print("| New label | Marked | Its F1, where it occurs | On dev | Old labels, before | After |")
+    print("|---|---|---:|---:|---:|---:|")
     for label in NEW_LABELS:
         sentences = sentences_with(label, corpus, seed)
         for marked, labels in (("alone", [label]), ("with the old", [label, *preset.labels])):
             rows = [x.to_dict() for x in with_labels(sentences[:70], labels)]
             tuned = train("indian_ner", rows[:50], rows[50:], work / f"{label} {marked}")
-            new, old = f1(tuned, sentences[70:], [label]), f1(tuned, dev, preset.labels)
-            print(f"| {label} | {marked} | {new:.1f} | {before:.1f} | {old:.1f} |", flush=True)
+            new = [f1(tuned, x, [label]) for x in (sentences[70:], marked_with(label, dev))]
+            figures = " | ".join(f"{x:.1f}" for x in (*new, before, f1(tuned, dev, preset.labels)))
+            print(f"| {label} | {marked} | {figures} |", flush=True)
 
 
 def cases_of_the_new_charge(data: Path) -> list[lk.Case]:

@@ -27,12 +27,16 @@ _ROWS_TO_FINE_TUNE = 4  # as in Legal_try
 _TOKENS_PER_BATCH = (128, 2048)
 _STEPS_WANTED = 50  # small data sets get small batches, so that an epoch still teaches something
 _TAGS = "tags"
+ANY_OLD_TAG = -1  # in fine-tuning, all that is known of the token is that it has no new label
 
 Columns = dict[str, NDArray[np.int32]]
 
 
 class Examples:
-    """The windows of some documents, grouped by length. It fills `cache` with what they need."""
+    """The windows of some documents, grouped by length. It fills `cache` with what they need.
+
+    Every token of the `background` documents has the tag `ANY_OLD_TAG`.
+    """
 
     def __init__(
         self,
@@ -40,6 +44,7 @@ class Examples:
         pipeline: Pipeline,
         labels: Sequence[str],
         cache: FeatureCache | None = None,
+        background: Sequence[Document] = (),
     ) -> None:
         if unknown := sorted(set(labels_of(documents)) - set(labels)):
             raise InputError(f"the tagger lacks the labels {unknown}; add_labels adds them")
@@ -51,6 +56,8 @@ class Examples:
             self._add(batch)
         if not self._by_length:
             raise InputError("the documents have no text")
+        for batch in batches(background):
+            self._add(batch, ANY_OLD_TAG)
         if cache:
             cache.fill(features for features, _ in self._batches(shuffle=False))
 
@@ -112,7 +119,7 @@ class Examples:
             features["subwords"] = tf.pad(features["subwords"], [[0, 0], [0, spare]])
         return features, tags
 
-    def _add(self, documents: list[Document]) -> None:
+    def _add(self, documents: list[Document], tag: int | None = None) -> None:
         tokens = tokenize(tf.constant([d.text.encode(errors="replace") for d in documents]))
         starts, ends, splits = (t.numpy() for t in (tokens.starts, tokens.ends, tokens.row_splits))
         tags = np.zeros_like(starts)
@@ -122,6 +129,8 @@ class Examples:
                 starts[first:last], ends[first:last], spans
             )
             self.misaligned += misaligned
+        if tag is not None:
+            tags[:] = tag
 
         features, layout, costs = self._pipeline.featurizer(tokens), Layout(), None
         if backbone := self._pipeline.backbone:

@@ -4,6 +4,8 @@ Three things protect the starting model. A label that the documents never mark i
 so the loss sums over every path that agrees with the marks. A frozen copy of the starting model is
 a teacher, whose scores the tuned model is asked to keep. And its weights move at a share of the
 learning rate that grows with the amount of text, while the weights of a new label move quickly.
+
+A new label is also trained on background sentences, which may have any label but a new one.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,6 +22,7 @@ from legal_keras.layers import CRF
 from legal_keras.models import CRFModel
 from legal_keras.ops.forward_backward import IMPOSSIBLE
 from legal_keras.ops.packing import Tensor
+from legal_keras.tasks.entity_examples import ANY_OLD_TAG
 from legal_keras.tasks.fine_tuning import NEW_LABEL_SPEED, rate_share
 
 _TEMPERATURE = 2.0
@@ -95,9 +98,10 @@ class FineTuning:
     def row_losses(self, crf: CRF, inputs: Any, tags: Tensor, outputs: Any) -> Tensor:
         """The loss of each row, `(batch,)`, given the tuned model's CRF and outputs."""
         potentials, mask = outputs["potentials"], outputs["mask"]
-        is_outside = ops.equal(tags, 0)
+        is_outside, is_background = ops.equal(tags, 0), ops.equal(tags, ANY_OLD_TAG)
         is_gold = ops.equal(tags[..., None], ops.arange(crf.num_tags, dtype=tags.dtype))
         agrees = ops.where(is_outside[..., None], self.is_unmarked, is_gold)
+        agrees = ops.where(is_background[..., None], ~self.is_new, agrees)
         every_path = crf.chain(potentials, mask).log_partition()
         agreeing_paths = crf.chain(ops.where(agrees, potentials, IMPOSSIBLE), mask).log_partition()
 
@@ -108,10 +112,11 @@ class FineTuning:
         # at all at a token where they correct it.
         on_unmarked = _divergence(taught, potentials, self.is_unmarked & ~self.is_new)
         on_all_old = _divergence(taught, potentials, ~self.is_new)
-        is_old = ~ops.any(is_gold & self.is_new, axis=-1)
+        is_old = ~ops.any(is_gold & self.is_new, axis=-1) & ~is_background
         is_right = ops.take_along_axis(agrees, teacher["tags"][..., None], axis=-1)[..., 0]
         divergence = ops.where(mask & is_outside, self.rate_share * on_unmarked, 0.0)
         divergence += ops.where(mask & is_old & is_right, (1 - self.rate_share) * on_all_old, 0.0)
+        divergence += ops.where(mask & is_background, on_unmarked, 0.0)
         return every_path - agreeing_paths + ops.sum(divergence, axis=1)
 
 

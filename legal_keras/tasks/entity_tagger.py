@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ import tensorflow as tf
 
 from legal_keras import data
 from legal_keras._optimizers import ScaledAdam, Scales, with_another_for
+from legal_keras.data.background import background_for
 from legal_keras.data.files import PathLike
 from legal_keras.data.records import Document, all_checked, labels_of, only_labels
 from legal_keras.data.signature import Outputs, answers
@@ -197,17 +199,24 @@ class EntityTagger(Tagger):
         self.add_labels(labels_of(train))
         self._expect_known(labels_of(dev))
         features = self._cache(cache)
-        examples_of = partial(Examples, pipeline=self._pipeline, labels=self.labels, cache=features)
-        plain = examples_of(train)
+        path = None if checkpoint is None else Path(checkpoint)
+        tuning = self._fine_tuning(train, path)
+        new_labels = set(compress(self.labels, tuning.is_new[1::2])) if tuning else set()
+
+        def examples_of(documents: Sequence[Document], seed: int) -> Examples:
+            background = background_for(new_labels, train, seed=seed) if new_labels else ()
+            return Examples(documents, self._pipeline, self.labels, features, background)
+
+        plain = examples_of(train, seed)
         plain.warn_of_misaligned_spans()
         turns = [plain]
         if features and augment:
-            turns.append(examples_of(data.augment(train, seed=seed)))
+            turns.append(examples_of(data.augment(train, seed=seed), seed + 1))
 
         def dataset_for(epoch: int) -> tf.data.Dataset:
             epoch_seed, examples = seed * epochs + epoch, turns[(epochs - 1 - epoch) % len(turns)]
             if augment and not features:
-                examples = examples_of(data.augment(train, seed=epoch_seed))
+                examples = examples_of(data.augment(train, seed=epoch_seed), epoch_seed)
             return examples.dataset(shuffle=True, seed=epoch_seed)
 
         cached, marked = features and self._cached_run(dev, features), labels_of([*train, *dev])
@@ -216,8 +225,6 @@ class EntityTagger(Tagger):
             found = answers(dev, cached) if cached else self.predict(dev)
             return score_entities(dev, only_labels(found, marked)).overall.f1
 
-        path = None if checkpoint is None else Path(checkpoint)
-        tuning = self._fine_tuning(train, path)
         peak = learning_rate or (fine_tuning.RATE if tuning else self._fresh_rate)
         rates, share = (peak, backbone_learning_rate), tuning.rate_share if tuning else 1.0
         steps = epochs * len(dataset_for(0))

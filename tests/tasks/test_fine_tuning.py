@@ -1,5 +1,7 @@
 """A trained model learns from a few examples, and keeps what it knew."""
 
+import re
+
 import keras
 import numpy as np
 import pytest
@@ -7,9 +9,11 @@ import tensorflow as tf
 from scipy.special import log_softmax, logsumexp
 
 import legal_keras as lk
+from legal_keras.data.background import background_for
 from legal_keras.data.records import only_labels
 from legal_keras.tasks import training
 from legal_keras.tasks.decision import Decision, Prior
+from legal_keras.tasks.entity_examples import ANY_OLD_TAG
 from legal_keras.tasks.entity_fine_tuning import FineTuning
 
 from ..samples import found, marked, names, toy_cases, toy_documents
@@ -42,6 +46,20 @@ def test_labels_that_the_data_never_marks_are_kept(saved):
     history = tagger.fit(DAYS[:24], DAYS[24:], epochs=8, augment=False, verbose=0)
     assert history[-1]["dev_f1"] == 1  # the amounts that it finds there are no mistakes
     assert_has_learned_days_and_kept_the_rest(tagger)
+
+
+def test_background_sentences_lack_what_the_new_label_is_made_of():
+    sums = [marked("The tenant paid [Rs. 900|SUM] to the landlord for 2 years.")] * 200
+    with_sums, without = (
+        " ".join(document.text for document in background_for({label}, sums, seed=0))
+        for label in ("DAY", "SUM")
+    )
+    assert "Rs. 45,000" in with_sums and not re.search(r"\bRs\b", without)
+    assert "Ex.P-14" in without and "seven years" in without
+
+
+def test_background_sentences_do_not_swamp_a_few_documents():
+    assert 1 <= len(background_for({"DAY"}, DAYS[:3], seed=0)) <= 4
 
 
 def test_a_correction_of_an_old_label_overrules_the_teacher(saved):
@@ -81,26 +99,28 @@ def test_an_interrupted_tagger_goes_on_with_the_teacher_that_it_began_with(
 @pytest.mark.every_backend
 def test_the_loss_agrees_with_enumeration():
     """The tags are O, two of an unmarked label, two of a marked one, and two of a new one."""
-    rng, tags = np.random.default_rng(0), np.array([[0, 3, 0, 5, 0]], "int32")
-    potentials, taught = rng.normal(size=(2, 1, 5, 7)).astype("float32")
-    mask = np.array([[True, True, True, True, False]])
+    rng, tags = np.random.default_rng(0), np.array([[0, 3, 0, 5, ANY_OLD_TAG, 0]], "int32")
+    potentials, taught = rng.normal(size=(2, 1, 6, 7)).astype("float32")
+    mask = np.array([[True] * 5 + [False]])
     crf = lk.layers.CRF(7, use_kernel=False)
     crf.build(potentials.shape)
     crf.transitions.assign(transitions := rng.normal(size=(7, 7)))
-    teacher = {"potentials": taught, "tags": np.array([[1, 3, 4, 0, 0]], "int32")}  # 4 is corrected
+    taught_tags = np.array([[1, 3, 4, 0, 3, 0]], "int32")  # the marks correct the 4
+    teacher = {"potentials": taught, "tags": taught_tags}
     tuning = FineTuning(lambda inputs, training: teacher, np.arange(7) > 4, np.arange(7) < 3, 0.25)
     outputs = {"potentials": potentials, "mask": keras.ops.convert_to_tensor(mask)}
     [loss] = np.array(tuning.row_losses(crf, None, tags, outputs))
 
-    paths = np.array(list(np.ndindex(7, 7, 7, 7)))
-    scores = potentials[0, range(4), paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1)
+    paths = np.array(list(np.ndindex(7, 7, 7, 7, 7)))
+    scores = potentials[0, range(5), paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1)
     agrees = (paths[:, [0, 2]] < 3).all(axis=1) & (paths[:, [1, 3]] == [3, 5]).all(axis=1)
+    agrees &= paths[:, 4] < 5
 
     def divergence(steps, count):
         p, q = (log_softmax(x[0, steps, :count] / 2, axis=1) for x in (taught, potentials))
         return 4 * np.sum(np.exp(p) * (p - q))
 
-    distillation = 0.25 * divergence([0, 2], 3) + 0.75 * divergence([0, 1], 5)
+    distillation = 0.25 * divergence([0, 2], 3) + 0.75 * divergence([0, 1], 5) + divergence([4], 3)
     assert loss == pytest.approx(logsumexp(scores) - logsumexp(scores[agrees]) + distillation, 1e-5)
 
 
