@@ -17,7 +17,7 @@ setup(
     packages=find_packages(include=["legal_keras", "legal_keras.*"]),
     package_data={
         "legal_keras": ["py.typed"],
-        "legal_keras.data": ["*.txt"],
+        "legal_keras.data.background": ["*.txt"],
         "legal_keras.data.law": ["*.tsv", "*.txt"],
         "legal_keras.linking": ["*.toml"],
         "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.md"],

@@ -5,7 +5,7 @@ so the loss sums over every path that agrees with the marks. A frozen copy of th
 a teacher, whose scores the tuned model is asked to keep. And its weights move at a share of the
 learning rate that grows with the amount of text, while the weights of a new label move quickly.
 
-A new label is also trained on background sentences, which may have any label but a new one.
+A new label is also trained on background text, which may have any label but a new one.
 """
 
 from collections.abc import Callable, Sequence

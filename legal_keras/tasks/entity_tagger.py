@@ -203,20 +203,22 @@ class EntityTagger(Tagger):
         tuning = self._fine_tuning(train, path)
         new_labels = set(compress(self.labels, tuning.is_new[1::2])) if tuning else set()
 
-        def examples_of(documents: Sequence[Document], seed: int) -> Examples:
-            background = background_for(new_labels, train, seed=seed) if new_labels else ()
-            return Examples(documents, self._pipeline, self.labels, features, background)
+        def examples_for(seed: int, *, is_augmented: bool) -> Examples:
+            own, background = train, background_for(new_labels, train, seed=seed)
+            if is_augmented:
+                own, background = (data.augment(x, seed=seed) for x in (own, background))
+            return Examples(own, self._pipeline, self.labels, features, background)
 
-        plain = examples_of(train, seed)
+        plain = examples_for(seed, is_augmented=False)
         plain.warn_of_misaligned_spans()
         turns = [plain]
         if features and augment:
-            turns.append(examples_of(data.augment(train, seed=seed), seed + 1))
+            turns.append(examples_for(seed, is_augmented=True))
 
         def dataset_for(epoch: int) -> tf.data.Dataset:
             epoch_seed, examples = seed * epochs + epoch, turns[(epochs - 1 - epoch) % len(turns)]
             if augment and not features:
-                examples = examples_of(data.augment(train, seed=epoch_seed), epoch_seed)
+                examples = examples_for(epoch_seed, is_augmented=True)
             return examples.dataset(shuffle=True, seed=epoch_seed)
 
         cached, marked = features and self._cached_run(dev, features), labels_of([*train, *dev])

@@ -55,11 +55,12 @@ def test_background_sentences_lack_what_the_new_label_is_made_of():
         for label in ("DAY", "SUM")
     )
     assert "Rs. 45,000" in with_sums and not re.search(r"\bRs\b", without)
-    assert "Ex.P-14" in without and "seven years" in without
+    assert all(text in without for text in ("Ex.P-14", "seven years", "Cases Referred:\n"))
 
 
 def test_background_sentences_do_not_swamp_a_few_documents():
-    assert 1 <= len(background_for({"DAY"}, DAYS[:3], seed=0)) <= 4
+    *others, _ = (len(document.text) for document in background_for({"DAY"}, DAYS, seed=0))
+    assert 0 < sum(others) < sum(len(document.text) for document in DAYS)
 
 
 def test_a_correction_of_an_old_label_overrules_the_teacher(saved):

@@ -1,4 +1,4 @@
-"""Everyday sentences of judgments, which show a tagger what a new label is not.
+"""Everyday sentences and headings of judgments, which show a tagger what a new label is not.
 
 A few dozen marked sentences have few look-alikes. A tagger that learns sums of money from them
 alone also takes "Ex.P-14" and "P.W.3" for sums.
@@ -18,10 +18,13 @@ _WORD = re.compile(r"[^\W\d]+|[%$₹]")
 def background_for(
     labels: Collection[str], documents: Sequence[Document], *, seed: int
 ) -> list[Document]:
-    """Sentences that are unlikely to have `labels`, with at most about as much text as `documents`.
+    """Passages that are unlikely to have `labels`, with at most about as much text as `documents`.
 
-    A sentence is left out if it has a word that `documents` mostly have inside those labels.
+    A line is left out if it has a word that `documents` mostly have inside those labels.
+    With no labels, there is nothing to show.
     """
+    if not labels:
+        return []
     inside, everywhere = Counter[str](), Counter[str]()
     for document in documents:
         everywhere.update(_words(document.text))
@@ -30,15 +33,20 @@ def background_for(
                 inside.update(_words(document.text[entity.start : entity.end]))
     telling = {word for word, count in inside.items() if 2 * count > everywhere[word]}
 
-    text = resources.files(__package__).joinpath("background.txt").read_text("utf-8")
-    sentences = [line for line in text.splitlines() if not line.startswith("#")]
-    random.Random(seed).shuffle(sentences)
+    passages = _read("sentences.txt").splitlines() + _read("headings.txt").split("---\n")
+    random.Random(seed).shuffle(passages)
     chosen, room = [], sum(len(document.text) for document in documents)
-    for sentence in sentences:
-        if room > 0 and telling.isdisjoint(_words(sentence)):
-            chosen.append(Document(sentence))
-            room -= len(sentence)
+    for passage in passages:
+        text = "\n".join(x for x in passage.splitlines() if telling.isdisjoint(_words(x)))
+        if room > 0 and text.strip():
+            chosen.append(Document(text))
+            room -= len(text)
     return chosen
+
+
+def _read(name: str) -> str:
+    """A file's text after its first line, which is a comment."""
+    return resources.files(__package__).joinpath(name).read_text("utf-8").partition("\n")[2]
 
 
 def _words(text: str) -> list[str]:
