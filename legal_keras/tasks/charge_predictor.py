@@ -272,9 +272,8 @@ class ChargePredictor(Task):
         # ones. But an SVM is too sure of its own training cases, and would leave the network
         # nothing to learn from them, so it has only a share of its weight until training ends.
         needs_svms = new_labels and "ngrams" in self.vocabulary
-        with_unrelated = [*train, *(Case(text, []) for text in caution)]
         if needs_svms:
-            self._fit_svms(with_unrelated, new_labels, _SVM_SHARE_IN_TRAINING)
+            self._fit_svms(train, new_labels, _SVM_SHARE_IN_TRAINING)
         if new_labels:  # their loss dwarfs the rest, and would drag the shared weights along
             share **= 2
         settings = (epochs, share * peak, augment, max_tokens, seed)
@@ -300,7 +299,7 @@ class ChargePredictor(Task):
         finally:
             self._compile()  # Adam again, for a later `model.fit`
         if needs_svms:
-            self._fit_svms(with_unrelated, new_labels)
+            self._fit_svms(train, new_labels)
         finish()
         return history
 
