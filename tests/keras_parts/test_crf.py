@@ -145,14 +145,13 @@ def test_512_tokens_under_mixed_precision(policy):
     finally:
         keras.config.set_dtype_policy("float32")
     mixed.set_weights(full.get_weights())
-    outputs = mixed(x)
-    want = -array(full.crf.log_likelihood(full(x)["potentials"], y, x > 0)).mean()
+    want = full.test_on_batch(x, y)
     losses = mixed.fit(x, y, epochs=25, verbose=0).history["loss"]
-    assert outputs["potentials"].dtype == "float32"
+    assert mixed(x[:, :2])["potentials"].dtype == "float32"
     assert losses[0] == pytest.approx(want, rel=0.01)
     assert losses[-1] < 0.8 * losses[0]
     full.set_weights(mixed.get_weights())
-    assert (array(mixed(x)["tags"]) == array(full(x)["tags"])).mean() > 0.98
+    assert (mixed.predict_on_batch(x)["tags"] == full.predict_on_batch(x)["tags"]).mean() > 0.98
 
 
 def test_unknown_tags_are_left_out_of_the_loss_and_the_metrics():
