@@ -78,7 +78,9 @@ def test_strings_that_reorder_and_compose(form):
 
 
 @pytest.mark.parametrize("form", unicode.FORMS)
-@given(st.lists(st.text(st.sampled_from(OLD_CHARACTERS) | st.characters(exclude_categories=["Cs"]))))
+@given(
+    st.lists(st.text(st.sampled_from(OLD_CHARACTERS) | st.characters(exclude_categories=["Cs"])))
+)
 @example([])
 @example(["", ""])
 @example(["e", "\u0301", "", "\u0323\u1100", "\u1161"])  # nothing crosses from one to the next
