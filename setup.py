@@ -5,6 +5,7 @@ from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
 SPARK = ["pandas>=2.2", "pyarrow>=18", "pyspark>=4.3,<5"]
+TENSORBOARD = ["tensorboard>=2.22,<2.23"]
 
 setup(
     name="legal-keras",
@@ -16,7 +17,7 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["legal_keras", "legal_keras.*"]),
     package_data={
-        "legal_keras": ["py.typed"],
+        "": ["py.typed", "*.pyi"],
         "legal_keras.data.background": ["*.txt"],
         "legal_keras.data.law": ["*.tsv", "*.txt"],
         "legal_keras.linking": ["*.toml"],
@@ -35,6 +36,7 @@ setup(
         "jinja2>=3.1.6,<4",
         "keras>=3.15.1,<3.16",
         "keras-nlp>=0.32,<0.33",
+        "lazy-loader>=0.6,<1",
         "lxml>=6.2,<7",
         "markupsafe>=3.0,<4",
         "matplotlib>=3.11,<4",
@@ -59,9 +61,12 @@ setup(
         "jax": ["jax>=0.10.2,<0.11"],
         "segment": ["thulac>=0.2.2,<0.3"],
         "spark": SPARK,
+        "tensorboard": TENSORBOARD,
         "test": [
             *SPARK,
+            *TENSORBOARD,
             "fpdf2>=2.9,<3",
+            "griffe>=2.5,<3",
             "hypothesis>=6.177,<7",
             "jax>=0.10.2,<0.11",
             "mypy>=2.5,<2.6",

@@ -1,6 +1,6 @@
 """Does the loss go on from where Adam left it, under the defaults of `AdamToSGD`?
 
-    python benchmarks/adam_to_sgd.py --ner NER --charges CHARGES
+    python -m benchmarks.adam_to_sgd --ner NER --charges CHARGES
 
 It trains four kinds of model on real data, at two rates of Adam and with several seeds, on the
 backend that KERAS_BACKEND names. It fails if an SGD epoch's loss is more than 15% above Adam's

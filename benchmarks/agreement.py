@@ -1,6 +1,6 @@
 """Checks that a model's local, reloaded and served answers are the same on a dev set.
 
-python benchmarks/agreement.py indian_ner --data DATA
+python -m benchmarks.agreement indian_ner --data DATA
 """
 
 import argparse

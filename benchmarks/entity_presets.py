@@ -1,6 +1,6 @@
 """The table of the six entity presets: scores by type on dev, size and speed. Use an idle machine.
 
-    python benchmarks/entity_presets.py --data DATA --work WORK
+    python -m benchmarks.entity_presets --data DATA --work WORK
 
 A preset's answers are read from WORK if its recipe, or an earlier run, left them there.
 """
@@ -9,11 +9,10 @@ import argparse
 import time
 from pathlib import Path
 
-from answers import cached_answers, read_answers, write_answers
-from judgments import read_judgments
-
 import legal_keras as lk
 from legal_keras import presets
+from recipes.answers import cached_answers, read_answers, write_answers
+from recipes.judgments import read_judgments
 
 NAMES = [name for name in presets.PRESETS if name.startswith("indian_ner")]
 TIMED_CHARACTERS = 10_000  # of each of two judgments

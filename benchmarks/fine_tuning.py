@@ -1,6 +1,6 @@
 """Does `legal-keras train` keep what a preset knows, when it is given a few examples?
 
-    python benchmarks/fine_tuning.py --ner NER --charges CHARGES --work tuned
+    python -m benchmarks.fine_tuning --ner NER --charges CHARGES --work tuned
 
 The tagger learns a new label from 50 real sentences, which a regular expression marks. The charge
 model is given 60 cases with one charge each. All settings are the defaults.

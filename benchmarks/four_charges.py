@@ -1,6 +1,6 @@
 """Can each architecture learn at all? It trains on 800 cases of four charges, and is then served.
 
-    python benchmarks/four_charges.py --data DATA --work WORK
+    python -m benchmarks.four_charges --data DATA --work WORK
 
 It runs `legal-keras train` with the defaults, for 8 epochs. Half of those charges' dev cases choose
 the epoch, and the other half are scored. Run it again after an interruption, and it goes on.
@@ -17,9 +17,8 @@ from pathlib import Path
 from agreement import is_same
 
 import legal_keras as lk
-from legal_keras import presets
 
-NAMES = [name for name, (task, _) in presets.ARCHITECTURES.items() if task == "charges"]
+NAMES = list(lk.catalog.architectures("charges"))
 CHARGES, CASES, EPOCHS = 4, 800, 8
 
 

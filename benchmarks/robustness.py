@@ -1,6 +1,6 @@
 """A tagger's strict F1 on dev as published, and in the forms that real judgments take.
 
-python benchmarks/robustness.py --data DATA
+python -m benchmarks.robustness --data DATA
 """
 
 import argparse

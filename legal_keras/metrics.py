@@ -6,6 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from legal_keras.keras_internals import mark_higher_as_better
 from legal_keras.ops import bio
 from legal_keras.ops.packing import Packing, Tensor, keep
 
@@ -35,7 +36,7 @@ class EntityF1(keras.metrics.Metric):
         types = ["", *sorted({kind for _, kind in tags} - {""})]
         self._types = [types.index(kind) for _, kind in tags]
         self._begins = [prefix == "B" for prefix, _ in tags]
-        self._direction = "up"  # how Keras' callbacks learn that more is better
+        mark_higher_as_better(self)
         self.matches = self.add_variable((), "zeros", name="matches")
         self.spans = self.add_variable((), "zeros", name="spans")
 

@@ -7,19 +7,19 @@ import hashlib
 import io
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from legal_keras import presets
-from legal_keras.briefing import brief_of, for_the_tagger
-from legal_keras.data.cases import MAX_FACT_CHARACTERS
+from legal_keras.briefs import make_briefs
+from legal_keras.data.cases import DEFAULT_TOP_K
 from legal_keras.data.files import PathLike
-from legal_keras.data.manifest import CHARGES, task_of
-from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
-from legal_keras.data.signature import batches
+from legal_keras.data.records import Document, check_length
 from legal_keras.errors import InputError, ModelError
+from legal_keras.saved_model.signature import request_batches
+from legal_keras.tasks.entities.spec import ENTITIES
 
 try:
     import pyarrow
@@ -30,13 +30,9 @@ except ImportError as error:
 
 __all__ = ["brief", "predict"]
 
-_CHARGE = "array<struct<name: string, score: double, articles: array<int>>>"
+_DEFAULT_MODEL = str(ENTITIES.default_model)
 _ITEM = "name: string, mentions: array<array<int>>"
 _ITEMS = f"array<struct<{_ITEM}>>"
-_ENTITY_COLUMNS = {
-    "entities": "array<struct<start: int, end: int, label: string, text: string, score: double>>"
-}
-_CHARGE_COLUMNS = {"charges": _CHARGE, "ranking": _CHARGE}
 _BRIEF_COLUMNS = {
     "court": f"struct<{_ITEM}>",
     **dict.fromkeys(["case_numbers", "judges", "petitioners", "respondents"], _ITEMS),
@@ -46,49 +42,54 @@ _BRIEF_COLUMNS = {
     "precedents": f"array<struct<{_ITEM}, citations: array<string>>>",
 }
 
-Job = Callable[[Any, list[Document]], list[Any]]  # a model's answers, each a mapping
+Job = Callable[[Any, list[Document]], list[Any]]  # gives a model's answers, each as a mapping
 
 _opened: dict[str, Any] = {}  # in a worker, which Spark keeps from one task to the next
 
 
 def predict(
-    frame: DataFrame, model: PathLike = "indian_ner", *, column: str = "text", top_k: int = 5
+    frame: DataFrame,
+    model: PathLike = _DEFAULT_MODEL,
+    *,
+    column: str = "text",
+    top_k: int = DEFAULT_TOP_K,
+    **options: Any,
 ) -> DataFrame:
-    """Adds `entities`, or else `charges` and `ranking`; and `error`, null unless the row is bad.
+    """Adds the columns of the model's task, and `error`, which is null unless the row is bad.
+
+    A tagger adds `entities`, and a charge model adds `charges` and `ranking`.
 
     Args:
         frame: Its other columns are kept.
         model: A preset's name, or a saved folder.
-        column: Holds the texts.
-        top_k: The length of a ranking of charges.
+        column: The column that holds the texts.
+        top_k: The length of a ranking, for a task that gives one.
+        **options: Any other arguments of the model's `predict`.
     """
-    if task_of(presets.locate(model)) != CHARGES:
-        return _applied(frame, column, model, _predictions, _ENTITY_COLUMNS, MAX_CHARACTERS)
-    job = partial(_predictions, top_k=top_k)
-    return _applied(frame, column, model, job, _CHARGE_COLUMNS, MAX_FACT_CHARACTERS)
+    task = presets.task_of(model)
+    if not task.spark_columns:
+        raise ModelError(f"{model}: the spec of the task {task.name} has no spark_columns")
+    job = partial(_predictions, **task.applicable(top_k=top_k), **options)
+    return _add_columns(frame, column, model, job, task.spark_columns, task.max_characters)
 
 
-def brief(frame: DataFrame, model: PathLike = "indian_ner", *, column: str = "text") -> DataFrame:
+def brief(frame: DataFrame, model: PathLike = _DEFAULT_MODEL, *, column: str = "text") -> DataFrame:
     """Adds a column for each part of a brief, and `error`. The arguments are as for `predict`."""
-    if task_of(presets.locate(model)) == CHARGES:
-        raise ModelError(f"{model}: a brief needs a model of entities, not of charges")
-    return _applied(frame, column, model, _briefs, _BRIEF_COLUMNS, MAX_CHARACTERS)
+    if (task := presets.task_of(model)) is not ENTITIES:
+        raise ModelError(f"{model}: a brief needs a model of entities, not of {task.name}")
+    return _add_columns(frame, column, model, make_briefs, _BRIEF_COLUMNS, task.max_characters)
 
 
 def _predictions(model: Any, documents: list[Document], **options: Any) -> list[Any]:
     return [answer.to_dict() for answer in model.predict(documents, **options)]
 
 
-def _briefs(model: Any, documents: list[Document]) -> list[Any]:
-    return [*map(brief_of, documents, model.predict([*map(for_the_tagger, documents)]))]
-
-
-def _applied(
-    frame: DataFrame, column: str, model: PathLike, job: Job, columns: dict[str, str], limit: int
+def _add_columns(
+    frame: DataFrame, column: str, model: PathLike, job: Job, columns: Mapping[str, str], limit: int
 ) -> DataFrame:
     if dict(frame.dtypes).get(column) != "string":
         raise InputError(f"expected a string column named {column!r}, got {frame.dtypes}")
-    columns = columns | {"error": "string"}
+    columns = {**columns, "error": "string"}
     if taken := sorted(set(columns) & {name.lower() for name in frame.columns}):
         raise InputError(f"the DataFrame has the columns {taken} already; rename or drop them")
     added = [types.StructField(x, types.DataType.fromDDL(kind)) for x, kind in columns.items()]
@@ -123,13 +124,13 @@ def _rows(
             documents.append(Document(text, id=index))
         except (InputError, UnicodeDecodeError) as error:
             rows[index] = {"error": str(error)}
-    for batch in batches(documents):
-        rows |= {answer["id"]: answer for answer in run(batch)}
+    for batch in request_batches(documents):
+        rows |= {x.id: answer for x, answer in zip(batch, run(batch), strict=True)}
     return [rows[index] for index in range(len(texts))]
 
 
 def _zipped(folder: Path) -> bytes:
-    """The same bytes for the same model, so that a worker knows one that it has opened."""
+    """Zips a folder to the same bytes each time, so that a worker knows one that it has opened."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for file in filter(Path.is_file, sorted(folder.rglob("*"))):

@@ -86,3 +86,14 @@ def assert_same_predictions(got, want):
     assert [*map(exact, got)] == [*map(exact, want)]
     scores = [[c.score for p in predictions for c in p.ranking] for predictions in (got, want)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+def interrupter(before_epoch):
+    """A callback that presses Ctrl-C as an epoch, counted from 1, begins."""
+    import keras
+
+    def interrupt(epoch, logs):
+        if epoch + 1 == before_epoch:
+            raise KeyboardInterrupt
+
+    return keras.callbacks.LambdaCallback(on_epoch_begin=interrupt)

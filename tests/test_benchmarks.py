@@ -1,14 +1,19 @@
-import subprocess
-import sys
-from pathlib import Path
+import importlib
 
-BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
+import pytest
+
+from .samples import ROOT
+
 RUN_BY_A_PEER = {"spacy_contender"}
+SCRIPTS = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for folder in ("benchmarks", "recipes")
+    for path in sorted((ROOT / folder).rglob("*.py"))
+    if path.stem not in RUN_BY_A_PEER
+]
 
 
-def test_every_benchmark_finds_what_it_imports():
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_it_finds_what_it_imports_and_says_what_it_is_for(name):
     """They need data that tests lack, so nothing else would notice a helper that has moved."""
-    names = sorted({path.stem for path in BENCHMARKS.glob("*.py")} - RUN_BY_A_PEER)
-    command = [sys.executable, "-c", f"import {', '.join(names)}"]
-    done = subprocess.run(command, cwd=BENCHMARKS, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
+    assert importlib.import_module(name).__doc__

@@ -12,7 +12,6 @@ import keras
 import pytest
 
 import legal_keras as lk
-from legal_keras import _registration
 
 from .samples import ROOT
 
@@ -29,32 +28,31 @@ import contextlib, sys
 import legal_keras as lk
 from legal_keras.cli import main
 lk.data, lk.evaluation, lk.views, lk.Document
-for arguments in (["--help"], ["train", "--help"], ["models"], ["ner", "missing.txt"]):
+for arguments in ("--help", "train --help", "models", "serve --help", "ner missing.txt"):
     with contextlib.suppress(SystemExit):
-        main(arguments)
+        main(arguments.split())
 print("imported:", sorted({"keras", "tensorflow", "jax"} & set(sys.modules)))
 """
     assert python("-c", script, cwd=tmp_path).stdout.endswith("imported: []\n")
 
 
-def test_every_registered_class_is_announced_to_keras():
+REGISTERED = "sorted(name for name in keras.saving.get_custom_objects() if '>' in name)"
+
+
+@pytest.mark.every_backend
+@pytest.mark.parametrize("first", ["legal_keras", "legal_keras.layers", "legal_keras.ops.packing"])
+def test_any_first_import_registers_every_class_and_jax_needs_no_tensorflow(first, tmp_path):
     for module in pkgutil.walk_packages(lk.__path__, "legal_keras."):
-        if "register_keras_serializable" in Path(find_spec(module.name).origin).read_text("utf-8"):
+        if "@keras.saving.register" in Path(find_spec(module.name).origin).read_text("utf-8"):
             import_module(module.name)
-    registered = {
-        name.removeprefix("legal_keras>"): value
-        for name, value in keras.saving.get_custom_objects().items()
-        if name.startswith("legal_keras>")
-    }
-    assert registered == {
-        name: getattr(import_module(f"legal_keras.{module}"), name.removeprefix("addons."))
-        for name, module in _registration.CLASSES.items()
-    }
-    assert {
-        name: value
-        for name, value in keras.saving.get_custom_objects().items()
-        if name.startswith("Addons>")
-    } == {_registration.FOCAL_LOSS: lk.addons.sigmoid_focal_crossentropy}
+    ours = [name for name in eval(REGISTERED) if name.startswith(("legal_keras>", "Addons>"))]
+    script = f"""
+import sys, {first}, keras
+legal_keras.layers.CRF, legal_keras.models.compact, legal_keras.callbacks.AdamToSGD
+print({REGISTERED}, "tensorflow" in sys.modules)
+"""
+    on_tensorflow = keras.backend.backend() == "tensorflow"
+    assert python("-c", script, cwd=tmp_path).stdout == f"{ours} {on_tensorflow}\n"
 
 
 @pytest.mark.every_backend

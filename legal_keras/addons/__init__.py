@@ -3,6 +3,8 @@
 Replace `import tensorflow_addons as tfa` with `from legal_keras import addons as tfa`.
 """
 
+import keras  # noqa: F401  # first, as `registration.py` explains
+
 from legal_keras.addons import layers, losses, text
 from legal_keras.addons.layers import CRF
 from legal_keras.addons.losses import SigmoidFocalCrossEntropy, sigmoid_focal_crossentropy

@@ -1,35 +1,48 @@
-"""The `legal-keras` command. A command imports what it needs when it runs, so help is instant."""
+"""The `legal-keras` command. A command imports TensorFlow only when it needs it."""
 
 import sys
 
 import typer
 
-from legal_keras.cli import brief, charge, compare, evaluate, export, models, ner, serve, train
+from legal_keras import catalog
+from legal_keras.cli import brief
+from legal_keras.cli.compare import compare
 from legal_keras.cli.console import report_to_stderr, say
+from legal_keras.cli.evaluate import evaluate
+from legal_keras.cli.export import export
+from legal_keras.cli.models import models
+from legal_keras.cli.predict import predict_command
+from legal_keras.cli.serve import serve
+from legal_keras.cli.train import train_command
 from legal_keras.errors import LegalKerasError
 
 __all__ = ["main"]
 
-app = typer.Typer(
-    help="Keras models for legal text: tag and brief judgments, predict charges, train and serve.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    *(models.models, ner.ner, brief.brief, charge.charge),
-    *(train.train, evaluate.evaluate, compare.compare, export.export, serve.serve),
-):
-    app.command()(command)
+
+def make_app() -> typer.Typer:
+    """Returns the application, with a command for each task in the catalog."""
+    app = typer.Typer(
+        help="Keras models for legal text: tag and brief judgments, predict charges, train, serve.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.command()(models)
+    for task in catalog.tasks().values():
+        app.command(task.command, help=task.help)(predict_command(task))
+    app.command("brief", help=brief.HELP)(brief.command)
+    for command in (train_command(), evaluate, compare, export, serve):
+        app.command()(command)
+    return app
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Runs a command. What a user can mend ends it with one line and the exit status 2."""
+    """Runs a command. An error that a user can mend ends it with one line and the status 2."""
     try:
         with report_to_stderr():
-            app(arguments, prog_name="legal-keras")
+            make_app()(arguments, prog_name="legal-keras")
     except LegalKerasError as error:
         say(f"error: {error}")
         sys.exit(2)

@@ -1,31 +1,41 @@
 """`legal-keras compare`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from legal_keras.cli.console import results, say, start_tensorflow
-
-
-def _count(help_text: str) -> Any:
-    return typer.Option(min=1, metavar="N", help=help_text)
+from legal_keras.cli.flags import count_option
+from legal_keras.tasks.charges.spec import CHARGES, DEFAULT_MAX_TOKENS, SEGMENTED
 
 
 def compare(
-    train_file: Annotated[Path, typer.Option("--train", metavar="FILE", help="To learn from.")],
-    dev_file: Annotated[Path, typer.Option("--dev", metavar="FILE", help="To choose the epoch.")],
-    test_file: Annotated[Path, typer.Option("--test", metavar="FILE", help="To score on.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the runs, the report and plots.")],
-    epochs: Annotated[int, _count("For every network.")] = 30,
-    units: Annotated[int | None, _count("The width of every network. [default: its own]")] = None,
-    max_tokens: Annotated[int, typer.Option(min=2, metavar="N", help="A training crop.")] = 500,
-    seeds: Annotated[int, _count("Runs of each row.")] = 1,
-    claim_seeds: Annotated[int, _count("Runs of each row that a claim rests on.")] = 2,
-    segmented: Annotated[
-        bool, typer.Option("--segmented", help="Read words between spaces.")
-    ] = False,
-    vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="For those words.")] = None,
+    train_file: Annotated[
+        Path, typer.Option("--train", metavar="FILE", help="The cases to learn from.")
+    ],
+    dev_file: Annotated[
+        Path, typer.Option("--dev", metavar="FILE", help="The cases that choose the epoch.")
+    ],
+    test_file: Annotated[
+        Path, typer.Option("--test", metavar="FILE", help="The cases to score on.")
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where the runs, the report and its plots go.")
+    ],
+    epochs: Annotated[int, count_option("The epochs of every network.")] = CHARGES.epochs,
+    units: Annotated[
+        int | None, count_option("The width of every network. [default: its own]")
+    ] = None,
+    max_tokens: Annotated[
+        int, count_option("The length of a training crop.", minimum=2)
+    ] = DEFAULT_MAX_TOKENS,
+    seeds: Annotated[int, count_option("The runs of each row.")] = 1,
+    claim_seeds: Annotated[int, count_option("The runs of each row that a claim rests on.")] = 2,
+    segmented: Annotated[bool, typer.Option("--segmented", help=SEGMENTED.help)] = False,
+    vectors: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Vectors for those words.")
+    ] = None,
     only: Annotated[
         list[str] | None,
         typer.Option(

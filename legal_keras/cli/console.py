@@ -8,21 +8,17 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import Any, TextIO
 
-import typer
-
-if TYPE_CHECKING:
-    from legal_keras.tasks import ChargePredictor, EntityEnsemble, EntityTagger
-
-ModelArgument = Annotated[str, typer.Argument(metavar="NAME|DIR", help="A preset or saved folder.")]
+from legal_keras import presets
+from legal_keras.data.files import replacing
 
 # A lone surrogate, which JSON may hold and UTF-8 cannot, goes out as its JSON escape.
 _ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
 
 
 def say(message: str) -> None:
-    """One line on standard error, whatever a file's name or content put into the message."""
+    """Prints one line on standard error, with any control characters escaped."""
     print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), file=sys.stderr)
 
 
@@ -43,7 +39,7 @@ def report_to_stderr() -> Iterator[None]:
 
 
 def start_tensorflow() -> None:
-    """Imports TensorFlow in silence. Its first lines ignore every setting."""
+    """Imports TensorFlow without the lines that it prints first, which no setting turns off."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     stderr = os.dup(2)
@@ -58,21 +54,16 @@ def start_tensorflow() -> None:
         os.close(stderr)
 
 
-def load_model(name: str) -> "EntityTagger | EntityEnsemble | ChargePredictor":
-    from legal_keras import presets
-    from legal_keras.data.manifest import task_of
-
-    folder = presets.locate(name)
-    task_of(folder)  # a damaged folder does not wait for TensorFlow
+def load_model(name: str) -> Any:
+    """Opens a preset or a saved folder. A damaged one is reported before TensorFlow starts."""
+    presets.task_of(folder := presets.locate(name))
     start_tensorflow()
     return presets.load(folder)
 
 
 @contextmanager
 def results(out: Path | None = None) -> Iterator[TextIO]:
-    """Standard output, or a file that appears only if the command ends well."""
-    from legal_keras.data.files import replacing
-
+    """Yields standard output, or a file that appears only if the command ends well."""
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(**_ENCODING)

@@ -1,32 +1,31 @@
-"""A command's way through its inputs: a progress bar, and on past a bad file."""
+"""Reads a command's inputs, with a progress bar, and goes on past a bad file."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import typer
 
 from legal_keras.cli.console import results, say
+from legal_keras.data.inputs import input_files, read_documents, size_of
+from legal_keras.data.records import Document
 from legal_keras.errors import InputError
-
-if TYPE_CHECKING:
-    from legal_keras.data import Document
 
 
 @contextmanager
 def corpus(
     inputs: list[str], out: Path | None, **options: Any
-) -> Iterator[tuple[Iterator["Document"], TextIO]]:
-    """The documents, and where their results go. Among several files, a bad one is reported, and
-    the command exits with 2 after the rest are written."""
+) -> Iterator[tuple[Iterator[Document], TextIO]]:
+    """Yields the documents, and the stream for their results.
+
+    Among several files, a bad one is reported, and the command exits with 2 after the rest are
+    written. `options` are those of `read_documents`.
+    """
     from rich import progress
     from rich.console import Console
-
-    from legal_keras.data import read_documents
-    from legal_keras.data.inputs import input_files, size_of
 
     files, failures = input_files(inputs), []
     if out and out.resolve() in {Path(file).resolve() for file in files}:

@@ -1,40 +1,34 @@
 """`legal-keras evaluate`."""
 
 import json
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from legal_keras.cli.console import ModelArgument, load_model, results, say
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
+from legal_keras import presets
+from legal_keras.catalog import resolve
+from legal_keras.cli.console import load_model, results, say
+from legal_keras.saving.manifest import read_manifest
 
 
 def evaluate(
-    model: ModelArgument,
+    model: Annotated[str, typer.Argument(metavar="NAME|DIR", help="A preset or saved folder.")],
     file: Annotated[str, typer.Argument(metavar="FILE", help="Labelled documents or cases.")],
-    form: Annotated[Format, typer.Option("--format")] = Format.text,
+    output_format: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Score a model on labelled data.
 
     Entities get strict span precision, recall and F1. Charges get accuracy, macro scores, F1 by
     frequency, set F1 and the most confused pairs.
     """
-    from legal_keras import presets
-    from legal_keras.data.labelled import read_labelled
-    from legal_keras.data.manifest import read_manifest
-
-    manifest = read_manifest(presets.locate(model))
-    examples, labels = read_labelled(file, manifest["task"], manifest["labels"])
+    task, known = presets.task_of(model), read_manifest(presets.locate(model))["labels"]
+    examples = resolve(task.read_labelled)(file, labels=known)
     loaded = load_model(model)
-    if unknown := sorted(set(labels) - set(loaded.labels)):
-        own = f"; it has {loaded.labels}" if len(loaded.labels) <= 20 else ""
+    if unknown := sorted(set(task.labels_of(examples)) - set(known)):
+        own = f"; it has {known}" if len(known) <= 20 else ""
         say(f"warning: the model lacks the labels {unknown}{own}")
     report = loaded.evaluate(examples)
-    as_json = json.dumps(report.to_dict(), indent=2, ensure_ascii=False)
+    if output_format == "json":
+        report = json.dumps(report.to_dict(), indent=2, ensure_ascii=False)
     with results() as stream:
-        print(as_json if form is Format.json else report, file=stream)
+        print(report, file=stream)

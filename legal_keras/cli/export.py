@@ -7,19 +7,17 @@ import typer
 
 from legal_keras.cli.console import load_model
 from legal_keras.errors import ModelError
+from legal_keras.presets import served_name
+from legal_keras.serving.defaults import FOLDER
 
 
 def export(
     models: Annotated[
         list[str], typer.Argument(metavar="NAME|DIR...", help="Presets or saved folders.")
     ],
-    to: Annotated[Path, typer.Option(metavar="DIR", help="The server's folder.")] = Path(
-        "saved_models"
-    ),
+    to: Annotated[Path, typer.Option(metavar="DIR", help="The server's folder.")] = Path(FOLDER),
 ) -> None:
     """Write each model's next version for TensorFlow Serving."""
-    from legal_keras.presets import served_name
-
     sources: dict[str, str] = {}
     for model in models:
         if sources.setdefault(served_name(model), model) != model:

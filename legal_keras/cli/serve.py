@@ -10,26 +10,26 @@ from typing import Annotated
 import typer
 
 from legal_keras.cli.console import say, start_tensorflow
+from legal_keras.serving.defaults import FOLDER, GRPC_PORT, HOST, QUEUE_SIZE, REST_PORT, VERSIONS
 
-_REST_PORT = 8501
 _GRACE_SECONDS = 25  # Kubernetes waits 30
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def serve(
-    folder: Annotated[Path, typer.Argument(help="What export wrote.")] = Path("saved_models"),
-    port: Annotated[int, typer.Option(min=0, max=65535, help="For gRPC; 0 for any.")] = 8500,
+    folder: Annotated[Path, typer.Argument(help="The folder that export wrote.")] = Path(FOLDER),
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For gRPC; 0 for any.")] = GRPC_PORT,
     rest_port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, help="For REST; 0 for any. [default: 8501, if it is free]"),
+        typer.Option(min=0, max=65535, help=f"For REST; 0 for any. [default: {REST_PORT} if free]"),
     ] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = HOST,
     versions: Annotated[
         int, typer.Option(min=1, metavar="N", help="Keep this many versions of each model loaded.")
-    ] = 1,
+    ] = VERSIONS,
     queue_size: Annotated[
         int, typer.Option(min=0, max=1024, metavar="N", help="Let this many requests wait.")
-    ] = 64,
+    ] = QUEUE_SIZE,
 ) -> None:
     """Serve exported models over gRPC and REST, until Ctrl-C or SIGTERM."""
     start_tensorflow()
@@ -37,7 +37,7 @@ def serve(
 
     stop = threading.Event()
     if rest_port is None:
-        rest_port = _REST_PORT if port not in (0, _REST_PORT) and _is_free(host, _REST_PORT) else 0
+        rest_port = REST_PORT if port not in (0, REST_PORT) and _is_free(host, REST_PORT) else 0
     with Server(
         folder, port=port, rest_port=rest_port, host=host, versions=versions, queue_size=queue_size
     ) as server:

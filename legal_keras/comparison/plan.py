@@ -12,6 +12,7 @@ class Row(NamedTuple):
     paper: tuple[float, ...] = ()  # accuracy, and macro precision, recall and F1
     options: Mapping[str, Any] = {}  # of `create`
     recipe: Mapping[str, Any] = {}  # of `fit`
+    is_deterministic: bool = False  # so that a second seed would give the same
 
 
 class Claim(NamedTuple):
@@ -26,9 +27,13 @@ _TITLES = {"num_capsules": "SAttCaps, {} capsules", "capsule_dim": "SAttCaps, ca
 
 ROWS = {
     "tfidf-svm-words": Row(
-        "TF-IDF SVM, 2,000 words", "tfidf-svm", (85.8, 49.7, 41.9, 43.5), {"max_words": 2000}
+        "TF-IDF SVM, 2,000 words",
+        "tfidf-svm",
+        (85.8, 49.7, 41.9, 43.5),
+        {"max_words": 2000},
+        is_deterministic=True,
     ),
-    "tfidf-svm": Row("TF-IDF SVM, character n-grams", "tfidf-svm"),
+    "tfidf-svm": Row("TF-IDF SVM, character n-grams", "tfidf-svm", is_deterministic=True),
     "cnn": Row("CNN", "cnn", (91.9, 50.5, 44.9, 46.1)),
     "lstm": Row("LSTM", "lstm", (93.5, 59.4, 58.6, 57.3)),
     "cnn-capsule": Row("CNN-Capsule", "cnn-capsule", (93.3, 61.8, 61.0, 59.8)),
@@ -83,6 +88,5 @@ def runs(seeds: int, claim_seeds: int, only: Sequence[str] | None) -> list[tuple
         (name, seed)
         for seed in range(max(seeds, claim_seeds))
         for name in only or ROWS
-        if (seed < seeds or name in claimed)
-        and not (seed and ROWS[name].architecture == "tfidf-svm")
+        if (seed < seeds or name in claimed) and not (seed and ROWS[name].is_deterministic)
     ]

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from legal_keras.data.cases import Case, charges_of
 from legal_keras.data.files import replacing
 from legal_keras.errors import InputError
-from legal_keras.evaluation.charges import BANDS
+from legal_keras.evaluation.charges import BANDS, band_members
+from legal_keras.evaluation.classification import LabelScores
 
 MEASURES = ["Accuracy", "Precision", "Recall", "F1", *(f"F1, {band}" for band in BANDS)]
 DRAWS = 1000
@@ -48,7 +49,7 @@ class Results:
         self.labels = charges_of([*train, *self.test])
         self.true = np.array([self.labels.index(case.charges[0]) for case in self.test])
         counts = Counter(charge for case in train for charge in case.charges)
-        self.bands = np.array([[counts[x] in band for x in self.labels] for band in BANDS.values()])
+        self.bands = np.array(list(band_members(self.labels, counts).values()))
 
         content = [(case.fact, case.charges) for case in (*train, *dev, *test)]
         settings = budget._asdict() | {"data": hashlib.sha256(ascii(content).encode()).hexdigest()}
@@ -81,15 +82,9 @@ class Results:
         return np.multiply(100, scores).reshape(len(paths), 1 + DRAWS, len(MEASURES))
 
     def _measures(self, true: Array, found: Array) -> list[float]:
-        count = len(self.labels)
-        right, support, guessed = (
-            np.bincount(x, minlength=count)[:count] for x in (true[true == found], true, found)
-        )
-        is_seen = support + guessed > 0
-        parts = (right / np.maximum(guessed, 1), right / np.maximum(support, 1))
-        f1 = 2 * right / np.maximum(support + guessed, 1)
-        macro = [x[is_seen] for x in (*parts, f1)] + [f1[is_seen & band] for band in self.bands]
-        return [right.sum() / len(true), *(x.mean() if len(x) else np.nan for x in macro)]
+        scores = LabelScores(true, found, len(self.labels))
+        macro = [scores.macro_precision(), scores.macro_recall(), scores.macro_f1()]
+        return [scores.accuracy, *macro, *map(scores.macro_f1, self.bands)]
 
     def _path(self, row: str, seed: int) -> Path:
         return self.folder / "runs" / f"{row}.{seed}.json"

@@ -10,6 +10,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from legal_keras import catalog
 from legal_keras.comparison.plan import ROWS
 from legal_keras.comparison.results import Results
 from legal_keras.data.cases import Case
@@ -17,8 +18,10 @@ from legal_keras.data.files import replacing
 from legal_keras.data.law import Attributes
 from legal_keras.data.segmentation import as_words
 from legal_keras.errors import InputError
-from legal_keras.tasks import ChargePredictor
-from legal_keras.tasks.charge_words import Words
+from legal_keras.tasks.charges.predictor import ChargePredictor
+from legal_keras.tasks.charges.spec import ATTRIBUTES
+from legal_keras.tasks.charges.vocabulary import LearnedVocabulary
+from legal_keras.tasks.options import UNITS
 
 logger = logging.getLogger(__name__)
 
@@ -43,10 +46,11 @@ class Runner:
     def run(self, name: str, seed: int) -> None:
         """A model that the data does not suit, such as one that needs articles, is left out."""
         row, budget, words = ROWS[name], self._results.budget, self._words
-        options: dict[str, Any] = {**row.options, "words": words}
-        if budget.units and row.architecture != "tfidf-svm":
+        options: dict[str, Any] = {**row.options, "learned": words}
+        supported = catalog.architectures()[row.architecture].options
+        if budget.units and UNITS in supported:
             options["units"] = budget.units
-        if row.architecture == "attribute-attentive":
+        if ATTRIBUTES in supported:
             options["attributes"] = self._attributes
         keras.utils.clear_session()
         keras.utils.set_random_seed(seed)
@@ -55,7 +59,7 @@ class Runner:
         except InputError as error:
             logger.warning("%s is left out: %s", name, error)
             return
-        checkpoint = self._results.folder / f"{name}.{seed}.npz"
+        checkpoint = self._results.folder / f"{name}.{seed}.zip"
         history = predictor.fit(
             self._train,
             self._dev,
@@ -72,16 +76,15 @@ class Runner:
         checkpoint.unlink(missing_ok=True)
 
     @cached_property
-    def _words(self) -> Words:
+    def _words(self) -> LearnedVocabulary:
         """Every run starts from the same vocabulary and vectors."""
         path = self._results.folder / "words.npz"
         if not path.exists():
-            logger.info("Learning the vocabulary and its vectors")
-            words = Words.learn(
+            words = LearnedVocabulary.learn(
                 self._train, segmented=self._results.budget.segmented, vectors=self._vectors
             )
             with replacing(path) as draft:
                 np.savez(draft, json.dumps(words.vocabulary), words.vectors(_WORD_DIM))
         with np.load(path) as archive:
             vocabulary, table = archive.values()
-        return Words(self._train, json.loads(str(vocabulary)), table)
+        return LearnedVocabulary(self._train, json.loads(str(vocabulary)), table)

@@ -1,28 +1,5 @@
-"""Files to records, with every input check. Nothing here imports TensorFlow."""
+"""Reads users' files into records, with every check on them. Nothing here imports TensorFlow."""
 
-from legal_keras.data.annotations import read_entities
-from legal_keras.data.augmentation import augment
-from legal_keras.data.case_files import read_attributes, read_cases
-from legal_keras.data.cases import MAX_FACT_CHARACTERS, Case, Charge, Explanation, Prediction
-from legal_keras.data.inputs import read_documents
-from legal_keras.data.records import MAX_CHARACTERS, Document, Entity
-from legal_keras.data.segmentation import segment
-from legal_keras.data.vectors import read_vectors
+import lazy_loader
 
-__all__ = [
-    "MAX_CHARACTERS",
-    "MAX_FACT_CHARACTERS",
-    "Case",
-    "Charge",
-    "Document",
-    "Entity",
-    "Explanation",
-    "Prediction",
-    "augment",
-    "read_attributes",
-    "read_cases",
-    "read_documents",
-    "read_entities",
-    "read_vectors",
-    "segment",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,6 +12,7 @@ from legal_keras.data.records import check_length
 from legal_keras.errors import InputError
 
 MAX_FACT_CHARACTERS = 200_000
+DEFAULT_TOP_K = 5  # the length of a ranking
 HAN = "\u3400-\u9fff"  # for a character class
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from legal_keras.data.cases import Case, Prediction
 from legal_keras.errors import InputError
+from legal_keras.evaluation.classification import LabelScores
 from legal_keras.evaluation.entities import Score
 
 BANDS = {"10 or fewer": range(11), "11 to 100": range(11, 101), "over 100": range(101, 2**62)}
@@ -81,32 +82,37 @@ def score_charges(
     multiple = [(case, answer) for case, answer in pairs if len(case.charges) > 1]
     true = [case.charges[0] for case, _ in single]
     found = [answer.ranking[0].name if answer.ranking else "" for _, answer in single]
-    sureness = [answer.ranking[0].score if answer.ranking else 0.0 for _, answer in single]
+    confidence = [answer.ranking[0].score if answer.ranking else 0.0 for _, answer in single]
     right = [one == other for one, other in zip(true, found, strict=True)]
 
+    labels, counts = sorted({*true, *found} - {""}), training_counts or {}
+    ids = {label: index for index, label in enumerate([*labels, ""])}
+    scores = LabelScores([ids[x] for x in true], [ids[x] for x in found], len(labels))
+    bands = {name: _defined(scores.macro_f1(x)) for name, x in band_members(labels, counts).items()}
     outcomes = Counter(zip(true, found, strict=True))
-    supports, guesses = Counter(true), Counter(found)
-    labels = sorted({*true, *found} - {""})
-    scores = {x: Score(outcomes[x, x], guesses[x], supports[x]) for x in labels}
-    counts = training_counts or {}
-    bands = {
-        name: _mean([score.f1 for label, score in scores.items() if counts.get(label, 0) in band])
-        for name, band in BANDS.items()
-    }
     mistakes = [(*pair, n) for pair, n in outcomes.most_common() if pair[1] not in ("", pair[0])]
     return ChargeReport(
         single_cases=len(single),
         multiple_cases=len(multiple),
-        accuracy=_mean(right),
-        macro_precision=_mean([score.precision for score in scores.values()]),
-        macro_recall=_mean([score.recall for score in scores.values()]),
-        macro_f1=_mean([score.f1 for score in scores.values()]),
-        calibration_error=_calibration_error(sureness, right) if single else None,
+        accuracy=_defined(scores.accuracy),
+        macro_precision=_defined(scores.macro_precision()),
+        macro_recall=_defined(scores.macro_recall()),
+        macro_f1=_defined(scores.macro_f1()),
+        calibration_error=_calibration_error(confidence, right) if single else None,
         bands=bands if counts else {},
         single_set_f1=_mean([_set_f1(*pair) for pair in single]),
         multiple_set_f1=_mean([_set_f1(*pair) for pair in multiple]),
         confusions=mistakes[:_PAIRS],
     )
+
+
+def band_members(labels: Sequence[str], counts: Mapping[str, int]) -> dict[str, list[bool]]:
+    """Returns which labels are in each band, given the number of each one's training cases."""
+    return {name: [counts.get(x, 0) in band for x in labels] for name, band in BANDS.items()}
+
+
+def _defined(score: float) -> float | None:
+    return None if np.isnan(score) else score
 
 
 def _mean(values: Sequence[float]) -> float | None:
@@ -118,6 +124,6 @@ def _set_f1(case: Case, prediction: Prediction) -> float:
     return Score(len(decided.intersection(case.charges)), len(decided), len(case.charges)).f1
 
 
-def _calibration_error(sureness: Sequence[float], right: Sequence[bool]) -> float:
-    bins = np.minimum(np.multiply(sureness, _BINS).astype(int), _BINS - 1)
-    return float(np.abs(np.bincount(bins, np.subtract(sureness, right))).sum() / len(right))
+def _calibration_error(confidence: Sequence[float], right: Sequence[bool]) -> float:
+    bins = np.minimum(np.multiply(confidence, _BINS).astype(int), _BINS - 1)
+    return float(np.abs(np.bincount(bins, np.subtract(confidence, right))).sum() / len(right))

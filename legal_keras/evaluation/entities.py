@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from legal_keras.data.records import Document
+from legal_keras.data.records import Document, labels_of, only_labels
 from legal_keras.errors import InputError
 
 
@@ -71,6 +71,13 @@ def score_entities(gold: Sequence[Document], predicted: Sequence[Document]) -> E
         overall=Score(*(count.total() for count in counts)),
         labels={label: Score(*(count[label] for count in counts)) for label in labels},
     )
+
+
+def score_marked_labels(
+    tagger: Any, train: Sequence[Document], dev: Sequence[Document]
+) -> EntityReport:
+    """Scores a tagger on `dev`, without the labels that neither `train` nor `dev` ever marks."""
+    return score_entities(dev, only_labels(tagger.predict(dev), labels_of([*train, *dev])))
 
 
 def _spans(documents: Sequence[Document]) -> set[tuple[str, int, int, int]]:

@@ -1,5 +1,7 @@
 """Keras layers that know no law. They run on TensorFlow and JAX."""
 
+import keras  # noqa: F401  # first, as `registration.py` explains
+
 from legal_keras.layers.attention_pooling import AttentionPooling
 from legal_keras.layers.bidirectional import Bidirectional
 from legal_keras.layers.capsules import CapsuleRouting, SelfAttentiveRouting

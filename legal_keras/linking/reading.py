@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from legal_keras.data.furniture import with_furniture_hidden
+from legal_keras.data.formats.headers_footers import with_furniture_hidden
 from legal_keras.data.records import Document
 from legal_keras.linking.items import Item
 

@@ -1,5 +1,7 @@
 """Functional Keras models: tensors in, tensors out."""
 
+import keras  # noqa: F401  # first, as `registration.py` explains
+
 from legal_keras.models.attribute_attentive import attribute_attentive
 from legal_keras.models.baselines import cnn, cnn_capsule, lstm
 from legal_keras.models.compact import compact

@@ -3,7 +3,7 @@
 import keras
 from keras import layers, ops
 
-from legal_keras.layers import AttentionPooling
+from legal_keras.layers.attention_pooling import AttentionPooling
 from legal_keras.models.blocks import ids, logits_of, lstm_layer, max_pooled, word_layer, words_of
 from legal_keras.models.parts import HintLoss
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import keras
 from keras import layers, ops
 
-from legal_keras.layers import CapsuleRouting, TfidfLinear
+from legal_keras.layers.capsules import CapsuleRouting
+from legal_keras.layers.tfidf_linear import TfidfLinear
 from legal_keras.models.blocks import (
     ids,
     logits_of,

@@ -3,7 +3,7 @@
 import keras
 from keras import layers, ops
 
-from legal_keras.layers import WordDropout
+from legal_keras.layers.word_dropout import WordDropout
 from legal_keras.ops.packing import Tensor
 
 WORD_DROPOUT = 0.1

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from keras import layers, ops
 
-from legal_keras.layers import CRF
 from legal_keras.layers.bidirectional import bilstm
+from legal_keras.layers.crf import CRF
 from legal_keras.models.crf_model import CRFModel
 from legal_keras.models.word_features import embedded, token_inputs
-from legal_keras.text.features import PADDING
+from legal_keras.text.feature_ids import PADDING
 
 
 def compact(

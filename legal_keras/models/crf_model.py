@@ -8,7 +8,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from legal_keras.layers import CRF
+from legal_keras.layers.crf import CRF
 from legal_keras.ops.linear_chain import invalid_tag_error
 from legal_keras.ops.packing import Tensor
 
@@ -145,7 +145,8 @@ class _WeightKeeper(keras.callbacks.Callback):
     def on_batch_begin(self, batch: int, logs: Any = None) -> None:
         if batch == 0 and keras.backend.backend() == "jax":
             model = self.model
-            variables = [*model.variables, *model.metrics_variables, *model.optimizer.variables]
+            variables = [*model.variables, *model.metrics_variables]
+            variables += model.optimizer.variables if model.optimizer else []
             self._before_first_step = [(variable, variable.value) for variable in variables]
 
     def on_batch_end(self, batch: int, logs: Any = None) -> None:

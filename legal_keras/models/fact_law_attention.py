@@ -3,8 +3,9 @@
 import keras
 from keras import layers, ops
 
-from legal_keras.layers import AttentionPooling, TfidfLinear
+from legal_keras.layers.attention_pooling import AttentionPooling
 from legal_keras.layers.bidirectional import bilstm
+from legal_keras.layers.tfidf_linear import TfidfLinear
 from legal_keras.models.blocks import ids, logits_of, word_layer, words_of
 from legal_keras.models.parts import HintLoss, Runs, Table
 

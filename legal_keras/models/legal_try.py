@@ -6,11 +6,13 @@ from typing import Literal
 import keras
 from keras import layers, ops
 
-from legal_keras.layers import CRF, IDCNN, LayerFusion
 from legal_keras.layers.bidirectional import bilstm
+from legal_keras.layers.crf import CRF
+from legal_keras.layers.idcnn import IDCNN
+from legal_keras.layers.layer_fusion import LayerFusion
 from legal_keras.models.crf_model import CRFModel
 from legal_keras.models.word_features import embedded, token_inputs
-from legal_keras.text.features import PADDING
+from legal_keras.text.feature_ids import PADDING
 
 
 def legal_try(

@@ -5,8 +5,10 @@ from functools import partial
 import keras
 from keras import layers
 
-from legal_keras.layers import CapsuleRouting, SelfAttentiveRouting, TfidfLinear, WordDropout
 from legal_keras.layers.bidirectional import bilstm
+from legal_keras.layers.capsules import CapsuleRouting, SelfAttentiveRouting
+from legal_keras.layers.tfidf_linear import TfidfLinear
+from legal_keras.layers.word_dropout import WordDropout
 from legal_keras.models.blocks import ids, logits_of, lstm_layer, normalized
 
 

@@ -3,7 +3,8 @@
 import keras
 from keras import layers
 
-from legal_keras.layers import AttentionPooling, CapsuleRouting
+from legal_keras.layers.attention_pooling import AttentionPooling
+from legal_keras.layers.capsules import CapsuleRouting
 from legal_keras.models.blocks import ids, logits_of, lstm_layer, normalized, word_layer, words_of
 
 

@@ -5,14 +5,21 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from legal_keras.layers import WordDropout
-from legal_keras.text.features import AFFIX_BUCKETS, AFFIXES, NUM_SHAPES, UNKNOWN
-from legal_keras.text.tokens import NUM_GAPS
+from legal_keras.layers.word_dropout import WordDropout
+from legal_keras.text.feature_ids import (
+    AFFIXES,
+    NUM_AFFIX_IDS,
+    NUM_GAPS,
+    NUM_SHAPES,
+    TOKEN_INPUTS,
+    UNKNOWN,
+)
 
 
 def token_inputs() -> dict[str, Any]:
-    shapes = {"words": (None,), "affixes": (None, len(AFFIXES)), "shapes": (None,), "gaps": (None,)}
-    return {name: keras.Input(shape, dtype="int32", name=name) for name, shape in shapes.items()}
+    return {
+        name: keras.Input(shape, dtype="int32", name=name) for name, shape in TOKEN_INPUTS.items()
+    }
 
 
 def embedded(
@@ -26,7 +33,7 @@ def embedded(
     """The word, its affixes, its shape, the gap before it, and any frozen vector."""
     words = WordDropout(word_dropout, unknown_id=UNKNOWN)(inputs["words"])
     learned = ops.where(words < vocabulary_size, words, UNKNOWN)
-    affixes = layers.Embedding(len(AFFIXES) * AFFIX_BUCKETS, 16, name="affix")(inputs["affixes"])
+    affixes = layers.Embedding(NUM_AFFIX_IDS, 16, name="affix")(inputs["affixes"])
     features = [
         layers.Embedding(vocabulary_size, word_dim, name="word")(learned),
         *ops.unstack(affixes, len(AFFIXES), axis=2),

@@ -1,17 +1,17 @@
-"""Writes a text-in graph as the next numbered version of a model, and checks it first."""
+"""Writes a graph as the next numbered version of a model, and checks it first."""
 
 import errno
 import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from legal_keras.data.signature import INPUT, SIGNATURE
 from legal_keras.errors import ModelError, first_line
 from legal_keras.saved_model.allowed_ops import refused_ops
 from legal_keras.saved_model.session import (
@@ -20,28 +20,37 @@ from legal_keras.saved_model.session import (
     read_meta_graph,
     version_folders,
 )
+from legal_keras.saved_model.signature import SIGNATURE
+
+Batch = Mapping[str, tf.Tensor]
+
+
+def check_backend() -> None:
+    """Raises a `ModelError` unless Keras runs on TensorFlow."""
+    if keras.backend.backend() != "tensorflow":
+        raise ModelError("an export needs KERAS_BACKEND=tensorflow; save, then export there")
 
 
 def export_version(
-    folder: Path, graph: Any, resources: Sequence[Any], warm_up: Sequence[Sequence[str]]
+    folder: Path, graph: Any, resources: Sequence[Any], warm_up: Sequence[Batch]
 ) -> Path:
     """Exports `graph`. No numbered folder appears unless it is whole and has passed the checks.
 
     Args:
         folder: The model's folder, which holds its versions.
-        graph: A `tf.function` from `string[batch]` to a dict of tensors.
-        resources: What holds the lookup tables that it uses. Its variables are found.
-        warm_up: Batches of text for the server to warm up on, and for the export to be tried on.
+        graph: A concrete `tf.function`, from a dict of named tensors to another.
+        resources: The lookup tables that it uses, or modules that hold them. Its variables are
+            found.
+        warm_up: Batches of inputs. The export is checked on them, and the server warms up on them.
     """
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f".draft-{uuid.uuid4().hex[:8]}"  # servers look at integer names alone
     try:
-        function = graph.get_concrete_function()
         root = tf.Module()
         # Tracking the Keras model itself would write each weight twice, and miss its seed states.
-        root.used_variables, root.resources = list(function.variables), list(resources)
+        root.used_variables, root.resources = list(graph.variables), list(resources)
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(root, str(draft), signatures={SIGNATURE: function}, options=options)
+        tf.saved_model.save(root, str(draft), signatures={SIGNATURE: graph}, options=options)
         _check_ops(draft)
         _check_answers(draft, graph, warm_up)
         _write_warm_up(draft, folder.name, warm_up)
@@ -55,16 +64,17 @@ def _check_ops(draft: Path) -> None:
         raise ModelError(f"not exported: TensorFlow Serving cannot run {', '.join(refused)}")
 
 
-def _check_answers(draft: Path, graph: Any, batches: Sequence[Sequence[str]]) -> None:
+def _check_answers(draft: Path, graph: Any, batches: Sequence[Batch]) -> None:
     try:
         model = SessionModel(draft)
-        answers = [model.run(SIGNATURE, {INPUT: list(batch)}) for batch in batches]
+        answers = [model.run(SIGNATURE, {k: x.numpy() for k, x in b.items()}) for b in batches]
     except tf.errors.OpError as error:
         raise ModelError(f"not exported: it fails in a Session: {first_line(error)}") from error
     for batch, served in zip(batches, answers, strict=True):
-        for name, tensor in graph(tf.constant(batch)).items():
-            local = tensor.numpy()
-            if local.shape[:1] != (len(batch),):
+        rows = next(iter(batch.values())).shape[0]
+        for name, tensor in graph(batch).items():
+            local = np.asarray(tensor)
+            if local.shape[:1] != (rows,):
                 raise ModelError(f"not exported: the output {name} has no batch dimension")
             if not _same(local, served[name]):
                 raise ModelError(f"not exported: the output {name} differs in a Session")
@@ -72,18 +82,22 @@ def _check_answers(draft: Path, graph: Any, batches: Sequence[Sequence[str]]) ->
 
 def _same(local: Any, served: Any) -> bool:
     if local.dtype.kind == "f" and local.shape == served.shape:
-        return bool(np.allclose(local, served, rtol=0, atol=1e-4))
+        # Optimised graphs add in another order, so rounding grows with the size of the values.
+        relative = max(1e-5, 10 * float(np.finfo(local.dtype).eps))
+        tolerance = 1e-4 + relative * np.abs(local[np.isfinite(local)]).max(initial=0)
+        return bool(np.allclose(local, served, rtol=0, atol=tolerance, equal_nan=True))
     return bool(np.array_equal(local, served))
 
 
-def _write_warm_up(draft: Path, name: str, batches: Sequence[Sequence[str]]) -> None:
+def _write_warm_up(draft: Path, name: str, batches: Sequence[Batch]) -> None:
     (draft / WARM_UP_FILE).parent.mkdir()
     with tf.io.TFRecordWriter(str(draft / WARM_UP_FILE)) as writer:
         for batch in batches:
             log = prediction_log_pb2.PredictionLog()
             request = log.predict_log.request
             request.model_spec.name, request.model_spec.signature_name = name, SIGNATURE
-            request.inputs[INPUT].CopyFrom(tf.make_tensor_proto(list(batch), tf.string))
+            for key, tensor in batch.items():
+                request.inputs[key].CopyFrom(tf.make_tensor_proto(tensor.numpy(), tensor.dtype))
             writer.write(log.SerializeToString())
 
 

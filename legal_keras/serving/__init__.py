@@ -1,6 +1,5 @@
 """A client for TensorFlow Serving, and a small embedded server that speaks its protocol."""
 
-from legal_keras.serving.client import Client
-from legal_keras.serving.server import Server
+import lazy_loader
 
-__all__ = ["Client", "Server"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

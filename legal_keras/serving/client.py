@@ -2,24 +2,36 @@
 
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 import grpc
+import numpy as np
 import tensorflow as tf
-from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
+from numpy.typing import NDArray
+from tensorflow_serving.apis import (
+    get_model_metadata_pb2,
+    model_pb2,
+    predict_pb2,
+    prediction_service_pb2_grpc,
+)
 
-from legal_keras.data.signature import (
-    CHARGE_OUTPUTS,
-    ENTITY_OUTPUTS,
+from legal_keras import catalog
+from legal_keras.data.cases import DEFAULT_TOP_K
+from legal_keras.data.records import Document
+from legal_keras.errors import InputError, ServingError
+from legal_keras.saved_model.signature import (
     INPUT,
+    MAX_INPUT_ELEMENTS,
+    MAX_REQUEST_ROWS,
     SIGNATURE,
     Outputs,
     Text,
-    answers,
     as_documents,
+    encode_texts,
+    request_batches,
 )
-from legal_keras.errors import ServingError
+from legal_keras.saved_model.tensors import flatten, input_name, unflatten
 
 _ADVICE = {
     grpc.StatusCode.UNAVAILABLE: (
@@ -66,6 +78,8 @@ class Client:
             a second, and double.
         credentials: For TLS with a private authority or a client's certificate, what
             `grpc.ssl_channel_credentials` gives.
+        task: The name of the task that `predict` is to expect, such as "entities". By default it
+            is the first in the catalog whose outputs the model gives.
     """
 
     def __init__(
@@ -77,12 +91,14 @@ class Client:
         timeout: float = 600.0,
         retries: int = 4,
         credentials: grpc.ChannelCredentials | None = None,
+        task: str | None = None,
     ) -> None:
         self.address = address
         self.model = model
         self.version = version
         self.timeout = timeout
         self.retries = retries
+        self._task = None if task is None else catalog.get_task(task)
         if credentials or address.startswith(_TLS):
             credentials = credentials or grpc.ssl_channel_credentials()
             self._channel = grpc.secure_channel(address.removeprefix(_TLS), credentials, _OPTIONS)
@@ -90,14 +106,49 @@ class Client:
             self._channel = grpc.insecure_channel(address, _OPTIONS)
         self._service = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
 
-    def predict(self, texts: Iterable[Text], *, top_k: int = 5) -> list[Any]:
-        """The same objects as the model's own `predict`. Raises `ServingError` on a refusal.
+    def predict(
+        self, texts: Iterable[Text], *, top_k: int = DEFAULT_TOP_K, **options: Any
+    ) -> list[Any]:
+        """Returns the same objects as the `predict` of the task that was exported.
 
-        `top_k` is the length of a ranking of charges.
+        Args:
+            texts: Strings, documents or cases.
+            top_k: The length of a ranking, for a task that gives one.
+            **options: Any other arguments of that `predict`.
+
+        Raises:
+            ServingError: If the server cannot be reached, or refuses.
         """
-        return answers(as_documents(texts), self._request, top_k)
+        answers = []
+        for batch in request_batches(as_documents(texts)):
+            outputs = self._predict_texts(batch)
+            task = self._task_of(outputs)
+            answers += task.read_answers(batch, outputs, **task.applicable(top_k=top_k), **options)
+        return answers
+
+    def run(self, inputs: Any) -> Any:
+        """Returns what `model.predict(inputs)` gives, for a model that `legal_keras.export` wrote.
+
+        Args:
+            inputs: An array, or a list or a dict of arrays, as the export's example was. They are
+                cast to the signature's types, and many rows are sent as several requests.
+
+        Returns:
+            An array, or a list or a dict of arrays, as the model's outputs are.
+        """
+        arrays = _as_signature_inputs(inputs, self._signature().inputs, self._place)
+        rows = len(next(iter(arrays.values())))
+        widest_row = max(array[:1].size for array in arrays.values())
+        step = int(np.clip(MAX_INPUT_ELEMENTS // max(widest_row, 1), 1, MAX_REQUEST_ROWS))
+        replies = [
+            self._predict({name: array[start : start + step] for name, array in arrays.items()})
+            for start in range(0, max(rows, 1), step)
+        ]
+        outputs = {name: np.concatenate([x[name] for x in replies]) for name in replies[0]}
+        return unflatten(outputs, "output")
 
     def close(self) -> None:
+        """Closes the connection. The end of a `with` block does so too."""
         self._channel.close()
 
     def __enter__(self) -> Self:
@@ -106,18 +157,61 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _request(self, texts: list[bytes]) -> Outputs:
-        request = predict_pb2.PredictRequest()
-        request.model_spec.name, request.model_spec.signature_name = self.model, SIGNATURE
+    @property
+    def _place(self) -> str:
+        return f"{self.address}, model {self.model}"
+
+    def _model_spec(self) -> Any:
+        spec = model_pb2.ModelSpec(name=self.model, signature_name=SIGNATURE)
         if self.version is not None:
-            request.model_spec.version.value = self.version
-        tensor = request.inputs[INPUT]
-        tensor.dtype = tf.string.as_datatype_enum
-        tensor.tensor_shape.dim.add(size=len(texts))
-        tensor.string_val.extend(texts)
-        place = f"{self.address}, model {self.model}"
+            spec.version.value = self.version
+        return spec
+
+    def _task_of(self, outputs: Outputs) -> catalog.TaskSpec:
+        matching = [task for task in catalog.tasks().values() if task.outputs <= set(outputs)]
+        if not matching:
+            raise ServingError(
+                f"{self._place}: not a model of {' or '.join(catalog.tasks())}; it gives "
+                f"{sorted(outputs)}, which `Client.run` returns as arrays"
+            )
+        found = max(matching, key=lambda task: (task is self._task, len(task.outputs)))
+        (self._task or found).expect(found, self.model)
+        return found
+
+    def _predict_texts(self, documents: list[Document]) -> Outputs:
         try:
-            reply = self._send(request)
+            return self._predict({INPUT: np.array(encode_texts(documents), object)})
+        except ServingError as error:
+            code = getattr(error.__cause__, "code", lambda: None)()
+            if code == grpc.StatusCode.INVALID_ARGUMENT and INPUT not in self._signature().inputs:
+                raise ServingError(
+                    f"{self._place}: it takes tensors, not text; call `Client.run`"
+                ) from error
+            raise
+
+    def _predict(self, inputs: Mapping[str, NDArray[Any]]) -> Outputs:
+        request = predict_pb2.PredictRequest(model_spec=self._model_spec())
+        for name, array in inputs.items():
+            dtype = tf.string if array.dtype == object else None
+            request.inputs[name].CopyFrom(tf.make_tensor_proto(array, dtype))
+        reply = self._call(self._service.Predict, request)
+        return {name: tf.make_ndarray(tensor) for name, tensor in reply.outputs.items()}
+
+    def _signature(self) -> Any:
+        request = get_model_metadata_pb2.GetModelMetadataRequest(
+            model_spec=self._model_spec(), metadata_field=["signature_def"]
+        )
+        signatures = get_model_metadata_pb2.SignatureDefMap()
+        reply = self._call(self._service.GetModelMetadata, request)
+        reply.metadata["signature_def"].Unpack(signatures)
+        if SIGNATURE not in signatures.signature_def:
+            raise ServingError(f"{self._place}: it has no signature named {SIGNATURE}")
+        return signatures.signature_def[SIGNATURE]
+
+    def _call(self, method: Callable[..., Any], request: Any) -> Any:
+        """Returns the reply, or raises a `ServingError` that gives the cause and some advice."""
+        try:
+            return self._call_with_retries(method, request)
         except grpc.RpcError as error:
             cause = f"{error.code().name} ({' '.join((error.details() or '').split())})"
             advice = _BUSY_ADVICE if "is full" in cause else _ADVICE.get(error.code())
@@ -125,28 +219,55 @@ class Client:
                 advice = f"{_BUSY_ADVICE}, {_THREADS_ADVICE}"
             if error.code() == grpc.StatusCode.NOT_FOUND and self.version is not None:
                 advice = f"{advice}; {_VERSION_ADVICE}"
-            raise ServingError(f"{place}: {cause}" + (f"; {advice}" if advice else "")) from error
-        for names in (ENTITY_OUTPUTS, CHARGE_OUTPUTS):
-            if names <= set(reply.outputs):
-                return {name: tf.make_ndarray(reply.outputs[name]) for name in names}
-        raise ServingError(
-            f"{place}: not a model of entities or charges; it gives {sorted(reply.outputs)}"
-        )
+            message = f"{self._place}: {cause}" + (f"; {advice}" if advice else "")
+            raise ServingError(message) from error
 
-    def _send(self, request: Any) -> Any:
+    def _call_with_retries(self, method: Callable[..., Any], request: Any) -> Any:
+        # gRPC's own retry policy stops at five attempts whatever it is told, and sees only the
+        # status code, so it cannot tell a busy server from a request that is too large.
         deadline = time.monotonic() + self.timeout
         for attempt in range(self.retries):
             try:
-                return self._service.Predict(request, timeout=deadline - time.monotonic())
+                return method(request, timeout=deadline - time.monotonic())
             except grpc.RpcError as error:
-                # Spread out, so that clients who were refused together do not return together.
+                # The jitter keeps clients that were refused together from returning together.
                 pause = min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE) * _JITTER.uniform(0.7, 1.3)
                 is_late = time.monotonic() + pause >= deadline
                 is_unavailable = error.code() == grpc.StatusCode.UNAVAILABLE
                 if is_late or not (is_unavailable or _has_no_free_thread(error)):
                     raise
             time.sleep(pause)
-        return self._service.Predict(request, timeout=deadline - time.monotonic())
+        return method(request, timeout=deadline - time.monotonic())
+
+
+def _as_signature_inputs(inputs: Any, expected: Any, place: str) -> dict[str, NDArray[Any]]:
+    """Returns a user's arrays under the signature's names and types, or raises an `InputError`."""
+    given = {input_name(name): values for name, values in flatten(inputs, "input").items()}
+    if len(given) == len(expected) == 1:  # a lone input needs no name
+        given = dict(zip(expected, given.values(), strict=True))
+    if set(given) != set(expected):
+        raise InputError(
+            f"{place}: expected the inputs {sorted(expected)}, in the same kind of list or dict as "
+            f"the export's example; got {sorted(given)}"
+        )
+    arrays = {}
+    for name, values in given.items():
+        dtype, shape = (
+            tf.as_dtype(expected[name].dtype),
+            tf.TensorShape(expected[name].tensor_shape),
+        )
+        try:
+            arrays[name] = array = np.asarray(values).astype(dtype.as_numpy_dtype)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{place}: expected {name} to be an array of {dtype.name}") from error
+        if not (array.ndim and shape.is_compatible_with(array.shape)):
+            raise InputError(
+                f"{place}: expected {name} to have the shape {shape}, got {array.shape}"
+            )
+    if len({len(array) for array in arrays.values()}) > 1:
+        rows = {name: len(array) for name, array in arrays.items()}
+        raise InputError(f"{place}: expected the same number of rows in each input, got {rows}")
+    return arrays
 
 
 def _has_no_free_thread(error: grpc.RpcError) -> bool:

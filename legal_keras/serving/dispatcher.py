@@ -9,17 +9,15 @@ import grpc
 import tensorflow as tf
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
 
-from legal_keras.data.signature import SIGNATURE, Outputs
 from legal_keras.errors import first_line
 from legal_keras.saved_model.session import SessionModel
+from legal_keras.saved_model.signature import SIGNATURE, Outputs
 from legal_keras.serving.repository import Repository, Servable
 
 Code = grpc.StatusCode
 _CODES = {code.value[0]: code for code in Code}  # TensorFlow numbers its errors as gRPC does
 
 MAX_REQUEST_BYTES = 64 * 2**20
-# A tensor may name a shape and leave its values to be repeated, so its bytes do not bound it.
-MAX_INPUT_ELEMENTS = 1_000_000
 WORKERS = 4
 
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from tensorflow_serving.apis import model_pb2
 
 from legal_keras.errors import first_line
+from legal_keras.saved_model.signature import MAX_INPUT_ELEMENTS
 from legal_keras.serving.dispatcher import (
-    MAX_INPUT_ELEMENTS,
     MAX_REQUEST_BYTES,
     Call,
     Code,

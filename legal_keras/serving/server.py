@@ -11,7 +11,7 @@ from tensorflow_serving.apis import model_service_pb2_grpc, prediction_service_p
 
 from legal_keras.data.files import PathLike
 from legal_keras.errors import ServingError
-from legal_keras.serving import rest
+from legal_keras.serving import defaults, rest
 from legal_keras.serving.dispatcher import MAX_REQUEST_BYTES, WORKERS, Dispatcher
 from legal_keras.serving.repository import Repository
 from legal_keras.serving.services import ModelService, PredictionService
@@ -41,13 +41,13 @@ class Server:
 
     def __init__(
         self,
-        folder: PathLike = "saved_models",
+        folder: PathLike = defaults.FOLDER,
         *,
-        port: int = 8500,
+        port: int = defaults.GRPC_PORT,
         rest_port: int | None = None,
-        host: str = "127.0.0.1",
-        versions: int = 1,
-        queue_size: int = 64,
+        host: str = defaults.HOST,
+        versions: int = defaults.VERSIONS,
+        queue_size: int = defaults.QUEUE_SIZE,
     ) -> None:
         if not Path(folder).is_dir():
             raise ServingError(f"{folder}: no such folder; `legal-keras export` makes one")

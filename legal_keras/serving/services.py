@@ -14,7 +14,8 @@ from tensorflow_serving.apis import (
 )
 
 from legal_keras.errors import first_line
-from legal_keras.serving.dispatcher import MAX_INPUT_ELEMENTS, Code, Dispatcher, RefusalError
+from legal_keras.saved_model.signature import MAX_INPUT_ELEMENTS
+from legal_keras.serving.dispatcher import Code, Dispatcher, RefusalError
 
 
 class PredictionService(prediction_service_pb2_grpc.PredictionServiceServicer):

@@ -1,7 +1,4 @@
-"""Tasks join text, a model and labels: they fit, predict, save, load and export."""
+"""A task joins a text encoder, a Keras model and labels, and fits, predicts, saves and exports.
 
-from legal_keras.tasks.charge_predictor import ChargePredictor
-from legal_keras.tasks.entity_ensemble import EntityEnsemble
-from legal_keras.tasks.entity_tagger import EntityTagger
-
-__all__ = ["ChargePredictor", "EntityEnsemble", "EntityTagger"]
+Each task has a folder. Its `spec.py` describes it to the catalog, and imports no TensorFlow.
+"""

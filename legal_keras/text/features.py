@@ -5,12 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import tensorflow as tf
 
+from legal_keras.text.feature_ids import AFFIX_BUCKETS, AFFIXES, FIRST_WORD, LONGEST_SHAPE, UNKNOWN
 from legal_keras.text.tokens import Tokens, tokenize
-
-PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
-
-AFFIXES = ((0, 3), (-2, 2), (-4, 4))  # (position, length) in characters: a prefix, two suffixes
-AFFIX_BUCKETS = 4096
 
 _CASES = (  # RE2 patterns; a later one wins
     r"[\p{L}\p{M}]+",
@@ -19,8 +15,6 @@ _CASES = (  # RE2 patterns; a later one wins
     r"\p{Lu}[\p{Lu}\p{M}]*",
     r"\p{Nd}+",
 )
-_LONGEST_SHAPE = 8
-NUM_SHAPES = (len(_CASES) + 1) * _LONGEST_SHAPE + 1
 
 _SPELLINGS = {
     r"[\x{2018}-\x{201B}\x{201F}`]": "'",
@@ -104,4 +98,4 @@ def _shapes(words: tf.Tensor) -> tf.Tensor:
     for number, pattern in enumerate(_CASES, start=1):
         case = tf.where(tf.strings.regex_full_match(words, pattern), number, case)
     length = tf.strings.length(words, unit="UTF8_CHAR")
-    return case * _LONGEST_SHAPE + tf.minimum(length, _LONGEST_SHAPE)
+    return case * LONGEST_SHAPE + tf.minimum(length, LONGEST_SHAPE)

@@ -4,6 +4,14 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from legal_keras.text.feature_ids import (
+    BLANK_LINE,
+    GLUED,
+    INDENTED_LINE,
+    NEW_LINE,
+    TEXT_START,
+)
+
 # What a character is. Everything below LETTER lies between tokens.
 INVISIBLE, SPACE, TAB, NEWLINE, LETTER, DIGIT, OTHER = range(7)
 _CHARACTER_KINDS = {  # RE2 patterns; a later one wins
@@ -15,10 +23,6 @@ _CHARACTER_KINDS = {  # RE2 patterns; a later one wins
     r"[\n\r\v\f\x{85}\x{2028}\x{2029}]": NEWLINE,
     r"[\x{200B}\x{2060}\x{FEFF}]": INVISIBLE,
 }
-
-# What stands before a token. Zero is padding.
-GLUED, ONE_SPACE, WIDE, NEW_LINE, INDENTED_LINE, BLANK_LINE, TEXT_START = range(1, 8)
-NUM_GAPS = 8
 
 
 class Tokens(NamedTuple):

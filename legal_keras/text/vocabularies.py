@@ -12,6 +12,7 @@ import sentencepiece
 import tensorflow as tf
 from numpy.typing import NDArray
 
+from legal_keras.data.batching import batch_by_size
 from legal_keras.text.folding import fold
 
 _MAX_CLAUSES = 1_000_000
@@ -20,8 +21,8 @@ _TOKENS_TO_SEE = 5_000_000  # by word2vec, over all its passes
 
 
 def in_batches(texts: Sequence[str]) -> Iterator[tf.Tensor]:
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        batch = texts[start : start + _TEXTS_AT_ONCE]
+    """Yields the texts as string tensors of a moderate size."""
+    for batch in batch_by_size(texts, len, max_items=_TEXTS_AT_ONCE):
         yield tf.constant([text.encode(errors="replace") for text in batch])
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from legal_keras.text.batching import fold_over_batches
 from legal_keras.text.spans import Tagging, is_inside
 from legal_keras.text.tokens import previous, true_indices
 
@@ -98,17 +99,15 @@ def _tag_all(
     features: Any, windows: Windows, tag_batch: TagBatch, count: int, at_once: int
 ) -> tuple[list[Tagging], tf.Tensor]:
     """Each tagger's tagging of every window, laid end to end, and where each window's begins."""
-    order = tf.argsort(windows.costs, direction="DESCENDING", stable=True)  # for little padding
-    firsts, lengths, costs = (tf.gather(column, order) for column in windows[:3])
 
-    def tag_next(done: tf.Tensor, parts: list[tf.TensorArray]) -> tuple[tf.Tensor, object]:
-        end = done + tf.maximum(at_once // costs[done], 1)
-        steps = tf.range(tf.reduce_max(lengths[done:end]))
-        real = steps < lengths[done:end, None]
-        tokens = tf.where(real, firsts[done:end, None] + steps, 0)
+    def tag_next(rows: tf.Tensor, parts: list[tf.TensorArray]) -> list[tf.TensorArray]:
+        firsts, lengths = tf.gather(windows.firsts, rows), tf.gather(windows.lengths, rows)
+        steps = tf.range(tf.reduce_max(lengths))
+        real = steps < lengths[:, None]
+        tokens = tf.where(real, firsts[:, None] + steps, 0)
         batch = tf.nest.map_structure(lambda x: _zero_padding(tf.gather(x, tokens), real), features)
         places = tf.where(real)
-        return end, [
+        return [
             part.write(part.size(), tf.gather_nd(values, places))
             for part, values in zip(parts, tf.nest.flatten(tag_batch(batch)), strict=True)
         ]
@@ -119,9 +118,8 @@ def _tag_all(
         )
         for dtype in Tagging.dtypes() * count
     ]
-    _, parts = tf.while_loop(
-        lambda done, _: done < tf.size(lengths), tag_next, (0, parts), parallel_iterations=1
-    )
+    parts, order = fold_over_batches(tag_next, parts, windows.costs, max_size=at_once)
+    lengths = tf.gather(windows.lengths, order)
     columns = [part.concat() for part in parts]
     bases = tf.gather(tf.cumsum(lengths, exclusive=True), tf.math.invert_permutation(order))
     return [Tagging(*columns[3 * n : 3 * n + 3]) for n in range(count)], bases

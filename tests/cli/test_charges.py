@@ -51,7 +51,7 @@ def test_a_local_page_is_shaded_and_a_served_one_is_not(run, charge_server):
         ("ner good.txt --model chinese_charges", "not of entities; use `legal-keras charge`"),
         ("ner good.txt --model chinese_charges --server {}", "use `legal-keras charge`"),
         ("evaluate chinese_charges good.txt", "good.txt: expected CAIL2018's JSON"),
-        ("train compact --train a --dev a --out m --ngrams", "are for models of charges"),
+        ("train compact --train a --dev a --out m --ngrams", "is for models of charges"),
         ("train chinese_charges --train a --dev a --out m --segmented", "keeps its own words"),
     ],
 )

@@ -54,6 +54,8 @@ def test_a_server_gives_the_same_page(run, server):
         ("train huge --train toy.jsonl --dev toy.jsonl --out m", "huge: neither a saved folder"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out good.txt", "this is a file"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out m --frozen", "is for albert-"),
+        ("train compact --train toy.jsonl --dev toy.jsonl --out m --cache c", "use with --frozen"),
+        ("train tfidf-svm --train toy.jsonl --dev toy.jsonl --out m --units 4", "but tfidf-svm"),
         ("train albert-idcnn --train toy.jsonl --dev toy.jsonl --out m --layers last", "3,6,9,12"),
     ],
 )
@@ -80,7 +82,7 @@ def test_fine_tuning_learns_a_new_label_and_keeps_those_that_are_never_marked(ru
     assert "Epoch 6/6" in err
     assert re.search(r"\| Overall \| +100.0 \| +100.0 ", out)
     assert "Agreement with indian_ner on dev.jsonl: F1 100.0 on the old labels" in out
-    assert not list(Path("mine").glob("*.npz"))
+    assert not list(Path("mine").glob("*.zip"))
     texts = ["The Patna High Court awarded Rs 321 as costs.", SENTENCE]
     new, old = lk.load("mine").predict(texts)
     assert found(new) == [("COURT", "Patna High Court"), ("AMOUNT", "Rs 321")]
@@ -95,15 +97,13 @@ def test_training_a_head_leaves_the_model_alone_in_its_folder(run, tiny):
     assert "Running the backbone" in err
     assert "| AMOUNT" in out
     names = sorted(path.name.split("-")[0] for path in Path("mine").iterdir())
-    assert names == ["details", "manifest.json", "model", "vocabulary"]
+    assert names == ["details", "history.json", "manifest.json", "model", "vocabulary"]
     assert {"layer_01", "layer_02", "layer_03"} - set(lk.load("mine").model.input) == {"layer_02"}
 
 
 def test_models_lists_what_can_be_loaded_and_trained(run):
-    from legal_keras.tasks import charge_predictor, entity_tagger
-
     listed = {line.split()[0] for line in run("models").out.splitlines()}
-    assert listed >= {*entity_tagger.ARCHITECTURES, *charge_predictor.ARCHITECTURES}
+    assert listed >= {"compact", "roberta-idcnn", "sattcaps", "tfidf-svm"}
     assert listed >= {"indian_ner", "chinese_charges"}
 
 

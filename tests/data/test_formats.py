@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from legal_keras.data import read_documents
-from legal_keras.data.furniture import with_furniture_hidden, without_furniture
+from legal_keras.data.formats.headers_footers import with_furniture_hidden, without_furniture
 from legal_keras.errors import InputError
 
 from ..documents import SCAN, write_pdf

@@ -230,11 +230,10 @@ def test_the_focal_loss_by_its_registered_name_in_another_process(tmp_path):
         model.save(tmp_path / f"{file}.keras")
 
     script = f"""
-import sys, numpy as np, {"legal_keras, keras" if ON_JAX else "keras, legal_keras"}
+import numpy as np, {"legal_keras, keras" if ON_JAX else "keras, legal_keras"}
 models = [keras.saving.load_model(f"{{file}}.keras") for file in ("name", "function", "name")]
 models[0].save("again.keras")
 models[2].compile("sgd", "{name}")
-assert "legal_keras.addons" not in sys.modules
 print(*(float(model.train_on_batch(np.eye(2), np.array([1.0, 0.0]))) for model in models))
 """
     command = [sys.executable, "-c", script]

@@ -42,7 +42,7 @@ def test_it_takes_keras_weights_and_trains_to_the_same(fused, tmp_path):
     targets = np.random.default_rng(1).normal(size=(*MASK.shape, 6))
     for model in models:
         model.compile(keras.optimizers.SGD(1.0), "mse", jit_compile=False if fused else "auto")
-        with fused_lstm.asked_for() if fused else nullcontext():
+        with fused_lstm.enabled() if fused else nullcontext():
             for _ in range(3):
                 model.train_on_batch(TOKENS, targets)
     for before, got, want in zip(start, *(model.get_weights() for model in models), strict=True):
@@ -70,7 +70,7 @@ def test_the_fused_kernel_gives_keras_outputs_and_only_where_asked_for(tokens, t
         spec = tf.TensorSpec([None, None], tf.int32)
         return tf.function(lambda x: ours(x), autograph=False).get_concrete_function(spec)
 
-    with fused_lstm.asked_for():
+    with fused_lstm.enabled():
         fused = traced()
     assert "BlockLSTM" in {op.type for op in fused.graph.get_operations()}
     assert "BlockLSTM" not in {op.type for op in traced().graph.get_operations()}

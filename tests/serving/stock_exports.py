@@ -13,9 +13,8 @@ import pytest
 from tokenizers import normalizers
 
 import legal_keras as lk
-from legal_keras import presets
-from legal_keras.data.signature import answers, as_documents
 from legal_keras.saved_model import allowed_ops
+from legal_keras.saved_model.signature import as_documents
 
 from ..backbones import tokenizer_of, write_backbone
 from ..samples import (
@@ -39,7 +38,7 @@ UNNORMALIZED = (
 )
 JUDGMENTS = [JUDGMENT, "", AWKWARD, UNNORMALIZED]
 FACTS = [CASE, "", THEFT + UNNORMALIZED, *(case.fact for case in toy_cases(2, seed=1))]
-CHARGE_ARCHITECTURES = [x for x, (task, _) in presets.ARCHITECTURES.items() if task == "charges"]
+CHARGE_ARCHITECTURES = list(lk.catalog.architectures("charges"))
 
 # The head that each family gets, and the normalizer of its tokenizer if that is not the tiny one's.
 FAMILIES = {
@@ -66,7 +65,8 @@ def read_reply(texts, reply):
     """A reply as the objects that `predict` gives."""
     encode = np.frompyfunc(lambda x: x.encode() if isinstance(x, str) else x, 1, 1)
     outputs = {name: encode(np.array(values, object)) for name, values in reply.items()}
-    return answers(as_documents(texts), lambda _: outputs)
+    [task] = [x for x in lk.catalog.tasks().values() if x.outputs == set(outputs)]
+    return task.read_answers(as_documents(texts), outputs)
 
 
 def assert_stock_answers_are_local(model, texts, folder):

@@ -13,11 +13,15 @@ from legal_keras.saved_model.export import export_version
 def export_toy(folder, step=tf.identity):
     """A model that gives each text's length, and exports in a moment."""
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "text")], autograph=False)
-    def graph(text):
-        return {"length": step(tf.cast(tf.strings.length(text), tf.float32))}
+    @tf.function(
+        input_signature=[{"text": tf.TensorSpec([None], tf.string, "text")}], autograph=False
+    )
+    def graph(inputs):
+        return {"length": step(tf.cast(tf.strings.length(inputs["text"]), tf.float32))}
 
-    return export_version(folder, graph, [], [["a", "bc"]])
+    return export_version(
+        folder, graph.get_concrete_function(), [], [{"text": tf.constant(["a", "bc"])}]
+    )
 
 
 def request(texts=("a",), name="indian_ner", key="text", output_filter=(), **spec):

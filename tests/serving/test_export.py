@@ -98,7 +98,7 @@ def test_an_interrupted_export_leaves_nothing(tmp_path, monkeypatch):
         (lambda x: tf.numpy_function(np.negative, [x], tf.float32), "cannot run PyFunc"),
         (tf.function(lambda x: x + 1, jit_compile=True, autograph=False), "jit_compile"),
         (tf.reduce_sum, "no batch dimension"),
-        (lambda x: x + tf.cast(tf.timestamp() % 100, tf.float32), "differs in a Session"),
+        (lambda x: x + tf.cast(tf.timestamp() * 1e3 % 97, tf.float32), "differs in a Session"),
     ],
 )
 def test_what_would_not_serve_is_refused(step, message, tmp_path):

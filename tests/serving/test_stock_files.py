@@ -13,7 +13,7 @@ from tensorflow_serving.config import model_server_config_pb2
 
 from legal_keras import presets
 from legal_keras.data import Document
-from legal_keras.data.signature import batches
+from legal_keras.saved_model.signature import request_batches
 from legal_keras.serving import Client
 
 from ..samples import ROOT
@@ -67,7 +67,7 @@ def test_a_batch_holds_the_clients_largest_request():
     values = dict(
         re.fullmatch(r"(\w+) \{ value: (\d+) \} *", x).groups() for x in text.split("\n") if x
     )
-    assert int(values["max_batch_size"]) >= len(next(batches([Document("")] * 10_000)))
+    assert int(values["max_batch_size"]) >= len(next(request_batches([Document("")] * 10_000)))
 
 
 def test_the_kubernetes_objects_refer_to_each_other():

@@ -5,8 +5,8 @@ import pytest
 
 import legal_keras as lk
 from legal_keras import presets
-from legal_keras.data.manifest import read_manifest
 from legal_keras.errors import ModelError
+from legal_keras.saving.manifest import read_manifest
 
 from ..samples import JUDGMENT, assert_same_answers, found
 

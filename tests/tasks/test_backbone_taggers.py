@@ -13,11 +13,12 @@ from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 
 import legal_keras as lk
+from legal_keras.backbones.feature_cache import FeatureCache
 from legal_keras.errors import ModelError
-from legal_keras.tasks.feature_cache import FeatureCache
+from legal_keras.tasks.entities.training import predict_from_cache
 
 from ..backbones import POSITIONS, WIDTH, tokenizer_of, write_backbone
-from ..samples import AWKWARD, JUDGMENT, assert_same_answers, spans, toy_documents
+from ..samples import AWKWARD, JUDGMENT, assert_same_answers, interrupter, spans, toy_documents
 
 TRAIN, DEV = toy_documents(60), toy_documents(12, seed=1)
 SMALL = {"units": 8, "fusion_units": 16}
@@ -78,25 +79,15 @@ def test_plain_fit_moves_the_backbone_slowly_and_lowers_the_loss(tiny, tmp_path)
     ]
 
 
-def test_fine_tuning_resumes_and_is_whole_without_the_backbones_folder(tiny, tmp_path, monkeypatch):
+def test_fine_tuning_resumes_and_is_whole_without_the_backbones_folder(tiny, tmp_path):
     folder = shutil.copytree(tiny("bert"), tmp_path / "bert")
     tagger = create("roberta-idcnn", folder, layers=[1, 2])
     assert not any("transformer_layer_2" in weight.path for weight in tagger.model.weights)
     tagger.add_labels(["NEW"])
-    fit, epochs = tagger.model.fit, []
-
-    def fit_with_one_interruption(*args, **kwargs):
-        epochs.append(kwargs["epochs"])
-        if len(epochs) == 2:
-            raise KeyboardInterrupt
-        return fit(*args, **kwargs)
-
-    options = {"epochs": 2, "checkpoint": tmp_path / "state.npz", "verbose": 0}
-    monkeypatch.setattr(type(tagger.model), "fit", staticmethod(fit_with_one_interruption))
+    options = {"epochs": 2, "checkpoint": tmp_path / "state.zip", "verbose": 0}
     with pytest.raises(KeyboardInterrupt):
-        tagger.fit(TRAIN, DEV, **options)
-    first, second = tagger.fit(TRAIN, DEV, **options)
-    assert epochs == [1, 2, 2]
+        tagger.fit(TRAIN, DEV, callbacks=[interrupter(before_epoch=2)], **options)
+    first, second = tagger.fit(TRAIN, DEV, callbacks=[interrupter(before_epoch=1)], **options)
     assert second["loss"] < first["loss"]
     tagger.save(tmp_path / "saved")
     shutil.rmtree(folder)
@@ -127,13 +118,12 @@ def test_a_frozen_tagger_learns_and_reads_a_text_of_many_windows(frozen_tagger):
 
 def test_cached_and_uncached_features_give_the_same_answers(frozen_tagger, tmp_path):
     documents = [*DEV, lk.Document(JUDGMENT), lk.Document("")]
-    texts = [document.text.encode() for document in documents]
-    cached = frozen_tagger._cached_run(documents, frozen_tagger._cache(tmp_path))(texts)
-    for name, values in frozen_tagger._run(texts).items():
-        if name == "scores":
-            assert_allclose(cached[name], values, atol=2e-3)  # the cache has half precision
-        else:
-            assert cached[name].tolist() == values.tolist()
+    pipeline, cache = frozen_tagger._pipeline, frozen_tagger._cache(tmp_path)
+    cached = predict_from_cache(pipeline, frozen_tagger.labels, documents, cache)(documents)
+    direct = frozen_tagger.predict(documents)
+    assert [*map(spans, cached)] == [*map(spans, direct)]
+    scores = [[entity.score for x in found for entity in x.entities] for found in (cached, direct)]
+    assert_allclose(*scores, atol=2e-3)  # the cache has half precision
 
 
 def test_a_cache_is_resumed_and_is_never_stale(tmp_path, computed):

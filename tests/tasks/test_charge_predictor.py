@@ -7,10 +7,10 @@ import tensorflow as tf
 
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
-from legal_keras.tasks import charge_recipe, training
-from legal_keras.tasks.decision import Decision, Prior
+from legal_keras.tasks.charges import recipe
+from legal_keras.tasks.charges.calibration import Calibrator, Prior
 
-from ..samples import ACTS, assert_same_predictions, names, toy_cases
+from ..samples import ACTS, assert_same_predictions, interrupter, names, toy_cases
 
 SMALL = {"word_dim": 16, "units": 8, "num_capsules": 3, "capsule_dim": 4, "window": 40}
 TRAIN, DEV = toy_cases(160), toy_cases(40, seed=1)
@@ -113,22 +113,16 @@ def test_plain_fit_as_the_design_shows():
 
 
 def test_training_resumes_after_the_switch_to_sgd(tmp_path, monkeypatch, caplog):
-    write = training._write_checkpoint
-
-    def write_and_stop(path, fingerprint, model, history, best):
-        write(path, fingerprint, model, history, best)
-        if len(history) == 8:
-            raise KeyboardInterrupt
-
-    def fit():
+    def fit(*callbacks):
         predictor = small(TRAIN[:9])
-        return predictor.fit(TRAIN[:9], DEV[:5], epochs=9, checkpoint=tmp_path / "c", verbose=0)
+        return predictor.fit(
+            TRAIN[:9], DEV[:5], epochs=9, checkpoint=tmp_path / "c", callbacks=callbacks, verbose=0
+        )
 
-    monkeypatch.setattr(charge_recipe, "_SHARE_OF_ADAM", 7 / 9)
-    monkeypatch.setattr(training, "_write_checkpoint", write_and_stop)
+    monkeypatch.setattr(recipe, "_SHARE_OF_ADAM", 7 / 9)
     with caplog.at_level(logging.INFO, "legal_keras"):
         with pytest.raises(KeyboardInterrupt):
-            fit()
+            fit(interrupter(before_epoch=9))
         assert len(fit()) == 9
     assert "Resuming after epoch 8 of 9" in caplog.messages
     assert [m[:8] for m in caplog.messages if "to SGD" in m] == ["Epoch 8:"]
@@ -163,7 +157,7 @@ def test_calibration_recovers_the_probabilities_that_drew_the_labels():
     true = rng.normal(0, 2, (4000, 4)).astype("float32")
     truth = (true + rng.gumbel(size=true.shape)).argmax(axis=1)[:, None] == np.arange(4)
     timid, together = true / 3, np.zeros((4, 4), "float32")
-    decision = Decision().refitted(timid, truth, together, Prior(0, 0, timid[:0], np.zeros(0)))
+    decision = Calibrator().refitted(timid, truth, together, Prior(0, 0, timid[:0], np.zeros(0)))
     order, scores, count = decision.rank(tf.constant(timid), together)
     want = np.take_along_axis(tf.nn.softmax(true).numpy(), order.numpy(), axis=1)
     assert np.abs(scores - want).mean() < 0.02

@@ -5,15 +5,12 @@ import numpy as np
 import pytest
 
 import legal_keras as lk
-from legal_keras import presets
 from legal_keras.data import law
 from legal_keras.errors import InputError
 
 from ..samples import CASE, assert_same_predictions, names, toy_cases
 
-NETWORKS = [
-    x for x, (task, _) in presets.ARCHITECTURES.items() if task == "charges" and "svm" not in x
-]
+NETWORKS = [name for name in lk.catalog.architectures("charges") if name != "tfidf-svm"]
 OPTIONS = {name: {"units": 16, "word_dim": 16} for name in NETWORKS} | {"tfidf-svm": {}}
 TRAIN, DEV = toy_cases(240), [x for x in toy_cases(30, seed=1) if len(x.charges) == 1]
 

@@ -9,7 +9,7 @@ import pytest
 
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
-from legal_keras.tasks import entity_tagger, training
+from legal_keras.tasks.entities import training
 
 from ..samples import assert_same_answers, found, marked, toy_documents
 
@@ -86,7 +86,7 @@ def test_new_labels_keep_what_was_learned(saved):
 def test_fit_resumes_exactly_and_keeps_the_best_epoch(tmp_path, monkeypatch, caplog):
     def run(checkpoint, scores, **options):
         keras.utils.set_random_seed(0)
-        tagger = lk.EntityTagger.create("compact", TRAIN[:20], **SMALL)
+        tagger = lk.EntityTagger.create("compact", TRAIN[:20], **SMALL | {"dropout": 0.2})
         seen = []
 
         def score_entities(*_):
@@ -95,7 +95,7 @@ def test_fit_resumes_exactly_and_keeps_the_best_epoch(tmp_path, monkeypatch, cap
             seen.append(tagger.model.get_weights())
             return lk.evaluation.EntityReport(lk.evaluation.Score(scores.pop(0), 10, 10), {})
 
-        monkeypatch.setattr(entity_tagger, "score_entities", score_entities)
+        monkeypatch.setattr(training, "score_entities", score_entities)
         options = {"epochs": 3, "checkpoint": checkpoint, "verbose": 0} | options
         return tagger.fit(TRAIN[:20], DEV, **options), tagger.model.get_weights(), seen
 
@@ -103,16 +103,19 @@ def test_fit_resumes_exactly_and_keeps_the_best_epoch(tmp_path, monkeypatch, cap
     assert [epoch["dev_f1"] for epoch in whole] == [0.3, 0.9, 0.5]
     assert all(map(np.array_equal, best, seen[1]))
 
-    checkpoint = tmp_path / "state.npz"
+    checkpoint = tmp_path / "state.zip"
     with pytest.raises(KeyboardInterrupt):
         run(checkpoint, [3, 9])
     with pytest.raises(ModelError, match="other data or settings"):
         run(checkpoint, [], epochs=4)
-    with caplog.at_level(logging.INFO, training.logger.name):
+    with caplog.at_level(logging.INFO, "legal_keras"):
         resumed, resumed_best, _ = run(checkpoint, [5])
     assert "Resuming after epoch 2 of 3" in caplog.text
     assert [e["loss"] for e in resumed] == pytest.approx([e["loss"] for e in whole], rel=1e-4)
     assert all(np.allclose(a, b, atol=1e-4) for a, b in zip(resumed_best, best, strict=True))
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-99])
+    with pytest.raises(ModelError, match="a damaged checkpoint"):
+        run(checkpoint, [])
 
 
 def test_word_vectors_cover_words_that_training_never_saw():

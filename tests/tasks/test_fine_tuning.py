@@ -11,12 +11,11 @@ from scipy.special import log_softmax, logsumexp
 import legal_keras as lk
 from legal_keras.data.background import background_for
 from legal_keras.data.records import only_labels
-from legal_keras.tasks import training
-from legal_keras.tasks.decision import Decision, Prior
-from legal_keras.tasks.entity_examples import ANY_OLD_TAG
-from legal_keras.tasks.entity_fine_tuning import FineTuning
+from legal_keras.tasks.charges.calibration import Calibrator, Prior
+from legal_keras.tasks.entities.batches import ANY_OLD_TAG
+from legal_keras.tasks.entities.fine_tuning import FineTuning
 
-from ..samples import found, marked, names, toy_cases, toy_documents
+from ..samples import found, interrupter, marked, names, toy_cases, toy_documents
 
 SMALL = {"width": 24, "units": 12, "dilations": (1,), "dropout": 0.0, "word_dropout": 0.0}
 OLD, OLD_DEV = toy_documents(120), toy_documents(12, seed=1)
@@ -78,22 +77,14 @@ def test_plain_fit_keeps_them_too(saved):
     assert_has_learned_days_and_kept_the_rest(tagger)
 
 
-def test_an_interrupted_tagger_goes_on_with_the_teacher_that_it_began_with(
-    saved, tmp_path, monkeypatch
-):
+def test_an_interrupted_tagger_goes_on_with_the_teacher_that_it_began_with(saved, tmp_path):
     def fit(tagger, **options):
         history = tagger.fit(DAYS[:8], DAYS[8:10], epochs=2, augment=False, verbose=0, **options)
         return [epoch["loss"] for epoch in history]
 
-    def write_and_stop(*arguments):
-        write(*arguments)
-        raise KeyboardInterrupt
-
-    tagger, write = lk.load(saved), training._write_checkpoint
-    whole = fit(lk.load(saved))
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training, "_write_checkpoint", write_and_stop)
-        fit(tagger, checkpoint=tmp_path / "state")
+    tagger, whole = lk.load(saved), fit(lk.load(saved))
+    with pytest.raises(KeyboardInterrupt):
+        fit(tagger, checkpoint=tmp_path / "state", callbacks=[interrupter(before_epoch=2)])
     assert fit(tagger, checkpoint=tmp_path / "state") == pytest.approx(whole, rel=1e-4)
 
 
@@ -194,7 +185,7 @@ def test_enough_cases_overrule_an_earlier_calibration():
     rng = np.random.default_rng(0)
     logits, together = rng.normal(0, 2, (2000, 4)).astype("float32"), np.zeros((4, 4), "float32")
     truth = logits >= np.sort(logits)[:, -2:-1]  # each case has its two likeliest charges
-    earlier = Decision(first=(-3.0, *[0.0] * 6), threshold=1.0)
+    earlier = Calibrator(first=(-3.0, *[0.0] * 6), threshold=1.0)
     prior = Prior(200, 50, logits[:0], np.zeros(0))
 
     def counts(cases):

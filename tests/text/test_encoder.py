@@ -5,8 +5,8 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+from legal_keras.tasks.charges.encoder import Encoder, _piece_model
 from legal_keras.text import vocabularies
-from legal_keras.text.encoder import Encoder, _piece_model
 from legal_keras.text.folding import fold
 
 from ..samples import CASE, toy_cases

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, normalizers
 
-from legal_keras.text.subwords import Subwords
+from legal_keras.backbones.subwords import Subwords
 from legal_keras.text.tokens import tokenize
 
 from ..backbones import tokenizer_of

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from legal_keras.text import tokens as t
-from legal_keras.text.features import FIRST_WORD, UNKNOWN, Featurizer, frequent_words, split_words
+from legal_keras.text.feature_ids import FIRST_WORD, UNKNOWN
+from legal_keras.text.features import Featurizer, frequent_words, split_words
 from legal_keras.text.spans import spans_to_tags
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from legal_keras.keras_internals import add_loss_name
 from legal_keras.ops.packing import Tensor
 
 
@@ -80,3 +81,6 @@ class SigmoidFocalCrossEntropy(keras.losses.Loss):
 def _check_gamma(gamma: float | None) -> None:
     if gamma and gamma < 0:
         raise ValueError(f"Expected a gamma of at least 0, got {gamma}.")
+
+
+add_loss_name("Addons>sigmoid_focal_crossentropy", sigmoid_focal_crossentropy)

@@ -6,7 +6,7 @@ import warnings
 import pypdfium2
 from pypdfium2 import raw
 
-from legal_keras.data.furniture import PAGE_BREAK, without_furniture
+from legal_keras.data.formats.headers_footers import PAGE_BREAK, without_furniture
 from legal_keras.data.records import check_length
 from legal_keras.errors import InputError
 

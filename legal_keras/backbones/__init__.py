@@ -1,0 +1,1 @@
+"""Pretrained transformers: finding them, their subwords, and a cache of their outputs."""

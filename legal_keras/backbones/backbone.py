@@ -1,0 +1,164 @@
+"""A pretrained BERT, RoBERTa or ALBERT with its tokenizer. Only this module imports keras-nlp."""
+
+import hashlib
+import json
+import logging
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+import keras
+import tensorflow as tf
+from keras import ops
+
+from legal_keras.backbones.hub import (
+    FILES,
+    LOCAL_COPIES,
+    WEIGHTS,
+    backbone_folder,
+    prepare_for_keras_nlp,
+)
+from legal_keras.backbones.subwords import Spec, Subwords
+from legal_keras.errors import ModelError, first_line
+from legal_keras.text.tokens import tokenize
+from legal_keras.text.windows import Layout
+
+logger = logging.getLogger(__name__)
+
+_WINDOW = 500  # subwords, as in the paper
+_SUBWORDS_AT_ONCE = 2048
+_SUBWORDS_PER_TOKEN = 40
+_PROBE = "The HIGH Court heard Ren\u00e9e's 302 appeals."  # its ids tell one tokenizer from another
+
+_frozen: WeakValueDictionary[tuple[str, ...], "Backbone"] = WeakValueDictionary()
+
+
+class Backbone:
+    """How a tagger's text reaches a backbone, and the backbone itself if it is frozen.
+
+    One that is fine-tuned is part of the tagger's model.
+    """
+
+    def __init__(self, name: str, spec: Spec, window: int) -> None:
+        self.name, self.spec = name, spec
+        self.layout = Layout(window, window // 4, _SUBWORDS_AT_ONCE)
+        self.subwords = Subwords(spec, min(_SUBWORDS_PER_TOKEN, self.layout.overlap // 3))
+        self.network: keras.Model | None = None
+        self.digests: dict[str, str] = {}  # the SHA-256 of each of its files, if it is frozen
+
+    @classmethod
+    def open(cls, name: str, *, frozen: bool) -> tuple["Backbone", keras.Model]:
+        """A backbone by its hub name or folder, and its network. Frozen ones are shared."""
+        folder = backbone_folder(name)
+        name = str(folder) if Path(name).is_dir() else name
+        digests = _digests(folder) if frozen else {}
+        if (shared := _frozen.get((name, *digests.values()))) is not None:
+            return shared, shared.network
+        logger.info("Opening the backbone")
+        try:
+            spec, (network, positions) = _tokenizer(folder), _network(folder)
+            # JAX is given lengths that are powers of two, with the opening and closing marks.
+            window = min(_WINDOW, 2 ** (positions.bit_length() - 1) - 2)
+            backbone = cls(name, spec, window)
+        except Exception as error:  # `tokenizers` and `safetensors` raise nothing narrower
+            raise ModelError(f"{name}: not usable as a backbone: {first_line(error)}") from error
+        if frozen:
+            backbone.network, backbone.digests = network, digests
+            _frozen[(name, *digests.values())] = backbone
+        return backbone, network
+
+    def to_details(self) -> dict[str, Any]:
+        if self.network is not None:
+            return {"name": self.name, "weights": self.digests[WEIGHTS], "probe": self._probe()}
+        return {"name": self.name, "tokenizer": self.spec, "window": self.layout.size}
+
+    @classmethod
+    def from_details(cls, details: Mapping[str, Any]) -> "Backbone":
+        if "tokenizer" in details:
+            return cls(details["name"], details["tokenizer"], details["window"])
+        backbone, _ = cls.open(details["name"], frozen=True)
+        if backbone.digests[WEIGHTS] != details["weights"]:
+            raise ModelError(
+                f"the backbone {details['name']} no longer has the weights that this tagger was "
+                f"trained on, whose SHA-256 is {details['weights']}; point {LOCAL_COPIES} at a "
+                "folder that holds a copy with those"
+            )
+        if backbone._probe() != details["probe"]:
+            raise ModelError(
+                f"the backbone {details['name']} no longer has the tokenizer that this tagger was "
+                "trained with; a copy needs its tokenizer_config.json too"
+            )
+        return backbone
+
+    def _probe(self) -> list[int]:
+        pieces = self.subwords(tokenize(tf.constant([_PROBE]))).numpy()
+        return [*map(int, pieces[pieces > 0])]
+
+
+def layer_name(number: int) -> str:
+    return f"layer_{number:02}"
+
+
+def with_outputs(network: keras.Model, names: Iterable[str]) -> keras.Model:
+    """The same network with some of its outputs, less the layers that these do not need."""
+    outputs = {name: network.output[name] for name in sorted(set(names))}
+    return keras.Model(network.input, outputs, name="backbone")
+
+
+def _network(folder: Path) -> tuple[keras.Model, int]:
+    """From `Subwords.pack` to each layer's state at each token; and the most subwords it takes."""
+    import keras_nlp
+
+    with tempfile.TemporaryDirectory() as scratch:
+        pretrained = keras_nlp.models.Backbone.from_preset(
+            str(prepare_for_keras_nlp(folder, Path(scratch)))
+        )
+    inputs = {x: keras.Input((None,), dtype="int32", name=x) for x in ("subwords", "firsts")}
+    given = {
+        "token_ids": ops.maximum(inputs["subwords"] - 1, 0),
+        "padding_mask": ops.minimum(inputs["subwords"], 1),
+        "segment_ids": inputs["subwords"] * 0,
+    }
+    states = []
+
+    def call_and_keep(layer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
+        output = layer(*args, **kwargs)
+        if isinstance(layer, keras_nlp.layers.TransformerEncoder):  # ALBERT calls one many times
+            states.append(output)
+        return output
+
+    copy = keras.models.clone_model(pretrained, None, lambda layer: layer, call_and_keep)
+    # `call` lays the layers out here and does not nest them, so that unused ones can be dropped.
+    encoder = keras.Model(copy.input, states)
+    outputs = keras.tree.flatten(encoder.call({name: given[name] for name in copy.input}))
+    firsts = ops.expand_dims(inputs["firsts"], -1)
+    by_name = {
+        layer_name(number): ops.take_along_axis(state, firsts, axis=1)
+        for number, state in enumerate(outputs, start=1)
+    }
+    return keras.Model(inputs, by_name), pretrained.max_sequence_length
+
+
+def _tokenizer(folder: Path) -> Spec:
+    import tokenizers
+
+    if (folder / "tokenizer.json").exists():
+        return dict(json.loads(tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json").to_str()))
+    path = folder / "tokenizer_config.json"
+    config = json.loads(path.read_bytes()) if path.exists() else {}
+    tokenizer = tokenizers.BertWordPieceTokenizer(
+        f"{folder}/vocab.txt",
+        lowercase=config.get("do_lower_case", True),
+        strip_accents=config.get("strip_accents"),
+    )
+    return dict(json.loads(tokenizer.to_str()))
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    digests = {}
+    for path in filter(Path.exists, (folder / name for name in FILES)):
+        with path.open("rb") as file:
+            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests

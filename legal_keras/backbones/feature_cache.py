@@ -1,0 +1,110 @@
+"""A frozen backbone's outputs on disk, so that each window of text goes through it once.
+
+A file is named after the backbone's files, the layer and the window's subwords. So a stale one is
+never found, and what an interrupted run left is used.
+"""
+
+import hashlib
+import logging
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from legal_keras.backbones.backbone import Backbone, with_outputs
+from legal_keras.data.batching import bucket_by_length, bucket_length, pad_rows
+from legal_keras.data.files import PathLike, replacing
+from legal_keras.text.windows import Features
+
+logger = logging.getLogger(__name__)
+
+_LOG_EVERY = 30  # seconds
+
+Array = NDArray[Any]
+Row = tuple[Array, Array]  # subwords and firsts, without padding
+
+
+class FeatureCache:
+    """Holds the outputs `layers` of `backbone`, in half precision, under `folder`."""
+
+    def __init__(
+        self, folder: PathLike | TemporaryDirectory[str], backbone: Backbone, layers: Sequence[str]
+    ) -> None:
+        self._root = folder  # a temporary one must last as long as any dataset that reads it
+        root = Path(folder.name if isinstance(folder, TemporaryDirectory) else folder)
+        self._folder = root / hashlib.sha256(repr(backbone.digests).encode()).hexdigest()[:32]
+        self._backbone, self._network = backbone, with_outputs(backbone.network, layers)
+        self._layers = list(self._network.output)
+        self._depth = self._network.output[self._layers[0]].shape[-1]
+
+    def fill(self, batches: Iterable[Features]) -> None:
+        """Computes the rows that are not on disk yet."""
+        rows = (row for x in batches for row in _rows(x["subwords"].numpy(), x["firsts"].numpy()))
+        missing = {
+            _key(row): row
+            for row in rows
+            if len(row[1]) and not all(self._holds(row, layer) for layer in self._layers)
+        }
+        total, done, logged = sum(len(row[0]) for row in missing.values()), 0, -np.inf
+        at_once = self._backbone.layout.at_once
+        for group in bucket_by_length(list(missing.values()), _length, max_size=at_once):
+            if time.monotonic() > logged + _LOG_EVERY:
+                logged = time.monotonic()
+                logger.info("Running the backbone: %s of %s subwords", f"{done:,}", f"{total:,}")
+            self._compute(group)
+            done += sum(len(row[0]) for row in group)
+        if total:
+            logger.info("Ran the backbone on %s subwords", f"{total:,}")
+
+    def __call__(self, packed: Features) -> Features:
+        """What the backbone would give. It is an op that runs in Python, so it does not export."""
+        arguments = [packed["subwords"], packed["firsts"]]
+        states = tf.numpy_function(self._read, arguments, [tf.float16] * len(self._layers))
+        return {
+            layer: tf.cast(tf.ensure_shape(state, [None, None, self._depth]), tf.float32)
+            for layer, state in zip(self._layers, tf.nest.flatten(states), strict=True)
+        }
+
+    def _compute(self, rows: Sequence[Row]) -> None:
+        subwords, firsts = zip(*rows, strict=True)
+        length = _length(rows[0])
+        batch = {"subwords": pad_rows(subwords, length), "firsts": pad_rows(firsts, length)}
+        for layer, states in self._network.predict_on_batch(batch).items():
+            for row, state in zip(rows, states, strict=True):
+                path = self._path(row, layer)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with replacing(path) as draft:
+                    draft.write_bytes(state[: len(row[1])].astype("<f2").tobytes())
+
+    def _read(self, subwords: Array, firsts: Array) -> list[Array]:
+        states = np.zeros((len(self._layers), *firsts.shape, self._depth), np.float16)
+        for index, row in enumerate(_rows(subwords, firsts)):
+            for layer, state in zip(self._layers, states, strict=True) if len(row[1]) else ():
+                values = np.fromfile(self._path(row, layer), "<f2")
+                state[index, : len(row[1])] = values.reshape(len(row[1]), self._depth)
+        return list(states)
+
+    def _holds(self, row: Row, layer: str) -> bool:
+        path = self._path(row, layer)
+        return path.exists() and path.stat().st_size == 2 * len(row[1]) * self._depth
+
+    def _path(self, row: Row, layer: str) -> Path:
+        return self._folder / layer / _key(row)
+
+
+def _rows(subwords: Array, firsts: Array) -> Iterator[Row]:
+    return ((a[a > 0], b[b > 0]) for a, b in zip(subwords, firsts, strict=True))
+
+
+def _key(row: Row) -> str:
+    return hashlib.sha256(np.r_[row[0], 0, row[1]].astype("<i4").tobytes()).hexdigest()[:32]
+
+
+def _length(row: Row) -> int:
+    """Returns the length to which a row's subwords and tokens are padded."""
+    return bucket_length(max(map(len, row)), buckets_per_doubling=8, min_step=8)

@@ -1,0 +1,203 @@
+"""A backbone's subwords, made in the graph as the `tokenizers` library makes them.
+
+The backbone reads the text with one space for each stretch of whitespace, and one before it.
+"""
+
+import base64
+import warnings
+from typing import Any
+
+import tensorflow as tf
+import tensorflow_text as tf_text
+from sentencepiece import sentencepiece_model_pb2
+
+from legal_keras.backbones.byte_pairs import BytePairs
+from legal_keras.backbones.families import FAMILIES
+from legal_keras.errors import ModelError
+from legal_keras.text import unicode
+from legal_keras.text.feature_ids import GLUED
+from legal_keras.text.tokens import Tokens, true_indices
+
+# These bound the work on junk. Every token is tagged, whatever the backbone reads of it.
+_LONGEST_TOKEN = 100  # characters
+_LONGEST_RUN = 64  # tokens with no space between them
+
+_GPT2_WORDS = r"'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^ \p{L}\p{N}]+"
+_BERT_MARKS = r"[\p{P}[:punct:]]"
+_BERT_HAN = r"[\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2FA1F}]"
+
+Spec = dict[str, Any]  # what a tokenizer.json holds
+Pieces = tuple[tf.RaggedTensor, tf.RaggedTensor]  # ids, and the bytes at which they start
+
+
+class Subwords(tf.Module):
+    """Gives each token the subwords that start in it. Their ids are one higher than the backbone's,
+    so that zero is padding.
+
+    Args:
+        spec: A tokenizer of WordPiece, byte-level BPE or unigram SentencePiece.
+        per_token: The most subwords that are kept of one token.
+    """
+
+    def __init__(self, spec: Spec, per_token: int) -> None:
+        super().__init__()
+        kinds: dict[str, Any] = {"WordPiece": _WordPiece, "BPE": _Bpe, "Unigram": _Unigram}
+        self._per_token = per_token
+        self._steps = [step["type"] for step in _steps_of(spec["normalizer"])]
+        self._split = kinds[spec["model"]["type"]](spec)
+        if added := [token["content"] for token in spec["added_tokens"] if not token["special"]]:
+            problem = f"the backbone's {len(added):,} added tokens, such as {added[0]!r},"
+            warnings.warn(f"{problem} are read as its ordinary subwords", stacklevel=2)
+        # A saved folder has the tokenizer without its family, so its special tokens tell which.
+        special = {token["content"]: token["id"] + 1 for token in spec["added_tokens"]}
+        pairs = ((family.start_token, family.end_token) for family in FAMILIES.values())
+        if (pair := next((x for x in pairs if set(x) <= set(special)), None)) is None:
+            raise ModelError("its tokenizer has no known special tokens to start and end a text")
+        self._open, self._close = (special[token] for token in pair)
+
+    @property
+    def marks(self) -> list[int]:
+        """The ids that open and close a window."""
+        return [self._open, self._close]
+
+    def __call__(self, tokens: Tokens) -> tf.Tensor:
+        """`int32[tokens, per_token]`. A token that lies inside an earlier subword has none."""
+        distinct, index = tf.unique(tokens.words)
+        forms = tf.strings.substr(distinct, 0, _LONGEST_TOKEN, unit="UTF8_CHAR")
+        for step in self._steps:
+            forms = _normalized(forms, step)
+        is_spaced = tokens.gaps != GLUED
+        is_spaced |= _places_in_runs(is_spaced) % _LONGEST_RUN == 0
+        forms = tf.where(is_spaced, " ", "") + tf.gather(forms, index)
+
+        openers = true_indices(is_spaced)
+        run_ids = tf.cumsum(tf.cast(is_spaced, tf.int32)) - 1
+        runs, index = tf.unique(tf.strings.unsorted_segment_join(forms, run_ids, tf.size(openers)))
+        ids, starts = (tf.gather(part, index) for part in self._split(runs))
+
+        origins = tf.cumsum(tf.strings.length(forms), exclusive=True)
+        starts = tf.cast(starts.values, tf.int32) + tf.gather(
+            tf.gather(origins, openers), starts.value_rowids()
+        )
+        own = tf.RaggedTensor.from_row_starts(
+            tf.cast(ids.values, tf.int32) + 1, tf.searchsorted(starts, origins), validate=False
+        )
+        return own.to_tensor(shape=[None, self._per_token])
+
+    def pack(self, pieces: tf.Tensor, real: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Windows of tokens, `[rows, time, per_token]`, as the backbone takes them.
+
+        Returns:
+            subwords: `[rows, length]`, between the backbone's opening and closing marks.
+            firsts: `[rows, time]`, where each token's first subword is; zero at padding.
+        """
+        counts = tf.math.count_nonzero(pieces, axis=2, dtype=tf.int32)
+        firsts = tf.cumsum(counts, axis=1, exclusive=True) + tf.minimum(counts, 1)
+        rows = tf.shape(pieces)[0]
+        marks = [tf.fill([rows, 1], mark) for mark in (self._open, self._close)]
+        flat = tf.concat([marks[0], tf.reshape(pieces, [rows, -1]), marks[1]], axis=1)
+        return {
+            "subwords": tf.ragged.boolean_mask(flat, flat > 0).to_tensor(),
+            "firsts": tf.where(real, tf.maximum(firsts, 1), 0),
+        }
+
+
+class _WordPiece(tf.Module):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        model, splits_han = spec["model"], (spec["normalizer"] or {}).get("handle_chinese_chars")
+        self._alone = f"{_BERT_MARKS}|{_BERT_HAN}" if splits_han else _BERT_MARKS
+        table = tf.lookup.KeyValueTensorInitializer(
+            [*model["vocab"]], tf.constant([*model["vocab"].values()], tf.int64)
+        )
+        self._ids = tf.lookup.StaticHashTable(table, -1)
+        self._tokenizer = tf_text.WordpieceTokenizer(
+            self._ids,
+            suffix_indicator=model["continuing_subword_prefix"],
+            unknown_token=model["unk_token"],
+            max_bytes_per_word=4 * _LONGEST_TOKEN,
+        )
+
+    def __call__(self, runs: tf.Tensor) -> Pieces:
+        words, origins, _ = tf_text.regex_split_with_offsets(runs, f" |{self._alone}", self._alone)
+        ids, starts, _ = self._tokenizer.tokenize_with_offsets(words.values)
+        return _by_run(ids, starts, origins)
+
+
+class _Bpe(tf.Module):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        if (spec["pre_tokenizer"] or {}).get("type") != "ByteLevel":
+            raise ModelError("its tokenizer is a BPE that is not byte-level, as RoBERTa's is")
+        self._pairs = BytePairs(spec["model"]["vocab"], spec["model"]["merges"])
+
+    def __call__(self, runs: tf.Tensor) -> Pieces:
+        words, origins, _ = tf_text.regex_split_with_offsets(runs, _GPT2_WORDS, "(?s).*")
+        return _by_run(*self._pairs(words.values), origins)
+
+
+class _Unigram(tf.Module):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        model, steps = spec["model"], _steps_of(spec["normalizer"])
+        types = {token["id"]: "CONTROL" for token in spec["added_tokens"] if token["special"]}
+        types[model["unk_id"]] = "UNKNOWN"
+        table = "".join(step.get("precompiled_charsmap") or "" for step in steps)
+        proto = sentencepiece_model_pb2.ModelProto(
+            pieces=[
+                {"piece": piece, "score": score, "type": types.get(index, "NORMAL")}
+                for index, (piece, score) in enumerate(model["vocab"])
+            ],
+            normalizer_spec={"precompiled_charsmap": base64.b64decode(table)},
+        )
+        self._tokenizer = tf_text.SentencepieceTokenizer(proto.SerializeToString())
+        self._joins_quotes = any(step.get("pattern") == {"String": "''"} for step in steps)
+
+    def __call__(self, runs: tf.Tensor) -> Pieces:
+        if self._joins_quotes:  # SentencePiece drops the control character, which keeps the offsets
+            runs = tf.strings.regex_replace(runs, "``|''", '"\x01')
+        ids, starts, _ = self._tokenizer.tokenize_with_offsets(runs)
+        return ids, starts
+
+
+def _by_run(ids: tf.RaggedTensor, starts: tf.RaggedTensor, origins: tf.RaggedTensor) -> Pieces:
+    """From the pieces of words to those of the runs in which the words start at `origins`."""
+    shifted = tf.cast(starts.values, tf.int64) + tf.gather(origins.values, starts.value_rowids())
+    splits = tf.gather(ids.row_splits, origins.row_splits)
+    ids = tf.RaggedTensor.from_row_splits(ids.values, splits, validate=False)
+    return ids, ids.with_values(shifted)
+
+
+def _places_in_runs(opens: tf.Tensor) -> tf.Tensor:
+    runs = tf.cumsum(tf.cast(opens, tf.int32)) - 1
+    return tf.range(tf.size(opens)) - tf.gather(true_indices(opens), runs)
+
+
+def _steps_of(normalizer: Spec | None) -> list[Spec]:
+    """A normalizer as a list of the steps that `_normalized` knows."""
+    match normalizer:
+        case None:
+            return []
+        case {"type": "Sequence", "normalizers": parts}:
+            return [step for part in parts for step in _steps_of(part)]
+        case {"type": "BertNormalizer", "lowercase": lower, "strip_accents": strip}:
+            names = ["Clean"] * normalizer["clean_text"]
+            names += ["NFD", "StripNonspacing"] * (lower if strip is None else strip)
+            return [{"type": name} for name in names + ["Lowercase"] * lower]
+        case (
+            {"type": "NFC" | "NFD" | "NFKC" | "NFKD" | "Lowercase" | "StripAccents"}
+            | {"type": "Precompiled" | "Strip"}
+            | {"type": "Replace", "pattern": {"String": "``" | "''"} | {"Regex": " {2,}"}}
+        ):
+            return [normalizer]
+    raise ModelError(f"its tokenizer has a normalizer that no graph op matches: {normalizer}")
+
+
+def _normalized(forms: tf.Tensor, kind: str) -> tf.Tensor:
+    """Other steps concern whitespace, which no token has, or are `_Unigram`'s."""
+    dropped = {"Clean": r"[\p{C}\x{FFFD}]", "StripAccents": r"\p{M}", "StripNonspacing": r"\p{Mn}"}
+    if kind in dropped:
+        return tf.strings.regex_replace(forms, dropped[kind], "")
+    if kind in unicode.FORMS:
+        return unicode.normalize(forms, kind)
+    return tf.strings.lower(forms, encoding="utf-8") if kind == "Lowercase" else forms

@@ -1,0 +1,47 @@
+"""From a judgment's text to its brief."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from legal_keras import presets
+from legal_keras.data.formats.headers_footers import with_furniture_hidden
+from legal_keras.data.records import Document, checked
+from legal_keras.errors import ModelError
+from legal_keras.linking import Brief, link
+from legal_keras.saved_model.signature import as_documents
+from legal_keras.tasks.entities.spec import ENTITIES
+
+__all__ = ["brief"]
+
+_load_preset = cache(presets.load)
+
+
+def brief(document: Document | str, model: Any = ENTITIES.default_model) -> Brief:
+    """Returns the court, bench, parties, statutes and precedents of a judgment, as plain JSON.
+
+    Args:
+        document: A text, or a `Document`. One that has entities is not tagged again.
+        model: A tagger, a `serving.Client`, a saved folder, or the name of a preset, which is
+            opened only once. It needs the labels of `indian_ner`.
+    """
+    [document] = as_documents([document])
+    if document.entities:
+        return link(checked(document, "the document"))
+    if not hasattr(model, "predict"):
+        model = _load_preset(model) if model in presets.PRESETS else presets.load(model)
+    return make_briefs(model, [document])[0]
+
+
+def make_briefs(tagger: Any, documents: Sequence[Document]) -> list[Brief]:
+    """Tags the documents in one call, and returns their briefs."""
+    # Text that was copied from a PDF keeps its headers and footers, which would split entities.
+    cleaned = [replace(x, text=with_furniture_hidden(x.text)) for x in documents]
+    briefs = []
+    for document, tagged in zip(documents, tagger.predict(cleaned), strict=True):
+        if not isinstance(tagged, Document):
+            kind = type(tagged).__name__
+            raise ModelError(f"a brief needs a model of entities, but this one gives a {kind}")
+        briefs.append(link(replace(document, entities=tagged.entities)))
+    return briefs

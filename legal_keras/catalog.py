@@ -1,0 +1,256 @@
+"""The specs of the tasks and the architectures, and the registry that holds them.
+
+The command line, Spark, the client and the loader learn all that they know of a task or an
+architecture from here. Nothing here imports TensorFlow: a spec names heavy code by a string such as
+"legal_keras.models:compact", which is imported when it is needed.
+
+Our own specs are in `tasks/NAME/spec.py`. A script adds one with `register`. A package adds its own
+by naming a module that calls `register` in the entry point group "legal_keras", and the command
+line and Spark's workers then know them too.
+"""
+
+import importlib
+import pkgutil
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from legal_keras.data.files import WESTERN
+from legal_keras.data.records import MAX_CHARACTERS, Document
+from legal_keras.errors import ModelError
+from legal_keras.saved_model.signature import Outputs, encode_texts, request_batches
+
+__all__ = ["Architecture", "Option", "TaskSpec", "architectures", "register", "tasks"]
+
+_OWN_SPECS = ("legal_keras.tasks.entities.spec", "legal_keras.tasks.charges.spec")
+
+Reference = str | Callable[..., Any]  # a function or a class, or its "module:name"
+
+
+def resolve(reference: Reference) -> Any:
+    """Returns the function or the class that a reference stands for."""
+    return pkgutil.resolve_name(reference) if isinstance(reference, str) else reference
+
+
+class TrainPaths(NamedTuple):
+    """The training file of `legal-keras train`, and a folder that is deleted when training ends."""
+
+    train_file: Path
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword argument of `create`, `fit` or `predict`, as the command line offers it.
+
+    It has no default of its own. If the flag is left out, the function's default applies.
+    Options with the same name, type and flag share one flag.
+
+    Args:
+        name: The keyword.
+        type: `int` (at least 1), `float`, `str`, `bool`, `Path`, or a `Literal` of strings.
+        help: What `--help` says of it.
+        flag: The flag, if it is not `--name`.
+        metavar: What stands for the flag's value in `--help`.
+        read: Turns the flag's value into the argument, such as a path into what the file holds.
+        if_absent: Gives a value for a flag of `train` that is left out, or None.
+        requires: The name of another option, without which this one means nothing to a new model.
+    """
+
+    name: str
+    type: Any
+    help: str = field(compare=False)
+    flag: str = ""
+    metavar: str | None = field(default=None, compare=False)
+    read: Reference | None = field(default=None, compare=False)
+    if_absent: Callable[[TrainPaths], Any] | None = field(default=None, compare=False)
+    requires: str | None = None
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A kind of model that `create` and `legal-keras train` know by name.
+
+    Args:
+        name: What users call it, such as "sattcaps".
+        task: The name of its task, such as "entities" or "charges".
+        summary: A phrase for `legal-keras models`.
+        model: The function that builds the Keras model. It is the kind of function that the task's
+            `create` takes in place of a name.
+        options: The keyword arguments of `model` that `train` offers as flags.
+        defaults: Keyword arguments for `model` or `builder`, which the user's own override.
+        fit_defaults: The `loss` and the `optimizer` of a charge model, where they are not those of
+            SAttCaps.
+        builder: For a model that needs more from the data than a vocabulary, this replaces the
+            task's `builder`.
+        unsupported: The task's own options that do not apply to this architecture.
+    """
+
+    name: str
+    task: str
+    summary: str
+    model: Reference
+    options: Sequence[Option] = ()
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    fit_defaults: Mapping[str, Any] = field(default_factory=dict)
+    builder: Reference | None = None
+    unsupported: Sequence[Option] = ()
+
+    @property
+    def create_options(self) -> list[Option]:
+        """The options of `create` that apply, the task's own included."""
+        options = [*get_task(self.task).create_options, *self.options]
+        return [option for option in options if option not in self.unsupported]
+
+    @property
+    def fit_options(self) -> list[Option]:
+        """The options of `fit` that apply."""
+        return [x for x in get_task(self.task).fit_options if x not in self.unsupported]
+
+    def build(self, examples: Sequence[Any], labels: Sequence[str], **options: Any) -> Any:
+        """Runs the builder on some training data, and returns the model with its vocabulary."""
+        builder = resolve(self.builder or get_task(self.task).builder)
+        return builder(resolve(self.model), examples, labels, **{**self.defaults, **options})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSpec:
+    """What the command line, Spark, the client and the loader need to know of a task.
+
+    Args:
+        name: The task's name in a saved folder's manifest, as a plural noun.
+        task_class: The subclass of `Task`, with `create`, `fit`, `evaluate` and `save`.
+        builder: Is called as `builder(model_function, examples, labels, **options)`. It learns a
+            vocabulary from the examples, and returns what `create` needs.
+        command: The command that runs a model of this task on documents.
+        help: That command's help.
+        read_labelled: Is called as `read_labelled(path, labels=known_labels)`, and returns the
+            examples in a file.
+        labels_of: Returns the sorted labels that some examples use.
+        outputs: The names of the outputs of the task's graph, and so of its exports.
+        read_answer: Is called as `read_answer(document, outputs, row, **options)`, and makes one
+            document's answer from a batch of outputs. An answer has a `to_dict`.
+        metric: The name of the dev score in the history that `fit` returns.
+        epochs: The default number of epochs.
+        example_noun: What the labelled examples are called in messages.
+        default_model: The preset that the command uses without `--model`.
+        formats: The writer of each `--format` other than "jsonl", which every task has. The first
+            is the default. A writer takes an iterable of `views.writers.Result`, and a stream.
+        spark_columns: The Spark type of each key of an answer's `to_dict` that becomes a column.
+        max_characters: The limit on the length of one text.
+        legacy_encodings: The encodings to try on an input that is not Unicode.
+        create_options: The options of `create` that every architecture takes.
+        fit_options: The options of `fit` beyond those that every task has.
+        predict_options: The options of `predict`, which are passed on to `read_answer`.
+        ensemble_class: The class that opens a saved folder with members, if there is one.
+        dev_report: Is called as `dev_report(model, train, dev)` for the report that `train` ends
+            with. By default that is `model.evaluate(dev)`.
+        describe_agreement: Puts a `Comparison` of a model before and after fine-tuning into words.
+    """
+
+    name: str
+    task_class: Reference
+    builder: Reference
+    command: str
+    help: str
+    read_labelled: Reference
+    labels_of: Callable[[Any], list[str]]
+    outputs: frozenset[str]
+    read_answer: Callable[..., Any]
+    metric: str
+    epochs: int
+    example_noun: str = "examples"
+    default_model: str | None = None
+    formats: Mapping[str, Reference] = field(default_factory=dict)
+    spark_columns: Mapping[str, str] = field(default_factory=dict)
+    max_characters: int = MAX_CHARACTERS
+    legacy_encodings: Sequence[str] = WESTERN
+    create_options: Sequence[Option] = ()
+    fit_options: Sequence[Option] = ()
+    predict_options: Sequence[Option] = ()
+    ensemble_class: Reference | None = None
+    dev_report: Reference | None = None
+    describe_agreement: Reference | None = None
+
+    def answers(
+        self, documents: Iterable[Document], run: Callable[[list[bytes]], Outputs], **options: Any
+    ) -> list[Any]:
+        """Sends the documents through `run`, a batch at a time, and returns their answers."""
+        answers = []
+        for batch in request_batches(documents):
+            answers += self.read_answers(batch, run(encode_texts(batch)), **options)
+        return answers
+
+    def read_answers(
+        self, documents: Sequence[Document], outputs: Outputs, **options: Any
+    ) -> list[Any]:
+        """Returns the answer for each document of one batch."""
+        return [self.read_answer(x, outputs, row, **options) for row, x in enumerate(documents)]
+
+    def applicable(self, **options: Any) -> dict[str, Any]:
+        """Returns those of the keyword arguments that this task's `predict` takes."""
+        return {x.name: options[x.name] for x in self.predict_options if x.name in options}
+
+    def expect(self, found: "TaskSpec", model: object) -> None:
+        """Raises a `ModelError` unless `found`, the task of `model`, is this one."""
+        if found.name != self.name:
+            raise ModelError(
+                f"{model}: a model of {found.name}, not of {self.name}; "
+                f"use `legal-keras {found.command}`"
+            )
+
+
+_tasks: dict[str, TaskSpec] = {}
+_architectures: dict[str, Architecture] = {}
+_is_loaded, _lock = False, threading.RLock()
+
+
+def register(*specs: TaskSpec | Architecture) -> None:
+    """Adds tasks and architectures to the catalog. A task must come before its architectures."""
+    for spec in specs:
+        registry: dict[str, Any] = tasks() if isinstance(spec, TaskSpec) else architectures()
+        if registry.get(spec.name, spec) != spec:
+            raise ModelError(f"{spec.name}: the catalog already has another spec of this name")
+        if isinstance(spec, Architecture):
+            get_task(spec.task)
+        registry[spec.name] = spec
+
+
+def tasks() -> dict[str, TaskSpec]:
+    """Returns the spec of each task, by its name."""
+    _load_once()
+    return _tasks
+
+
+def architectures(task: str | None = None) -> dict[str, Architecture]:
+    """Returns the architectures of one task, or of all, by their names."""
+    _load_once()
+    if task is None:
+        return _architectures
+    return {name: spec for name, spec in _architectures.items() if spec.task == task}
+
+
+def get_task(name: str) -> TaskSpec:
+    """Returns a task's spec, or raises a `ModelError` that lists the known ones."""
+    if name not in tasks():
+        raise ModelError(
+            f"no task is named {name!r}; there are {', '.join(tasks())}. Install or import the "
+            "package that registers it, or upgrade legal-keras"
+        )
+    return tasks()[name]
+
+
+def _load_once() -> None:
+    """Fills the catalog on its first use. The lock keeps another thread from seeing half of it."""
+    global _is_loaded
+    with _lock:
+        if _is_loaded:
+            return
+        _is_loaded = True  # at once, since `register` comes back here
+        for module in _OWN_SPECS:
+            register(*importlib.import_module(module).SPECS)
+        for entry_point in entry_points(group="legal_keras"):
+            entry_point.load()

@@ -1,0 +1,75 @@
+"""Turns the catalog's options into a command's flags, and the flags' values into arguments."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any
+
+import typer
+
+from legal_keras.catalog import Option, TrainPaths, resolve
+from legal_keras.errors import ModelError
+
+Command = Callable[..., None]
+
+
+def count_option(help_text: str, *, minimum: int = 1) -> Any:
+    """Returns a flag that takes a whole number."""
+    return typer.Option(min=minimum, metavar="N", help=help_text)
+
+
+def flag_of(option: Option) -> str:
+    """Returns the flag that stands for an option, such as "--capsule-dim"."""
+    return option.flag or f"--{option.name.replace('_', '-')}"
+
+
+def with_parameters(command: Command, added: Iterable[inspect.Parameter]) -> Command:
+    """Makes Typer offer more parameters, which `command` takes through its `**kwargs`."""
+    own = inspect.signature(command).parameters.values()
+    parameters = [*(x for x in own if x.kind is not x.VAR_KEYWORD), *added]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def keyword(name: str, annotation: Any, default: Any = None) -> inspect.Parameter:
+    """Returns a keyword-only parameter."""
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+
+def parameter_for(option: Option, note: str = "") -> inspect.Parameter:
+    """Returns the parameter of an option's flag, whose value is None if the flag is left out."""
+    is_count = option.type is int
+    flag = typer.Option(
+        flag_of(option),
+        help=f"{option.help} {note}".strip(),
+        metavar="N" if is_count else option.metavar,
+        min=1 if is_count else None,
+        show_default=False,
+    )
+    return keyword(option.name, Annotated[option.type | None, flag])
+
+
+def by_name(options: Iterable[Option]) -> dict[str, Option]:
+    """Returns each distinct option once. Two that differ cannot share a name in one command."""
+    distinct: dict[str, Option] = {}
+    for option in options:
+        if distinct.setdefault(option.name, option) != option:
+            raise ModelError(
+                f"the catalog has two options named {option.name}, whose types or flags differ"
+            )
+    return distinct
+
+
+def read_arguments(
+    options: Iterable[Option], flags: Mapping[str, Any], paths: TrainPaths | None = None
+) -> dict[str, Any]:
+    """Returns the keyword arguments that the flags' values stand for."""
+    arguments = {}
+    for option in options:
+        value = flags.get(option.name)
+        if value is None and option.if_absent and paths:
+            value = option.if_absent(paths)
+        if value is not None:
+            arguments[option.name] = resolve(option.read)(value) if option.read else value
+    return arguments

@@ -1,0 +1,85 @@
+"""What `legal-keras train` starts from, and which of its flags apply to that."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from legal_keras import catalog, presets
+from legal_keras.catalog import Option, resolve
+from legal_keras.cli.flags import by_name, flag_of
+from legal_keras.errors import ModelError
+from legal_keras.saving.manifest import is_ensemble, read_manifest
+
+
+class Start:
+    """An architecture to train afresh, or a preset or a saved folder to fine-tune.
+
+    Attributes:
+        task: Its task's spec.
+        labels: The labels that it already has.
+        create_options, fit_options: The options that apply to it.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name, self._architecture = name, catalog.architectures().get(name)
+        self.labels: list[str] = []
+        self.create_options: Sequence[Option] = ()
+        self.fit_options: Sequence[Option]
+        if self._architecture:
+            self.task = catalog.get_task(self._architecture.task)
+            self.create_options = self._architecture.create_options
+            self.fit_options = self._architecture.fit_options
+            return
+        if name not in presets.PRESETS and not Path(name).is_dir():
+            known = ", ".join([*catalog.architectures(), *presets.PRESETS])
+            raise ModelError(f"{name}: neither a saved folder nor one of {known}")
+        if is_ensemble(folder := presets.locate(name)):
+            raise ModelError(f"{name}: an ensemble is not trained; train the members in its folder")
+        self.task, self.labels = presets.task_of(folder), read_manifest(folder)["labels"]
+        self.fit_options = self.task.fit_options
+
+    def check_flags(self, given: set[str]) -> None:
+        """Raises a `ModelError` that names the first of the given options that does not apply."""
+        options = all_train_options()
+        of_new_models = by_name(
+            x for new in catalog.architectures(self.task.name).values() for x in new.create_options
+        )
+        for option in (options[name] for name in sorted(given)):
+            flag = flag_of(option)
+            if option in (*self.create_options, *self.fit_options):
+                if not (self._architecture and option.requires) or option.requires in given:
+                    continue
+                cause = f"{flag} is for use with {flag_of(options[option.requires])}"
+            elif not self._architecture and option.name in of_new_models:
+                cause = "a trained model keeps its own words and sizes"
+            else:
+                cause = f"{flag} is for {who_takes(option)}"
+            raise ModelError(f"{self.name}: {cause}; leave out {flag}")
+
+    def open(self, examples: Sequence[Any], **create_arguments: Any) -> Any:
+        """Returns the model to train."""
+        if self._architecture is None:
+            return presets.load(self.name)
+        return resolve(self.task.task_class).create(self.name, examples, **create_arguments)
+
+
+def all_train_options() -> dict[str, Option]:
+    """Returns every option of `create` and `fit` in the catalog, by its name."""
+    architectures = catalog.architectures().values()
+    return by_name(option for x in architectures for option in (*x.create_options, *x.fit_options))
+
+
+def who_takes(option: Option) -> str:
+    """Names the models that take an option, such as "models of charges but tfidf-svm"."""
+    groups = []
+    for task in catalog.tasks():
+        takes = {
+            name: option in (*architecture.create_options, *architecture.fit_options)
+            for name, architecture in catalog.architectures(task).items()
+        }
+        users, others = ([name for name in takes if takes[name] is x] for x in (True, False))
+        if len(users) > 4 * len(others):  # nearly all of them
+            groups.append(f"models of {task}" + (f" but {' and '.join(others)}" * bool(others)))
+        else:
+            groups += [", ".join(users)] if users else []
+    return "; ".join(groups)

@@ -1,0 +1,15 @@
+from .annotations import read_entities as read_entities
+from .augmentation import augment as augment
+from .case_files import read_attributes as read_attributes
+from .case_files import read_cases as read_cases
+from .cases import MAX_FACT_CHARACTERS as MAX_FACT_CHARACTERS
+from .cases import Case as Case
+from .cases import Charge as Charge
+from .cases import Explanation as Explanation
+from .cases import Prediction as Prediction
+from .inputs import read_documents as read_documents
+from .records import MAX_CHARACTERS as MAX_CHARACTERS
+from .records import Document as Document
+from .records import Entity as Entity
+from .segmentation import segment as segment
+from .vectors import read_vectors as read_vectors

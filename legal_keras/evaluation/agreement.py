@@ -1,0 +1,53 @@
+"""Says how far a fine-tuned model still agrees with the one that it started from."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from legal_keras.data.records import only_labels
+from legal_keras.evaluation.entities import score_entities
+
+
+class Comparison(NamedTuple):
+    """A model's answers on some labelled examples, before and after it was fine-tuned."""
+
+    examples: Sequence[Any]
+    before: Sequence[Any]
+    after: Sequence[Any]
+    old_labels: Sequence[str]  # those of the starting model
+    trained_labels: Sequence[str]  # those that the training data has
+
+
+def entity_agreement(comparison: Comparison) -> str:
+    """Compares the entities of the starting model's labels that each model found.
+
+    The labels that training marked are shown apart, since a change in them may be a correction.
+    """
+    _, before, after, old_labels, marked = comparison
+    groups = {
+        "the old labels that were never marked": [x for x in old_labels if x not in marked],
+        "the old labels that were marked": [x for x in old_labels if x in marked],
+    }
+    parts = []
+    for name, labels in groups.items():
+        score = score_entities(only_labels(before, labels), only_labels(after, labels)).overall
+        if score.support or score.predicted:
+            kept = f"{score.correct:,} of its {score.support:,} entities kept"
+            added = f"{score.predicted - score.correct:,} added"
+            parts.append(f"F1 {100 * score.f1:.1f} on {name} ({kept}, {added})")
+    return "; ".join(parts) or "neither finds an entity of the old labels there"
+
+
+def charge_agreement(comparison: Comparison) -> str:
+    """Compares the two models' decisions, on the cases that have no new charge."""
+    cases, before, after, old_labels, _ = comparison
+    is_same = [
+        {charge.name for charge in old.charges} == {charge.name for charge in new.charges}
+        for case, old, new in zip(cases, before, after, strict=True)
+        if set(case.charges) <= set(old_labels)
+    ]
+    if not is_same:
+        return "unknown, since every case there has a new charge"
+    return (
+        f"{100 * sum(is_same) / len(is_same):.1f}%; the decision is the same in {sum(is_same):,} "
+        f"of the {len(is_same):,} cases with old charges"
+    )

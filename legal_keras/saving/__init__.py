@@ -1,0 +1,1 @@
+"""A saved folder and its manifest. Only `folder.py` imports Keras."""

@@ -1,0 +1,176 @@
+"""The saved folder: a `.keras` file, a vocabulary, any details, and the manifest that names them.
+
+The files are named after their SHA-256, and the manifest is replaced last, in one step. So an
+interrupted save leaves the earlier model whole, and a damaged file is always noticed.
+"""
+
+import hashlib
+import io
+import json
+import secrets
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+import keras
+import numpy as np
+
+from legal_keras.data.files import PathLike, replacing
+from legal_keras.errors import ModelError, first_line
+from legal_keras.saving.manifest import (
+    FORMAT,
+    FORMAT_VERSION,
+    MANIFEST,
+    MEMBER,
+    SUFFIXES,
+    read_manifest,
+)
+
+_NARROWER = {"float32": np.float16, "int64": np.int32}
+
+
+class SavedFolder(NamedTuple):
+    """What a saved folder holds. `vocabulary` and `details` are any JSON that the task needs."""
+
+    task: str
+    labels: list[str]
+    vocabulary: Any
+    model: keras.Model
+    details: Any = None
+    training_size: int | None = None  # in the task's own unit, if it records one
+
+
+def check_destination(folder: PathLike) -> None:
+    """Fails now if saving to `folder` would fail, or would replace something that is not ours."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise ModelError(f"{folder}: a model is saved as a folder, but this is a file")
+    if (folder / MANIFEST).exists():
+        read_manifest(folder)
+
+
+def write_folder(folder: PathLike, stored: SavedFolder, *, half_precision: bool = False) -> None:
+    """Writes a model without its optimizer. `half_precision` rounds its weights to float16."""
+    with _saving(Path(folder), stored.task, stored.labels) as manifest:
+        if stored.training_size is not None:
+            manifest["training_size"] = stored.training_size
+        contents = {
+            "model": _model_bytes(stored.model, half_precision),
+            "vocabulary": _json_bytes(stored.vocabulary),
+            **({"details": _json_bytes(stored.details)} if stored.details else {}),
+        }
+        for role, data in contents.items():
+            manifest["files"][role] = _file_name(role, data)
+            with replacing(Path(folder, manifest["files"][role])) as draft:
+                draft.write_bytes(data)
+
+
+def write_ensemble(
+    folder: PathLike,
+    task: str,
+    labels: list[str],
+    savers: Sequence[Callable[[Path], None]],
+    rule: dict[str, Any],
+) -> None:
+    """Each of `savers` writes one member, as a saved folder within `folder`."""
+    with _saving(Path(folder), task, labels) as manifest:
+        manifest |= {"members": [f"member-{secrets.token_hex(8)}" for _ in savers], "rule": rule}
+        for name, save_member in zip(manifest["members"], savers, strict=True):
+            save_member(Path(folder, name))
+
+
+def link_ensemble(
+    folder: PathLike, task: str, labels: list[str], siblings: Sequence[str], rule: dict[str, Any]
+) -> None:
+    """Writes an ensemble of the saved folders beside `folder`, without a second copy of them."""
+    with _saving(Path(folder), task, labels) as manifest:
+        manifest |= {"members": [f"../{name}" for name in siblings], "rule": rule}
+
+
+@contextmanager
+def _saving(folder: Path, task: str, labels: list[str]) -> Iterator[dict[str, Any]]:
+    """Yields a manifest to fill in, writes it, and then deletes the files of the earlier model."""
+    check_destination(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    old = read_manifest(folder) if (folder / MANIFEST).exists() else {"files": {}}
+    new: dict[str, Any] = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    new |= {"task": task, "labels": labels, "files": {}}
+    yield new
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_bytes(_json_bytes(new, indent=2))
+    for name in set(old["files"].values()) - set(new["files"].values()):
+        (folder / name).unlink(missing_ok=True)
+    for name in filter(MEMBER.fullmatch, old.get("members", [])):
+        shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def read_folder(folder: PathLike) -> SavedFolder:
+    """Checks every file of a saved folder against its checksum, and opens it."""
+    folder = Path(folder)
+    manifest = read_manifest(folder)
+    if "members" in manifest:
+        raise ModelError(f"{folder}: an ensemble; open it with legal_keras.load")
+    paths = {role: folder / name for role, name in manifest["files"].items()}
+    for role, path in paths.items():
+        if not path.is_file():
+            raise ModelError(f"{folder}: a damaged model, since {path.name} is missing")
+        if _file_name(role, path.read_bytes()) != path.name:
+            raise ModelError(f"{folder}: a damaged model, since {path.name} fails its checksum")
+    try:
+        model = keras.saving.load_model(paths["model"], compile=False)
+    except (TypeError, ValueError) as error:  # such as a layer of the user's that is not registered
+        raise ModelError(f"{paths['model']}: Keras cannot load it: {first_line(error)}") from error
+    vocabulary = json.loads(paths["vocabulary"].read_bytes())
+    details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
+    size = manifest.get("training_size")
+    return SavedFolder(manifest["task"], manifest["labels"], vocabulary, model, details, size)
+
+
+def _json_bytes(value: Any, indent: int | None = None) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _file_name(role: str, data: bytes) -> str:
+    return f"{role}-{hashlib.sha256(data).hexdigest()[:16]}{SUFFIXES[role]}"
+
+
+def _model_bytes(model: keras.Model, half_precision: bool) -> bytes:
+    without_optimizer = type(model)(model.input, model.output, name=model.name)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "model.keras")
+        without_optimizer.save(path)
+        return _halved(path) if half_precision else path.read_bytes()
+
+
+def _halved(path: Path) -> bytes:
+    """The same archive, deflated, with float16 weights that Keras widens as it loads them."""
+    halved = io.BytesIO()
+    with (
+        zipfile.ZipFile(path) as source,
+        zipfile.ZipFile(halved, "w", zipfile.ZIP_DEFLATED) as target,
+    ):
+        for name in source.namelist():
+            data = source.read(name)
+            target.writestr(name, _halved_weights(data) if name.endswith(".h5") else data)
+    return halved.getvalue()
+
+
+def _halved_weights(data: bytes) -> bytes:
+    halved = io.BytesIO()
+    with h5py.File(io.BytesIO(data)) as source, h5py.File(halved, "w") as target:
+
+        def copy(name: str, item: h5py.Group | h5py.Dataset) -> None:
+            if isinstance(item, h5py.Group):
+                target.require_group(name)
+            else:
+                target[name] = item[()].astype(_NARROWER.get(item.dtype.name, item.dtype))
+            target[name].attrs.update(item.attrs)
+
+        source.visititems(copy)
+    return halved.getvalue()

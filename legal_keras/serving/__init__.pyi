@@ -1,0 +1,2 @@
+from .client import Client as Client
+from .server import Server as Server

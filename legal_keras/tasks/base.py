@@ -1,0 +1,139 @@
+"""What every task shares: one graph from strings to answers, which it runs and exports."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeVar
+
+import keras
+import tensorflow as tf
+
+from legal_keras import catalog
+from legal_keras.data.files import PathLike
+from legal_keras.errors import InputError, ModelError
+from legal_keras.saved_model.export import check_backend, export_version
+from legal_keras.saved_model.signature import INPUT, Outputs, Text, as_documents
+from legal_keras.saving.manifest import read_manifest
+
+Plan = TypeVar("Plan")
+
+
+class Task(ABC):
+    """The base class of `EntityTagger`, `EntityEnsemble` and `ChargePredictor`.
+
+    To add a task, subclass it and register a `catalog.TaskSpec`, as CONTRIBUTING.md describes.
+
+    Attributes:
+        labels: What the model can answer.
+    """
+
+    name: ClassVar[str]  # that of the task's spec
+    _warm_up_text: ClassVar[str] = "The appeal is allowed."  # an export is checked on it too
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.labels = list(labels)
+        self._traced: tuple[Sequence[Any], Any] | None = None
+        self._plans: dict[Path, Any] = {}
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Self:
+        """Opens a folder that `save` wrote. `legal_keras.load` does so for any task."""
+        if (found := read_manifest(Path(folder))["task"]) != cls.name:
+            raise ModelError(f"{folder}: a model of {found}, not of {cls.name}")
+        try:
+            return cls._from_folder(Path(folder))
+        except ModelError:
+            raise
+        except (TypeError, ValueError) as error:  # the manifest alone has no checksum
+            raise ModelError(f"{folder}: its manifest does not describe its model") from error
+
+    @abstractmethod
+    def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
+        """Writes all but the optimizer to a folder. `half_precision` rounds the weights."""
+
+    def predict(self, texts: Iterable[Text]) -> list[Any]:
+        """Returns the answer for each text."""
+        spec = catalog.get_task(self.name)
+        return spec.answers(as_documents(texts, spec.max_characters), self._run)
+
+    def export(self, folder: PathLike) -> Path:
+        """Writes the next numbered version for TensorFlow Serving, and returns its path."""
+        check_backend()
+        batches = [[self._warm_up_text], ["", "A", self._warm_up_text * 50]]
+        warm_up = [{INPUT: tf.constant(batch)} for batch in batches]
+        return export_version(Path(folder), self._graph(), self._lookup_tables(), warm_up)
+
+    @classmethod
+    @abstractmethod
+    def _from_folder(cls, folder: Path) -> Self:
+        """Opens a saved folder whose manifest names this task."""
+
+    @abstractmethod
+    def _build_graph(self) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
+        """Returns a function in TensorFlow ops, from `string[batch]` to the spec's `outputs`."""
+
+    @abstractmethod
+    def _graph_parts(self) -> Sequence[Any]:
+        """Returns what the graph is made from. It is traced again when one of them is replaced."""
+
+    def _lookup_tables(self) -> Sequence[tf.Module]:
+        """Returns the modules that hold the graph's lookup tables, which an export must save."""
+        return []
+
+    def _run(self, texts: list[bytes]) -> Outputs:
+        return run_graph(self._graph(), texts)
+
+    def _graph(self) -> Any:
+        parts = self._graph_parts()
+        if self._traced is None or [*map(id, self._traced[0])] != [*map(id, parts)]:
+            self._traced = parts, text_function(self._build_graph())
+        return self._traced[1]
+
+    @classmethod
+    def _architecture(cls, given: str | Callable[..., keras.Model]) -> catalog.Architecture:
+        """Returns the architecture that the first argument of `create` stands for."""
+        known = catalog.architectures(cls.name)
+        if isinstance(given, str):
+            if given not in known:
+                raise ModelError(f"{given}: no such architecture; use one of {[*known]}")
+            return known[given]
+        if isinstance(given, keras.Layer) or not callable(given):
+            raise TypeError(
+                "Expected the name of an architecture, or a function that builds a model once the "
+                f"size of the vocabulary is known; got {type(given).__name__}."
+            )
+        return catalog.Architecture("custom", cls.name, "a model of your own", model=given)
+
+    def _check_dev_labels(self, dev_labels: Sequence[str]) -> None:
+        if set(dev_labels).isdisjoint(self.labels):
+            raise InputError(
+                f"the dev data has none of the model's labels: {dev_labels[0]!r} and the like, "
+                f"not {self.labels[0]!r}"
+            )
+
+    def _plan_once(self, checkpoint: Path | None, make_plan: Callable[[], Plan]) -> Plan:
+        """Returns the plan for a run of `fit`, or the one that an interrupted run began with.
+
+        After an interruption this object holds half-trained weights, and a new plan would take the
+        rest of the run for fine-tuning.
+        """
+        if checkpoint in self._plans and checkpoint.exists():
+            plan: Plan = self._plans[checkpoint]
+        else:
+            plan = make_plan()
+        self._plans = {checkpoint: plan} if checkpoint else {}
+        return plan
+
+
+def text_function(function: Callable[[tf.Tensor], dict[str, tf.Tensor]]) -> Any:
+    """Traces a function of `{"text": string[batch]}`. The graph sees later weights too."""
+    signature = [{INPUT: tf.TensorSpec([None], tf.string, name=INPUT)}]
+    return tf.function(
+        lambda inputs: function(inputs[INPUT]), input_signature=signature, autograph=False
+    ).get_concrete_function()
+
+
+def run_graph(graph: Any, texts: list[bytes] | tf.Tensor) -> Outputs:
+    """Runs what `text_function` gave, and returns its outputs as arrays."""
+    outputs = graph({INPUT: tf.convert_to_tensor(texts)})
+    return {name: values.numpy() for name, values in outputs.items()}

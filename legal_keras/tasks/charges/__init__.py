@@ -1,0 +1,1 @@
+"""Charge prediction: one label or several for a whole text."""

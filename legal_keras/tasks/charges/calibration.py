@@ -1,0 +1,178 @@
+"""From a model's logits to a probability for each charge, and to a decision on one or several.
+
+A softmax shares one unit of probability among the charges, though a case may have several. So two
+small logistic regressions, fitted on dev, give the probability that a charge is among the case's:
+one for the charge with the highest logit, and one for the rest.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+# The weights of `_features` that give the plain softmax.
+_SOFTMAX = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+_L2_PENALTY = 1.0  # on the change in the weights, so that a few cases barely move them
+_SHARE_OF_SEVERAL = 0.3  # published cases have several charges far more often than data sets do
+_RIVALS = 3
+_ANCHOR_WEIGHT = 5.0  # in cases, for each text whose probability is to stay
+# A saved predictor does not record what it was calibrated on, so that is judged from its training.
+_USUAL_DEV_SHARE = 0.1
+_MAX_PRIOR_SIZE, _MAX_PRIOR_SIZE_OF_SEVERAL = 200, 50
+
+Array = NDArray[Any]
+
+
+class Prior(NamedTuple):
+    """What an earlier calibration knew, so that a few new cases do not overrule it.
+
+    Attributes:
+        size: How many cases the present probabilities are worth.
+        size_of_several: How many cases with several charges it takes to refit the rule for a
+            further charge.
+        logits: Of texts that are unlike the new cases, `(texts, labels)`.
+        scores: The probability that the first charge of each such text is to keep.
+    """
+
+    size: float
+    size_of_several: float
+    logits: Array
+    scores: Array
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """Turns logits into probabilities and a decision. A saved folder holds these fields.
+
+    Attributes:
+        first: The regression's weights for the charge with the highest logit.
+        others: Its weights for every other charge.
+        floor: The probability that the first charge needs, to be decided on.
+        threshold: The probability above which a further charge is decided on too.
+    """
+
+    first: tuple[float, ...] = _SOFTMAX
+    others: tuple[float, ...] = _SOFTMAX
+    floor: float = 0.2
+    threshold: float = 1.0
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether it has been calibrated, and so differs from the plain softmax."""
+        return self.first != _SOFTMAX
+
+    def rank(
+        self, logits: tf.Tensor, cooccurrence: Array
+    ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """Returns the labels in order, their probabilities, and how many are the decision."""
+        features, is_first = _features(logits, cooccurrence)
+        first, others = (tf.reduce_sum(features * w, -1) for w in (self.first, self.others))
+        first = tf.reduce_sum(tf.where(is_first, first, 0.0), axis=1, keepdims=True)
+        odds = tf.where(is_first, first, tf.minimum(others, first - 1e-3))
+        odds, order = tf.math.top_k(odds, logits.shape[1])
+        scores = tf.sigmoid(odds)
+        more = tf.reduce_sum(tf.cast(scores[:, 1:] > self.threshold, tf.int32), axis=1)
+        return order, scores, tf.where(scores[:, 0] >= self.floor, 1 + more, 0)
+
+    def prior(self, training_size: int, pair_count: int, logits: Array, scores: Array) -> Prior:
+        """Returns how much this calibration counts for against new cases.
+
+        Args:
+            training_size: The number of cases that the model has learned from.
+            pair_count: About how many of them had several charges.
+            logits, scores: As in `Prior`.
+        """
+        if not self.is_fitted:
+            return Prior(0.0, 0.0, logits, scores)
+        size = min(training_size * _USUAL_DEV_SHARE, _MAX_PRIOR_SIZE)
+        has_rule_for_several = self.threshold < 1
+        pairs = max(pair_count * _USUAL_DEV_SHARE, float(has_rule_for_several))
+        return Prior(size, min(pairs, _MAX_PRIOR_SIZE_OF_SEVERAL), logits, scores)
+
+    def refitted(self, logits: Array, truth: Array, cooccurrence: Array, prior: Prior) -> Self:
+        """Returns a calibrator that has moved from this one to fit `truth`.
+
+        `truth` is boolean, `(cases, labels)`. A row with no label is an unrelated text.
+
+        The threshold gives the best mean set F1 if 30% of cases have several charges.
+        """
+        features, is_first = (
+            tensor.numpy() for tensor in _features(tf.constant(logits), cooccurrence)
+        )
+        present = tf.sigmoid(features[is_first] @ np.array(self.first)).numpy()
+        anchors, is_anchor = _features(tf.constant(prior.logits), cooccurrence)
+        first = [
+            (features[is_first], _platt_targets(truth[is_first]), 1.0),
+            (features[is_first], present, prior.size / len(logits)),
+            (anchors[is_anchor].numpy(), prior.scores, _ANCHOR_WEIGHT),
+        ]
+        fitted, sizes = (
+            replace(self, first=_logistic_regression(first, self.first)),
+            truth.sum(axis=1),
+        )
+        if (sizes > 1).sum() < prior.size_of_several:
+            return fitted
+        others = _logistic_regression([(features[~is_first], truth[~is_first], 1.0)], self.others)
+        fitted = replace(fitted, others=others, threshold=1.0)
+        if not (sizes > 1).any():
+            return fitted
+
+        def set_f1(candidate: Self) -> float:
+            order, _, count = (x.numpy() for x in candidate.rank(tf.constant(logits), cooccurrence))
+            decided = np.arange(truth.shape[1]) < count[:, None]
+            right = (np.take_along_axis(truth, order, axis=1) & decided).sum(axis=1)
+            f1 = 2 * right / np.maximum(sizes + count, 1)
+            groups = ((sizes == 1, 1 - _SHARE_OF_SEVERAL), (sizes > 1, _SHARE_OF_SEVERAL))
+            return float(sum(share * f1[rows].mean() for rows, share in groups if rows.any()))
+
+        return max((replace(fitted, threshold=n / 50) for n in range(30, 2, -1)), key=set_f1)
+
+
+def _features(logits: tf.Tensor, cooccurrence: Array) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns the features, `(cases, labels, 7)`, and which label has the highest logit."""
+    labels = logits.shape[1]
+    best, places = tf.math.top_k(logits, min(labels, _RIVALS))
+    is_first = tf.range(labels) == places[:, :1]
+    # The softmax's log-odds. Only the first's need care: all the rest are under one half.
+    shares = tf.nn.log_softmax(logits)
+    lead = best[:, :1] - tf.reduce_logsumexp(tf.where(is_first, -1e30, logits), 1, keepdims=True)
+    odds = tf.where(is_first, lead, shares - tf.math.log1p(-tf.minimum(tf.exp(shares), 0.5)))
+    zeros = tf.zeros_like(logits)
+    columns = [
+        zeros + 1,
+        odds,
+        logits,
+        tf.minimum(logits, 0.0),  # below zero, the n-grams have found nothing for the charge
+        tf.where(is_first, best[:, 1:2], best[:, :1]),  # the strongest other charge
+        zeros + best[:, -1:],
+        tf.where(is_first, 0.0, tf.gather(cooccurrence, places[:, 0])),
+    ]
+    return tf.stack(columns, axis=-1), is_first
+
+
+def _platt_targets(truth: Array) -> Array:
+    """Returns Platt's targets, so that a few cases that are all right do not teach certainty."""
+    right, wrong = truth.sum(), (~truth).sum()
+    return np.asarray(np.where(truth, (right + 1) / (right + 2), 1 / (wrong + 2)))
+
+
+def _logistic_regression(
+    groups: Sequence[tuple[Array, Array, float]], before: tuple[float, ...]
+) -> tuple[float, ...]:
+    """Fits weights near `before` to groups of rows: their features, targets and sample weight."""
+    from scipy import optimize, special
+
+    start = np.array(before)
+    features = np.concatenate([rows for rows, _, _ in groups], dtype=np.float64)
+    targets = np.concatenate([values for _, values, _ in groups], dtype=np.float64)
+    counts = np.concatenate([np.full(len(rows), weight) for rows, _, weight in groups])
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        odds, pull = features @ weights, _L2_PENALTY * (weights - start)
+        value = counts @ (np.logaddexp(0, odds) - targets * odds) + pull @ (weights - start) / 2
+        return value, (counts * (special.expit(odds) - targets)) @ features + pull
+
+    return tuple(optimize.minimize(loss, start, jac=True, method="BFGS").x.round(5).tolist())

@@ -1,0 +1,148 @@
+"""A classifier's inputs: the ids of a text's pieces or words, and of its character n-grams."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import sentencepiece
+import tensorflow as tf
+import tensorflow_text as tf_text
+from numpy.typing import NDArray
+from sentencepiece import sentencepiece_model_pb2
+
+from legal_keras.backbones.subwords import Subwords
+from legal_keras.data.segmentation import as_words
+from legal_keras.text.feature_ids import PADDING
+from legal_keras.text.features import word_table
+from legal_keras.text.folding import Folded, fold
+from legal_keras.text.tokens import tokenize
+from legal_keras.text.vocabularies import in_batches
+
+NGRAM_ORDERS = 3
+_BITS = 21  # of a code point, so that three fit in one int64
+_SUBWORDS_PER_TOKEN = 20
+
+# A vocabulary has one of these keys:
+#   "pieces": [[piece, log probability], ...]    "words": [word, ...]    "tokenizer": [a backbone's]
+# It may also have these:
+#   "ngrams": [n-gram, ...]    "hints": [[a charge or an article, its ids], ...]
+Vocabulary = dict[str, list[Any]]
+Ids = NDArray[np.int32]
+
+
+class Split(NamedTuple):
+    """Token ids, and their offsets in bytes of the folded text; each is `[texts, None]`."""
+
+    ids: tf.RaggedTensor
+    starts: tf.RaggedTensor
+    ends: tf.RaggedTensor
+
+
+class Encoder(tf.Module):
+    """Turns `string[batch]` into ragged ids, named as the model's inputs are."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.is_segmented = "words" in vocabulary
+        self._has_hints, self._subwords = "hints" in vocabulary, None
+        if self.is_segmented:
+            self._words = word_table(vocabulary["words"])
+        elif "tokenizer" in vocabulary:
+            self._subwords = Subwords(vocabulary["tokenizer"][0], _SUBWORDS_PER_TOKEN)
+        else:
+            self._pieces = tf_text.SentencepieceTokenizer(_piece_model(vocabulary["pieces"]))
+        self.input_names = ["tokens", *(name for name in ("hints", "ngrams") if name in vocabulary)]
+        self._ngrams = None
+        if ngrams := vocabulary.get("ngrams"):
+            keys = tf.constant([ngram_key(ngram) for ngram in ngrams], tf.int64)
+            ids = tf.lookup.KeyValueTensorInitializer(keys, tf.range(1, len(ngrams) + 1))
+            self._ngrams = tf.lookup.StaticHashTable(ids, default_value=PADDING)
+
+    def __call__(self, texts: tf.Tensor) -> dict[str, tf.RaggedTensor]:
+        folded = self.fold(texts)
+        features = {"tokens": self._tokens(folded)}
+        if self._has_hints:  # only a labelled case has any
+            features["hints"] = features["tokens"][:, :0]
+        if self._ngrams is not None:
+            keys = ngram_keys(folded)
+            features["ngrams"] = keys.with_values(self._ngrams.lookup(keys.values))
+        return features
+
+    def encode(self, texts: Sequence[str]) -> list[dict[str, Ids]]:
+        """Returns the ids of each text as arrays, outside a graph."""
+        rows = []
+        for batch in in_batches(texts):
+            columns = {
+                name: np.split(ids.values.numpy(), ids.row_splits.numpy()[1:-1])
+                for name, ids in self(batch).items()
+            }
+            rows += [
+                dict(zip(columns, x, strict=True)) for x in zip(*columns.values(), strict=True)
+            ]
+        return rows
+
+    def prepare(self, text: str) -> str:
+        """Segments the text if the vocabulary is one of words, since the graph cannot do that."""
+        return as_words(text) if self.is_segmented else text
+
+    def fold(self, texts: tf.Tensor) -> Folded:
+        """Returns the texts in one spelling, without differences of case and width."""
+        return fold(texts, keep_spaces=self.is_segmented)
+
+    def split(self, folded: Folded) -> Split:
+        """Returns the pieces or the words of folded texts."""
+        if not self.is_segmented:
+            return Split(*self._pieces.tokenize_with_offsets(folded.strings()))
+        words, starts, ends = tf_text.regex_split_with_offsets(folded.strings(), " ")
+        return Split(words.with_values(self._words.lookup(words.values)), starts, ends)
+
+    def _tokens(self, folded: Folded) -> tf.RaggedTensor:
+        if self._subwords is None:
+            return self.split(folded).ids
+        tokens = tokenize(folded.strings())
+        pieces = self._subwords(tokens)
+        own = tf.ragged.boolean_mask(pieces, pieces > 0)
+        return tf.RaggedTensor.from_row_splits(
+            own.values, tf.gather(own.row_splits, tokens.row_splits)
+        )
+
+
+def ngram_keys(folded: Folded) -> tf.RaggedTensor:
+    """Returns the keys of the n-grams that start at each character, with 0 past the text."""
+    codes, splits = tf.cast(folded.codes.values, tf.int64), folded.codes.row_splits
+    room = tf.gather(splits[1:], folded.codes.value_rowids()) - tf.range(tf.size(codes))
+    key, columns = tf.zeros_like(codes), []
+    for n in range(NGRAM_ORDERS):
+        key = key * 2**_BITS + tf.pad(codes, [[0, n]])[n:]
+        columns.append(tf.where(room > n, key, 0))
+    keys = tf.reshape(tf.stack(columns, axis=1), [-1])
+    return tf.RaggedTensor.from_row_splits(keys, splits * NGRAM_ORDERS, validate=False)
+
+
+def ngram_key(ngram: str) -> int:
+    """Packs the code points of an n-gram into one integer."""
+    return sum(ord(character) << _BITS * n for n, character in enumerate(reversed(ngram)))
+
+
+def ngram_of(key: int) -> str:
+    """Unpacks what `ngram_key` gives."""
+    codes = (key >> _BITS * n & 2**_BITS - 1 for n in reversed(range(NGRAM_ORDERS)))
+    return "".join(chr(code) for code in codes if code)
+
+
+def _piece_model(pieces: list[Any]) -> bytes:
+    """Returns a unigram SentencePiece model that leaves its text as `fold` made it."""
+    model = sentencepiece_model_pb2.ModelProto(
+        pieces=[
+            {"piece": "<PAD>", "type": "CONTROL"},
+            {"piece": "<UNK>", "type": "UNKNOWN"},
+            *({"piece": piece, "score": score} for piece, score in pieces),
+        ],
+        normalizer_spec={"name": "identity", "add_dummy_prefix": False},
+    )
+    # The op prints a line if it has no rules. This one never applies, since `fold` leaves no tab.
+    sentencepiece.set_min_log_level(2)
+    rules = sentencepiece.SentencePieceNormalizer(norm_map=[("\t", " ")])
+    spec = sentencepiece_model_pb2.NormalizerSpec.FromString(rules.serialized_normalizer_spec())
+    model.normalizer_spec.precompiled_charsmap = spec.precompiled_charsmap
+    return bytes(model.SerializeToString())

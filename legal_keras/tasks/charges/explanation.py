@@ -1,0 +1,88 @@
+"""Traces a model's first charge back to the characters of the facts."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from legal_keras.data.cases import Explanation
+from legal_keras.errors import ModelError
+from legal_keras.layers import CapsuleRouting, TfidfLinear
+from legal_keras.tasks.charges.encoder import NGRAM_ORDERS, Encoder
+from legal_keras.tasks.charges.networks import has_backbone, logits_layer, svm_layer
+
+_LISTED_NGRAMS = 12
+
+Array = NDArray[Any]
+
+
+def is_explainable(model: keras.Model) -> bool:
+    """Tells whether the model routes its tokens to capsules, which its last layer reads."""
+    routing = next((layer for layer in model.layers if layer.name == "routing"), None)
+    dense = logits_layer(model)
+    if not isinstance(routing, CapsuleRouting) or dense is None or has_backbone(model):
+        return False
+    return bool(dense.input.shape[-1] == routing.num_capsules * routing.capsule_dim)
+
+
+class Explainer:
+    """Reads the routing and the n-gram weights of one model."""
+
+    def __init__(self, model: keras.Model, encoder: Encoder, ngrams: list[str]) -> None:
+        if not is_explainable(model):
+            raise ModelError(
+                'explain needs a capsule layer named "routing", whose flattened capsules go to the '
+                "last Dense layer, and no backbone"
+            )
+        self.model, self._encoder, self._ngrams = model, encoder, ngrams
+        routing, dense = model.get_layer("routing"), logits_layer(model)
+        assert dense is not None
+        self._routing, self._dense, self._linear = routing, dense, svm_layer(model)
+        low = keras.tree.flatten(routing.input)[0]  # the rest is its mask
+        self._inside = keras.Model(model.input, [low, dense.input, model.output])
+
+    def explain(self, text: str) -> Explanation:
+        """Returns what each character added to the charge with the highest logit."""
+        batch = tf.constant([text.encode(errors="replace")])
+        features = {name: ids.values.numpy() for name, ids in self._encoder(batch).items()}
+        capsules = self._routing.num_capsules
+        routed = np.zeros((capsules, len(text)), np.float32)
+        if not len(features["tokens"]):
+            return Explanation(text, routed, np.zeros(capsules, np.float32))
+        inputs = {name: ids[None] for name, ids in features.items() if name in self.model.input}
+        low, high, logits = self._inside.predict_on_batch(inputs)
+        first, kernel = int(logits.argmax()), self._dense.get_weights()[0]
+        support = (high[0] * (kernel[:, first] - kernel.mean(axis=1))).reshape(capsules, -1).sum(1)
+
+        folded = self._encoder.fold(batch)
+        split, origins = self._encoder.split(folded), folded.origins.numpy()
+        widths = np.searchsorted([0, 0x80, 0x800, 0x10000], folded.codes.values, side="right")
+        offsets = np.cumsum(widths) - widths  # of each folded character, in bytes
+        tokens = np.searchsorted(split.starts.values, offsets, side="right") - 1
+        inside = offsets < split.ends.values.numpy()[tokens]
+        amounts = keras.ops.convert_to_numpy(self._routing.routed(low))[0]
+        routed[:, origins[inside]] = amounts[tokens[inside]].T
+        if self._linear is None:
+            return Explanation(text, routed, support)
+
+        ids = features["ngrams"]
+        added = _added_by_each_term(self._linear, ids, first)
+        each = (added[ids] / np.bincount(ids)[ids]).reshape(-1, NGRAM_ORDERS)
+        spread = sum(
+            np.convolve(each[:, n], np.full(n + 1, 1 / (n + 1)))[: len(each)]
+            for n in range(NGRAM_ORDERS)
+        )
+        weights = np.bincount(origins, spread, len(text)).astype(np.float32)
+        largest = np.argsort(-added, kind="stable")[:_LISTED_NGRAMS]
+        ngrams = [(self._ngrams[i - 1], float(added[i])) for i in largest if added[i] > 0]
+        return Explanation(text, routed, support, weights, ngrams)
+
+
+def _added_by_each_term(linear: TfidfLinear, ids: Array, label: int) -> Array:
+    terms, kernel, tfidf = map(
+        keras.ops.convert_to_numpy,
+        (linear.terms[label], linear.kernel[label], linear.tfidf(ids[None])[0]),
+    )
+    return np.asarray(np.bincount(terms, kernel, linear.num_terms) * tfidf)

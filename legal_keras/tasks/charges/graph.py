@@ -1,0 +1,87 @@
+"""The one graph from strings to charges, which local prediction runs and an export holds."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from legal_keras.data.cases import MAX_FACT_CHARACTERS
+from legal_keras.data.records import MAX_CHARACTERS
+from legal_keras.tasks.base import run_graph, text_function
+from legal_keras.tasks.charges.calibration import Calibrator
+from legal_keras.tasks.charges.encoder import Encoder
+from legal_keras.tasks.charges.label_statistics import LabelStatistics
+from legal_keras.tasks.host import call_in_graph
+from legal_keras.text.batching import fold_over_batches
+from legal_keras.text.vocabularies import in_batches
+
+_ROWS_AT_ONCE = 32
+_TOKENS_AT_ONCE = 16_384
+_MAX_TEXTS = 10_000  # each gets a row of every label
+
+
+def charge_graph(
+    model: keras.Model,
+    encoder: Encoder,
+    labels: Sequence[str],
+    statistics: LabelStatistics,
+    calibrator: Calibrator,
+) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
+    """Returns a function from strings to the outputs of the charge signature."""
+    articles = [",".join(map(str, statistics.articles.get(label, []))) for label in labels]
+    cooccurrence = statistics.cooccurrence(labels)
+
+    def predict(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        features = encoder(_within_limits(text))
+        order, scores, count = calibrator.rank(_logits(model, features), cooccurrence)
+        has_text = features["tokens"].row_lengths() > 0
+        return {
+            "charges": tf.gather(tf.constant(labels), order),
+            "articles": tf.gather(tf.constant(articles), order),
+            "scores": tf.where(has_text[:, None], scores, 0.0),
+            "count": tf.where(has_text, count, 0),
+        }
+
+    return predict
+
+
+def predict_logits(
+    model: keras.Model, encoder: Encoder, texts: Sequence[str]
+) -> NDArray[np.float32]:
+    """Returns the model's logits for whole texts, as `(texts, labels)`."""
+    graph = text_function(lambda batch: {"logits": _logits(model, encoder(batch))})
+    return np.concatenate([run_graph(graph, batch)["logits"] for batch in in_batches(texts)])
+
+
+def _logits(model: keras.Model, features: Mapping[str, tf.RaggedTensor]) -> tf.Tensor:
+    spec = tf.TensorSpec(model.output_shape, tf.float32)
+
+    def run_batch(rows: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+        batch = {name: _padded(features[name], rows) for name in model.input}
+        [found] = call_in_graph(model, batch, [spec], tf.shape(rows))
+        return tf.tensor_scatter_nd_update(logits, rows[:, None], found)
+
+    sizes = tf.cast(features["tokens"].row_lengths(), tf.int32) + 1
+    zeros = tf.zeros([tf.size(sizes), spec.shape[-1]])
+    limits = {"max_size": _TOKENS_AT_ONCE, "max_rows": _ROWS_AT_ONCE}
+    return fold_over_batches(run_batch, zeros, sizes, **limits)[0]
+
+
+def _padded(ids: tf.RaggedTensor, rows: tf.Tensor) -> tf.Tensor:
+    return tf.pad(tf.gather(ids, rows).to_tensor(), [[0, 0], [0, 1]])  # an LSTM needs one step
+
+
+def _within_limits(text: tf.Tensor) -> tf.Tensor:
+    sizes = tf.cast(tf.strings.length(text, unit="UTF8_CHAR"), tf.int64)
+    limits = {
+        f"a case may hold {MAX_FACT_CHARACTERS:,} characters at most": (
+            tf.reduce_all(sizes <= MAX_FACT_CHARACTERS)
+        ),
+        f"a request may hold {_MAX_TEXTS:,} cases and {MAX_CHARACTERS:,} characters at most": (
+            (tf.size(sizes) <= _MAX_TEXTS) & (tf.reduce_sum(sizes) <= MAX_CHARACTERS)
+        ),
+    }
+    with tf.control_dependencies([tf.Assert(holds, [limit]) for limit, holds in limits.items()]):
+        return tf.identity(text)

@@ -1,0 +1,51 @@
+"""The loss and the optimizer of a charge model."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, get_args
+
+import keras
+
+from legal_keras.losses import SparseFocalLoss
+from legal_keras.tasks.charges.networks import has_backbone
+from legal_keras.tasks.charges.spec import Loss, Optimizer
+from legal_keras.training.optimizers import RateScales, ScaledAdam, per_layer_optimizer
+
+_SHARE_OF_ADAM = 25 / 30  # of the epochs, as in the paper
+_LOSSES = {"focal": SparseFocalLoss, "cross-entropy": keras.losses.SparseCategoricalCrossentropy}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A loss and an optimizer, by default those of SAttCaps. A saved folder holds these fields."""
+
+    loss: Loss = "focal"
+    optimizer: Optimizer = "adam-sgd"
+
+    def __post_init__(self) -> None:
+        if self.loss not in get_args(Loss) or self.optimizer not in get_args(Optimizer):
+            raise ValueError(
+                f"Expected a loss among {get_args(Loss)}, and an optimizer among "
+                f"{get_args(Optimizer)}; got {self.loss!r} and {self.optimizer!r}."
+            )
+
+    def compile(
+        self, model: keras.Model, rate: Any, backbone_rate: Any, *, scales: RateScales = ()
+    ) -> None:
+        """Compiles the model with this loss and Adam. Each rate is a number or a schedule."""
+        optimizer = _adam(rate, scales)
+        if has_backbone(model):
+            backbone = model.get_layer("backbone")
+            optimizer = per_layer_optimizer(optimizer, backbone, _adam(backbone_rate))
+        accuracy = keras.metrics.SparseCategoricalAccuracy(name="accuracy")
+        loss = _LOSSES[self.loss](from_logits=True)
+        model.compile(optimizer=optimizer, loss=loss, metrics=[accuracy])
+
+    def adam_epochs(self, epochs: int) -> int:
+        """Returns how many of a run's epochs come before SGD."""
+        return epochs if self.optimizer == "adam" else round(epochs * _SHARE_OF_ADAM)
+
+
+def _adam(rate: Any, scales: RateScales = ()) -> keras.optimizers.Optimizer:
+    kind: Any = partial(ScaledAdam, scales=scales) if scales else keras.optimizers.Adam
+    return kind(rate, beta_2=0.99, global_clipnorm=1.0)

@@ -1,0 +1,175 @@
+"""The charge task and its architectures, as the catalog knows them."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from legal_keras.catalog import Architecture, Option, TaskSpec
+from legal_keras.data.case_files import attributes_beside
+from legal_keras.data.cases import (
+    DEFAULT_TOP_K,
+    MAX_FACT_CHARACTERS,
+    Charge,
+    Prediction,
+    charges_of,
+)
+from legal_keras.data.files import CHINESE
+from legal_keras.data.records import Document
+from legal_keras.saved_model.signature import Outputs
+from legal_keras.tasks.options import AUGMENT, BACKBONE, UNITS, VECTORS
+
+Loss = Literal["focal", "cross-entropy"]
+Optimizer = Literal["adam", "adam-sgd"]
+
+DEFAULT_MAX_TOKENS = 500  # the length of a training crop, as in the paper
+
+
+def read_answer(
+    document: Document, outputs: Outputs, row: int, *, top_k: int = DEFAULT_TOP_K
+) -> Prediction:
+    """Returns the prediction in one row of the graph's outputs."""
+    if top_k < 1:
+        raise ValueError(f"Expected a top_k of at least 1, got {top_k}.")
+    count = int(outputs["count"][row])
+    needed = max(count, top_k) if outputs["scores"][row].any() else 0  # no text, so no ranking
+    columns = (outputs[name][row, :needed].tolist() for name in ("charges", "scores", "articles"))
+    ranked = [
+        Charge(name.decode(), score, [int(article) for article in articles.split(b",") if article])
+        for name, score, articles in zip(*columns, strict=True)
+    ]
+    return Prediction(ranked[:count], ranked[:top_k], document.id)
+
+
+TOP_K = Option("top_k", int, f"The length of a ranking. [default: {DEFAULT_TOP_K}]")
+SEGMENTED = Option("segmented", bool, "Read the words between spaces.")
+NGRAMS = Option("ngrams", bool, "Add SVMs on character n-grams, as the preset has.")
+LOSS = Option("loss", Loss, "The loss. [default: that of the model's paper]")
+OPTIMIZER = Option("optimizer", Optimizer, "The optimizer. [default: that of the model's paper]")
+CAPSULES = Option("num_capsules", int, "The number of capsules.", flag="--capsules")
+CAPSULE_DIM = Option("capsule_dim", int, "The size of a capsule.")
+MAX_WORDS = Option("max_words", int, "Use this many words in place of character n-grams.")
+ATTRIBUTES = Option(
+    "attributes",
+    Path,
+    "The charges' attributes. [default: a file named attributes beside --train, or our own table]",
+    metavar="FILE",
+    read="legal_keras.data:read_attributes",
+    if_absent=lambda paths: attributes_beside(paths.train_file),
+)
+
+_SPARK_CHARGES = "array<struct<name: string, score: double, articles: array<int>>>"
+
+CHARGES = TaskSpec(
+    name="charges",
+    task_class="legal_keras.tasks.charges.predictor:ChargePredictor",
+    builder="legal_keras.tasks.charges.builders:build_on_tokens",
+    command="charge",
+    help="""Predict the charges from the facts of cases.
+
+    The charges of the decision are starred. In HTML, a local model of capsules also shades the
+    facts by what it relied on. This aids research and triage, and decides nothing about a person.
+    """,
+    default_model="chinese_charges",
+    example_noun="cases",
+    read_labelled="legal_keras.data:read_cases",
+    labels_of=charges_of,
+    outputs=frozenset({"charges", "articles", "scores", "count"}),
+    read_answer=read_answer,
+    formats={
+        "text": "legal_keras.views.writers:write_charges_text",
+        "html": "legal_keras.views.writers:write_charges_html",
+    },
+    spark_columns={"charges": _SPARK_CHARGES, "ranking": _SPARK_CHARGES},
+    max_characters=MAX_FACT_CHARACTERS,
+    legacy_encodings=CHINESE,
+    metric="dev_accuracy",
+    epochs=30,
+    create_options=(VECTORS, SEGMENTED),
+    fit_options=(AUGMENT, LOSS, OPTIMIZER, NGRAMS),
+    predict_options=(TOP_K,),
+    describe_agreement="legal_keras.evaluation.agreement:charge_agreement",
+)
+
+_PLAIN_TRAINING = {"loss": "cross-entropy", "optimizer": "adam"}
+
+
+def _sattcaps(name: str, summary: str, **defaults: Any) -> Architecture:
+    return Architecture(
+        name,
+        CHARGES.name,
+        summary,
+        model="legal_keras.models:sattcaps",
+        builder="legal_keras.tasks.charges.builders:build_on_tokens_or_backbone",
+        options=(UNITS, CAPSULES, CAPSULE_DIM, BACKBONE),
+        defaults=defaults,
+    )
+
+
+SPECS = (
+    CHARGES,
+    _sattcaps("sattcaps", "a BiLSTM and self-attentive capsules"),
+    _sattcaps("sattcaps-lstm", "an LSTM and self-attentive capsules", bidirectional=False),
+    _sattcaps(
+        "capsule-lstm", "an LSTM and plain capsules", bidirectional=False, self_attentive=False
+    ),
+    _sattcaps("capsule-bilstm", "a BiLSTM and plain capsules", self_attentive=False),
+    Architecture(
+        "cnn-capsule",
+        CHARGES.name,
+        "convolutions and plain capsules",
+        model="legal_keras.models:cnn_capsule",
+        options=(UNITS, CAPSULES, CAPSULE_DIM),
+        fit_defaults=_PLAIN_TRAINING,
+    ),
+    Architecture(
+        "secaps",
+        CHARGES.name,
+        "two layers of an LSTM and capsules, beside attention over the words",
+        model="legal_keras.models:secaps",
+        options=(UNITS, CAPSULES, CAPSULE_DIM),
+        fit_defaults={"optimizer": "adam"},
+    ),
+    Architecture(
+        "attribute-attentive",
+        CHARGES.name,
+        "LSTMs that predict ten attributes with the charge",
+        model="legal_keras.models:attribute_attentive",
+        builder="legal_keras.tasks.charges.builders:build_with_attributes",
+        options=(UNITS, ATTRIBUTES),
+        fit_defaults=_PLAIN_TRAINING,
+    ),
+    Architecture(
+        "fact-law-attention",
+        CHARGES.name,
+        "attention over the facts and the likeliest articles",
+        model="legal_keras.models:fact_law_attention",
+        builder="legal_keras.tasks.charges.builders:build_with_articles",
+        options=(UNITS,),
+        fit_defaults=_PLAIN_TRAINING,
+    ),
+    Architecture(
+        "cnn",
+        CHARGES.name,
+        "convolutions, max-pooled",
+        model="legal_keras.models:cnn",
+        options=(UNITS,),
+        fit_defaults=_PLAIN_TRAINING,
+    ),
+    Architecture(
+        "lstm",
+        CHARGES.name,
+        "two LSTMs, max-pooled",
+        model="legal_keras.models:lstm",
+        options=(UNITS,),
+        fit_defaults=_PLAIN_TRAINING,
+    ),
+    Architecture(
+        "tfidf-svm",
+        CHARGES.name,
+        "linear SVMs on TF-IDF",
+        model="legal_keras.models.baselines:tfidf_svm",
+        builder="legal_keras.tasks.charges.builders:build_linear",
+        options=(MAX_WORDS,),
+        fit_defaults=_PLAIN_TRAINING,
+        unsupported=(VECTORS, NGRAMS, LOSS, OPTIMIZER),
+    ),
+)

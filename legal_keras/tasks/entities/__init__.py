@@ -1,0 +1,1 @@
+"""Named entity recognition: labelled spans in a text."""

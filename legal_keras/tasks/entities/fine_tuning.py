@@ -1,0 +1,139 @@
+"""Fine-tuning a trained tagger, so that it learns from new documents and keeps what it knew.
+
+Three things protect the starting model. A label that the documents never mark is unknown in them,
+so the loss sums over every path that agrees with the marks. A frozen copy of the starting model is
+a teacher, whose scores the tuned model is asked to keep. And its weights move at a share of the
+learning rate that grows with the amount of text, while the weights of a new label move quickly.
+
+A new label is also trained on background text, which may have any label but a new one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+from keras import ops
+from numpy.typing import NDArray
+
+from legal_keras.data.records import Document, labels_of
+from legal_keras.layers import CRF
+from legal_keras.models import CRFModel
+from legal_keras.ops.forward_backward import IMPOSSIBLE
+from legal_keras.ops.packing import Tensor
+from legal_keras.tasks.entities.batches import ANY_OLD_TAG
+from legal_keras.training.optimizers import RateScales
+from legal_keras.training.rates import NEW_LABEL_SPEED, fine_tuning_share
+
+_TEMPERATURE = 2.0
+
+Flags = NDArray[np.bool_]
+
+
+def count_characters(documents: Sequence[Document]) -> int:
+    """Returns the number of characters in the documents."""
+    return sum(len(document.text) for document in documents)
+
+
+def is_trained(model: CRFModel) -> bool:
+    """Tells whether a model has had any training: its transition scores start at zero."""
+    return bool(model.crf.transitions.numpy().any())
+
+
+def new_tags(model: CRFModel) -> Flags:
+    """Marks the tags that `with_labels` added, as copies of `O`, and that are still untrained."""
+    transitions = model.crf.transitions.numpy()
+    is_copy: Flags = (transitions == transitions[0]).all(axis=1)
+    is_copy[0] = False
+    return is_copy
+
+
+def rate_scales(crf: CRF, is_new: Flags, rate_share: float) -> RateScales:
+    """Returns multiples of the rate that speed up new tags, in an optimizer at `rate_share`."""
+    by_tag = np.where(is_new, NEW_LABEL_SPEED / rate_share, 1.0)
+    by_pair = np.maximum.outer(by_tag, by_tag)
+    scales = [(weight, by_pair if weight is crf.transitions else by_tag) for weight in crf.weights]
+    return scales if is_new.any() else []
+
+
+def with_predictions(
+    documents: Sequence[Document], predicted: Sequence[Document]
+) -> list[Document]:
+    """Returns each document with its own entities, and the predicted ones that overlap none."""
+
+    def complete(document: Document, found: Document) -> Document:
+        is_marked = np.zeros(len(document.text), bool)
+        for entity in document.entities:
+            is_marked[entity.start : entity.end] = True
+        added = [x for x in found.entities if not is_marked[x.start : x.end].any()]
+        return replace(document, entities=sorted(document.entities + added, key=lambda x: x.start))
+
+    return [complete(*pair) for pair in zip(documents, predicted, strict=True)]
+
+
+@dataclass(frozen=True)
+class FineTuning:
+    """How a trained model is to learn from some documents.
+
+    Attributes:
+        teacher: A copy of the starting model.
+        is_new: For each tag, whether the starting model has yet to learn it.
+        is_unmarked: For each tag, whether the documents never mark its label. `O` counts as such.
+        rate_share: The share of the learning rate at which the starting model's weights move.
+    """
+
+    teacher: CRFModel
+    is_new: Flags
+    is_unmarked: Flags
+    rate_share: float
+
+    @classmethod
+    def plan(
+        cls, model: CRFModel, labels: Sequence[str], documents: Sequence[Document], known_size: int
+    ) -> Self:
+        """Plans the fine-tuning of a model that has learned from `known_size` characters."""
+        teacher = type(model).from_config(model.get_config())
+        teacher.set_weights(model.get_weights())
+        is_unmarked = np.r_[True, np.repeat(~np.isin(labels, labels_of(documents)), 2)]
+        share = fine_tuning_share(count_characters(documents), known_size)
+        return cls(teacher, new_tags(model), is_unmarked, share)
+
+    def new_labels(self, labels: Sequence[str]) -> set[str]:
+        """Returns those of the model's labels that it has yet to learn."""
+        return set(compress(labels, self.is_new[1::2]))  # the B- tag of each
+
+    def row_losses(self, crf: CRF, inputs: Any, tags: Tensor, outputs: Any) -> Tensor:
+        """Returns the loss of each row, `(batch,)`, given the tuned model's CRF and outputs."""
+        potentials, mask = outputs["potentials"], outputs["mask"]
+        is_outside, is_background = ops.equal(tags, 0), ops.equal(tags, ANY_OLD_TAG)
+        is_gold = ops.equal(tags[..., None], ops.arange(crf.num_tags, dtype=tags.dtype))
+        agrees = ops.where(is_outside[..., None], self.is_unmarked, is_gold)
+        agrees = ops.where(is_background[..., None], ~self.is_new, agrees)
+        every_path = crf.chain(potentials, mask).log_partition()
+        agreeing_paths = crf.chain(ops.where(agrees, potentials, IMPOSSIBLE), mask).log_partition()
+
+        teacher = self.teacher(inputs, training=False)
+        teacher_scores = ops.stop_gradient(teacher["potentials"])
+        # The marks say nothing of the unmarked labels outside them, so there the teacher always
+        # counts in full. On the other labels it counts for less the more marks there are, and not
+        # at all at a token where they correct it.
+        on_unmarked = _distillation_loss(
+            teacher_scores, potentials, self.is_unmarked & ~self.is_new
+        )
+        on_all_old = _distillation_loss(teacher_scores, potentials, ~self.is_new)
+        is_old = ~ops.any(is_gold & self.is_new, axis=-1) & ~is_background
+        is_right = ops.take_along_axis(agrees, teacher["tags"][..., None], axis=-1)[..., 0]
+        divergence = ops.where(mask & is_outside, self.rate_share * on_unmarked, 0.0)
+        divergence += ops.where(mask & is_old & is_right, (1 - self.rate_share) * on_all_old, 0.0)
+        divergence += ops.where(mask & is_background, on_unmarked, 0.0)
+        return every_path - agreeing_paths + ops.sum(divergence, axis=1)
+
+
+def _distillation_loss(teacher_scores: Tensor, potentials: Tensor, among: Flags) -> Tensor:
+    """Returns each token's distillation loss over some of the tags (Hinton et al., 2015)."""
+    target, own = (
+        ops.log_softmax(ops.take(scores, np.flatnonzero(among), axis=-1) / _TEMPERATURE)
+        for scores in (teacher_scores, potentials)
+    )
+    return _TEMPERATURE**2 * ops.sum(ops.exp(target) * (target - own), axis=-1)

@@ -1,0 +1,268 @@
+"""`EntityTagger`, the class that users hold."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from legal_keras.backbones.backbone import Backbone
+from legal_keras.backbones.feature_cache import FeatureCache
+from legal_keras.data.files import PathLike
+from legal_keras.data.records import Document, all_checked, labels_of, only_labels
+from legal_keras.errors import InputError
+from legal_keras.models import CRFModel
+from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
+from legal_keras.tasks.custom_models import warn_unless_reloadable
+from legal_keras.tasks.entities.base import BaseTagger
+from legal_keras.tasks.entities.batches import EncodedDocuments
+from legal_keras.tasks.entities.fine_tuning import (
+    FineTuning,
+    count_characters,
+    is_trained,
+    with_predictions,
+)
+from legal_keras.tasks.entities.graph import Pipeline
+from legal_keras.tasks.entities.networks import check_crf, check_masking, with_labels
+from legal_keras.tasks.entities.spec import ENTITIES
+from legal_keras.tasks.entities.training import BACKBONE_RATE, compile_for_plain_fit, train_tagger
+from legal_keras.text.features import Featurizer
+from legal_keras.text.spans import Spans, tag_names
+from legal_keras.training.checkpoints import History
+from legal_keras.training.loop import FitOptions
+
+logger = logging.getLogger(__name__)
+
+_USUAL_TRAINING_SIZE = 1_000_000  # characters, for a tagger that has no record of its own
+
+
+class EntityTagger(BaseTagger):
+    """Finds labelled spans in text. Get one from `create` or `legal_keras.load`.
+
+    Attributes:
+        model: The `CRFModel`, compiled. It takes the batches that `dataset` gives. With a frozen
+            backbone it is the head alone.
+        labels: The entity types.
+        vocabulary: The words that the model knows.
+    """
+
+    def __init__(
+        self,
+        model: CRFModel,
+        labels: Sequence[str],
+        vocabulary: Sequence[str],
+        backbone: Backbone | None = None,
+    ) -> None:
+        check_crf(model, labels)
+        super().__init__(labels)
+        self.model = model
+        self.vocabulary = list(vocabulary)
+        self._featurizer, self._backbone = Featurizer(self.vocabulary), backbone
+        self._training_size = _USUAL_TRAINING_SIZE
+        if not model.compiled:
+            compile_for_plain_fit(self._pipeline)
+
+    @classmethod
+    def create(
+        cls,
+        architecture: str | Callable[..., CRFModel],
+        documents: Iterable[Document],
+        **options: Any,
+    ) -> Self:
+        """Returns an untrained tagger, whose labels and vocabulary come from `documents`.
+
+        Args:
+            architecture: A name that `legal-keras models` lists, such as "compact" or
+                "roberta-bilstm". Or your own function `build(vocabulary_size, tag_names)`, which
+                returns a `CRFModel` whose inputs are among "words", "affixes", "shapes" and "gaps".
+            documents: The training data.
+            **options: The keyword arguments of the model's function, such as `models.compact`.
+                Also `vectors`, a mapping from words to pretrained vectors. The architectures on a
+                backbone also take `backbone`, the hub name or folder of any BERT, RoBERTa or
+                ALBERT; `layers`, the ones to read, counted from 1; `frozen`, to train only the
+                head; and `word_features=False`, to read nothing but the backbone.
+        """
+        spec, documents = cls._architecture(architecture), all_checked(documents)
+        if not (labels := labels_of(documents)):
+            raise InputError("the training documents have no entities")
+        model, vocabulary, backbone = spec.build(documents, labels, **options)
+        tagger = cls(model, labels, vocabulary, backbone)
+        tagger._training_size = count_characters(documents)
+        if callable(architecture):
+            check_masking(model)
+            warn_unless_reloadable(model)
+        return tagger
+
+    @property
+    def tag_names(self) -> list[str]:
+        """The BIO name of each of the model's tags, as `metrics.EntityF1` takes them."""
+        return tag_names(self.labels)
+
+    def dataset(
+        self,
+        documents: Iterable[Document],
+        *,
+        training: bool = False,
+        batch_size: int | None = None,
+        seed: int | None = None,
+        cache: PathLike | None = None,
+    ) -> tf.data.Dataset:
+        """Returns batches of (features, tags) for `model.fit` and `model.evaluate`.
+
+        A row is one window of a document, and a batch holds rows of a similar length.
+
+        Args:
+            documents: Labelled documents.
+            training: Whether to shuffle, anew in each epoch. A trained tagger then also fills in
+                the labels that `documents` never mark, so that it does not unlearn them.
+            batch_size: The rows in a batch. By default a batch holds up to 2,048 tokens, or 4 rows
+                when a backbone is trained.
+            seed: Makes the shuffling repeatable.
+            cache: The folder for a frozen backbone's outputs, which are computed now unless they
+                are there. The default is a temporary folder.
+        """
+        documents = all_checked(documents)
+        unmarked = set(self.labels) - set(labels_of(documents))
+        if training and unmarked and is_trained(self.model):
+            documents = with_predictions(documents, only_labels(self.predict(documents), unmarked))
+        encoded = EncodedDocuments(documents, self._pipeline, self.labels, self._cache(cache))
+        encoded.warn_of_misaligned_spans()
+        return encoded.batches(shuffle=training, batch_size=batch_size, seed=seed).to_dataset()
+
+    def add_labels(self, labels: Iterable[str]) -> None:
+        """Adds the labels that are new, and keeps what the model knows. `model` is replaced."""
+        if new := sorted(set(labels) - set(self.labels)):
+            self.model = with_labels(self.model, self.labels + new)
+            self.labels = self.labels + new
+            compile_for_plain_fit(self._pipeline)
+
+    def fit(
+        self,
+        train: Iterable[Document],
+        dev: Iterable[Document],
+        *,
+        epochs: int = ENTITIES.epochs,
+        learning_rate: float | None = None,
+        backbone_learning_rate: float = BACKBONE_RATE,
+        augment: bool = True,
+        callbacks: Sequence[keras.callbacks.Callback] | None = None,
+        checkpoint: PathLike | None = None,
+        cache: PathLike | None = None,
+        distribution: keras.distribution.DataParallel | None = None,
+        seed: int = 0,
+        verbose: int = 1,
+    ) -> History:
+        """Trains as `legal-keras train` does, and keeps the epoch with the best F1 on `dev`.
+
+        It adds any new labels, and trains with AdamW. For an optimizer of your own, call
+        `model.fit` on `dataset`.
+
+        A tagger that is already trained is fine-tuned, and keeps what it knew. A label that `train`
+        never marks is unknown there, not absent. The weights that it had move at a share of the
+        rates that grows with the size of `train`, and those of a new label move quickly.
+
+        Args:
+            train: The documents to learn from.
+            dev: The documents that choose the epoch.
+            epochs: The number of passes over `train`.
+            learning_rate: The peak of a cosine schedule with a warm-up. By default it is 0.003, or
+                0.001 for fine-tuning and for the head on a backbone.
+            backbone_learning_rate: The same for a backbone that is not frozen.
+            augment: Whether each epoch sees `data.augment(train)`. On a frozen backbone, one such
+                copy takes turns with `train`, so that the backbone runs only twice.
+            callbacks: Keras callbacks. Each epoch's logs have `loss` and `dev_f1`. With a
+                `LearningRateScheduler` or `ReduceLROnPlateau`, there is no cosine schedule.
+            checkpoint: A file for the state after each epoch. The same call resumes from it.
+            cache: As for `dataset`.
+            distribution: On JAX, shares each batch among its devices. Each process calls `fit`.
+            seed: The seed for augmentation and shuffling.
+            verbose: 1 shows Keras' progress bar, and 0 does not. Each epoch is logged at INFO.
+
+        Returns:
+            A dict for each epoch, with its `epoch`, `loss` and `dev_f1`. The F1 is over the labels
+            that `train` or `dev` marks.
+        """
+        options = FitOptions(
+            epochs=epochs,
+            learning_rate=learning_rate,
+            callbacks=callbacks,
+            checkpoint=checkpoint,
+            distribution=distribution,
+            seed=seed,
+            verbose=verbose,
+        )
+        train, dev = all_checked(train), all_checked(dev)
+        if not labels_of(dev):
+            raise InputError("the dev documents have no entities, so they cannot choose an epoch")
+        self.add_labels(labels_of(train))
+        self._check_dev_labels(labels_of(dev))
+        fine_tuning = self._plan_once(options.checkpoint, lambda: self._plan_fine_tuning(train))
+        try:
+            history = train_tagger(
+                self._pipeline,
+                self.labels,
+                train,
+                dev,
+                options,
+                predict=self.predict,
+                fine_tuning=fine_tuning,
+                cache=self._cache(cache),
+                backbone_rate=backbone_learning_rate,
+                augment=augment,
+            )
+        finally:
+            compile_for_plain_fit(self._pipeline)  # at the rate of a trained model
+        self._training_size = count_characters(train) + (self._training_size if fine_tuning else 0)
+        return history
+
+    def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
+        """Writes all but the optimizer to a folder. `half_precision` rounds the weights.
+
+        A frozen backbone is stored by its name.
+        """
+        details = self._backbone and {"backbone": self._backbone.to_details()}
+        contents = SavedFolder(
+            self.name, self.labels, self.vocabulary, self.model, details, self._training_size
+        )
+        write_folder(folder, contents, half_precision=half_precision)
+
+    @classmethod
+    def _from_folder(cls, folder: Path) -> Self:
+        saved = read_folder(folder)
+        backbone = Backbone.from_details(saved.details["backbone"]) if saved.details else None
+        if saved.model.crf.tag_names != tag_names(saved.labels):
+            raise ValueError("The manifest's labels are not the model's.")
+        tagger = cls(saved.model, saved.labels, saved.vocabulary, backbone)
+        tagger._training_size = saved.training_size or _USUAL_TRAINING_SIZE
+        return tagger
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.model, self._featurizer, self._backbone)
+
+    def _pipelines(self) -> Sequence[Pipeline]:
+        return [self._pipeline]
+
+    def _combine_spans(self, found: Mapping[Pipeline, Spans]) -> Spans:
+        return found[self._pipeline]
+
+    def _cache(self, folder: PathLike | None) -> FeatureCache | None:
+        """Returns a cache of the backbone's outputs, or None unless there is a frozen one."""
+        if not (self._backbone and (layers := self._pipeline.frozen_layers)):
+            return None
+        return FeatureCache(folder or self._scratch, self._backbone, layers)
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="legal-keras-")
+
+    def _plan_fine_tuning(self, train: Sequence[Document]) -> FineTuning | None:
+        if not is_trained(self.model):
+            return None
+        if unmarked := sorted(set(self.labels) - set(labels_of(train))):
+            logger.info("Never marked, and so taken as unknown: %s", ", ".join(unmarked))
+        return FineTuning.plan(self.model, self.labels, train, self._training_size)

@@ -1,0 +1,138 @@
+"""How a tagger is trained: its optimizer, the data of each epoch, and its score on dev."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import keras
+
+from legal_keras.backbones.feature_cache import FeatureCache
+from legal_keras.data.augmentation import augment as augmented
+from legal_keras.data.background import background_for
+from legal_keras.data.records import Document, labels_of, only_labels
+from legal_keras.evaluation import score_entities
+from legal_keras.tasks.base import run_graph, text_function
+from legal_keras.tasks.entities.batches import EncodedDocuments
+from legal_keras.tasks.entities.fine_tuning import FineTuning, is_trained, new_tags, rate_scales
+from legal_keras.tasks.entities.graph import Pipeline, entity_graph, span_finder
+from legal_keras.tasks.entities.spec import ENTITIES
+from legal_keras.training.checkpoints import History
+from legal_keras.training.datasets import Batches
+from legal_keras.training.loop import FitOptions, train_model
+from legal_keras.training.optimizers import RateScales, ScaledAdam, per_layer_optimizer
+from legal_keras.training.rates import COMPILED_SHARE, default_rate
+
+BACKBONE_RATE = 1e-5  # as in Legal_try
+
+Predict = Callable[[Sequence[Document]], list[Document]]
+
+
+def train_tagger(
+    pipeline: Pipeline,
+    labels: Sequence[str],
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    options: FitOptions,
+    *,
+    predict: Predict,
+    fine_tuning: FineTuning | None,
+    cache: FeatureCache | None,
+    backbone_rate: float,
+    augment: bool,
+) -> History:
+    """Trains a pipeline's model. `EntityTagger.fit` describes the arguments."""
+    new_labels = fine_tuning.new_labels(labels) if fine_tuning else set()
+
+    def encode(seed: int, *, is_augmented: bool) -> EncodedDocuments:
+        documents, background = train, background_for(new_labels, train, seed=seed)
+        if is_augmented:
+            documents, background = (augmented(x, seed=seed) for x in (documents, background))
+        return EncodedDocuments(documents, pipeline, labels, cache, background)
+
+    # A frozen backbone would have to run on each augmented copy, so one takes turns with the plain.
+    copies = [encode(options.seed, is_augmented=False)]
+    copies[0].warn_of_misaligned_spans()
+    if cache and augment:
+        copies.append(encode(options.seed, is_augmented=True))
+
+    def batches_for(epoch: int) -> Batches:
+        seed = options.epoch_seed(epoch)
+        if augment and not cache:
+            return encode(seed, is_augmented=True).batches(shuffle=True, seed=seed)
+        epochs_left = options.epochs - 1 - epoch  # the last epoch gets the plain copy
+        return copies[epochs_left % len(copies)].batches(shuffle=True, seed=seed)
+
+    if cache:
+        predict = predict_from_cache(pipeline, labels, dev, cache)
+    marked = labels_of([*train, *dev])
+
+    def dev_f1() -> float:
+        return score_entities(dev, only_labels(predict(dev), marked)).overall.f1
+
+    peak = options.learning_rate or default_rate(
+        is_trained=bool(fine_tuning), has_backbone=bool(pipeline.backbone)
+    )
+    share = fine_tuning.rate_share if fine_tuning else 1.0
+
+    def compile_model(model: keras.Model, steps_per_epoch: int) -> None:
+        steps = options.epochs * steps_per_epoch
+        rates = (
+            options.schedule(share * x, steps, final_share=0.01) for x in (peak, backbone_rate)
+        )
+        scales: RateScales = ()
+        if fine_tuning:
+            model.row_losses = partial(fine_tuning.row_losses, model.crf)
+            scales = rate_scales(model.crf, fine_tuning.is_new, share)
+        _compile(pipeline._replace(model=model), *rates, scales=scales)
+
+    return train_model(
+        pipeline.model,
+        options,
+        compile_model=compile_model,
+        batches_for=batches_for,
+        dev_score=dev_f1,
+        metric=ENTITIES.metric,
+        identity=(train, dev, labels, augment, share, backbone_rate, _backbone_identity(pipeline)),
+    )
+
+
+def compile_for_plain_fit(pipeline: Pipeline) -> None:
+    """Compiles the model with constant rates, for the user's own `model.fit`."""
+    model, has_training = pipeline.model, is_trained(pipeline.model)
+    rate = default_rate(is_trained=has_training, has_backbone=bool(pipeline.backbone))
+    share = COMPILED_SHARE if has_training else 1.0
+    scales = rate_scales(model.crf, new_tags(model), share) if has_training else ()
+    _compile(pipeline, share * rate, share * BACKBONE_RATE, scales=scales)
+
+
+def predict_from_cache(
+    pipeline: Pipeline, labels: Sequence[str], documents: Sequence[Document], cache: FeatureCache
+) -> Predict:
+    """Fills the cache for `documents`, and returns a `predict` for them that runs no backbone."""
+    EncodedDocuments([Document(x.text) for x in documents], pipeline, labels, cache)
+    find_spans = span_finder([pipeline], cache)
+    graph = text_function(entity_graph(lambda tokens: find_spans(tokens)[0], labels))
+    return partial(ENTITIES.answers, run=partial(run_graph, graph))
+
+
+def _compile(pipeline: Pipeline, rate: Any, backbone_rate: Any, *, scales: RateScales) -> None:
+    optimizer = _adamw(rate, scales)
+    if pipeline.trains_backbone:
+        backbone = pipeline.model.get_layer("backbone")
+        optimizer = per_layer_optimizer(optimizer, backbone, _adamw(backbone_rate))
+    pipeline.model.compile(optimizer)
+
+
+def _adamw(rate: Any, scales: RateScales = ()) -> keras.optimizers.Optimizer:
+    kind: Any = partial(ScaledAdam, scales=scales) if scales else keras.optimizers.AdamW
+    optimizer = kind(rate, weight_decay=0.03, beta_2=0.99, global_clipnorm=1.0)
+    optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "transitions"])
+    return optimizer
+
+
+def _backbone_identity(pipeline: Pipeline) -> object:
+    """Returns which backbone a model reads, and which layers, since its shapes do not tell."""
+    if pipeline.backbone is None:
+        return None
+    layers = pipeline.frozen_layers or pipeline.model.get_layer("backbone").output
+    return pipeline.backbone.name, pipeline.backbone.digests, sorted(layers)

@@ -1,0 +1,21 @@
+"""The options of `legal-keras train` that several tasks share."""
+
+from pathlib import Path
+
+from legal_keras.catalog import Option
+
+UNITS = Option("units", int, "The width of an LSTM, or the filters of a convolution.")
+VECTORS = Option(
+    "vectors",
+    Path,
+    "Word vectors, in word2vec's text format.",
+    metavar="FILE",
+    read="legal_keras.data:read_vectors",
+)
+BACKBONE = Option("backbone", str, "A BERT, RoBERTa or ALBERT of your choice.", metavar="NAME|DIR")
+AUGMENT = Option(
+    "augment",
+    bool,
+    "Vary the letter case, line breaks and names of documents, or join cases. [default: augment]",
+    flag="--augment/--no-augment",
+)

@@ -1,0 +1,41 @@
+"""Running a model over rows of any length inside a graph, with little padding."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+
+def fold_over_batches(
+    step: Callable[[tf.Tensor, Any], Any],
+    state: Any,
+    sizes: tf.Tensor,
+    *,
+    max_size: int,
+    max_rows: int | None = None,
+) -> tuple[Any, tf.Tensor]:
+    """Calls `state = step(rows, state)` on batches of similar rows, the largest first.
+
+    This is the graph's counterpart of `data.batching.batch_by_size` with `padded=True`. The batches
+    run one after another, so `max_size` bounds the memory that the model takes.
+
+    Args:
+        step: Takes the indices of a batch's rows, and the state.
+        state: Any nest of tensors that `tf.while_loop` takes.
+        sizes: `int32[rows]`, each at least 1.
+        max_size: The limit on a batch's rows times its largest size. A larger row goes alone.
+        max_rows: The limit on a batch's rows.
+
+    Returns:
+        The last state, and the indices of all the rows in the order in which they were run.
+    """
+    order = tf.argsort(sizes, direction="DESCENDING", stable=True)
+
+    def run_batch(done: tf.Tensor, state: Any) -> tuple[tf.Tensor, Any]:
+        count = tf.clip_by_value(max_size // sizes[order[done]], 1, max_rows or max_size)
+        return done + count, step(order[done : done + count], state)
+
+    _, state = tf.while_loop(
+        lambda done, _: done < tf.size(sizes), run_batch, (0, state), parallel_iterations=1
+    )
+    return state, order

@@ -1,0 +1,1 @@
+"""What every task's `fit` shares: the loop, checkpoints, datasets, optimizers and rates."""

@@ -1,0 +1,98 @@
+"""The file from which an interrupted `fit` goes on."""
+
+import json
+import tempfile
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from legal_keras.data.files import replacing
+from legal_keras.errors import ModelError, first_line
+
+History = list[dict[str, float]]
+
+_STATE_FILE = "progress.npz"
+
+
+@dataclass
+class Progress:
+    """The scores of the epochs that are done, and the weights of the best."""
+
+    history: History = field(default_factory=list)
+    best_weights: list[Any] = field(default_factory=list)
+
+
+class Checkpoint(keras.callbacks.BackupAndRestore):
+    """Keras' backup of the weights and the optimizer, with the rest of a run's state, in one file.
+
+    Keras writes a backup as several files, so a kill can leave it torn. Here those are zipped, and
+    the archive replaces the last one in a single step. Use it in a `with` block.
+
+    Args:
+        path: The file. If it exists, `progress` is filled from it.
+        fingerprint: Stands for the data and the settings. A file with another one is refused.
+        progress: Is saved after each epoch.
+    """
+
+    def __init__(self, path: Path, fingerprint: str, progress: Progress) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="legal-keras-")
+        super().__init__(self._scratch.name, delete_checkpoint=False)
+        self._path, self._fingerprint, self._progress = path, fingerprint, progress
+        self._seed_states: list[Any] = []
+
+    def __enter__(self) -> "Checkpoint":
+        if self._path.exists():
+            self._unpack()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._scratch.cleanup()
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        super().on_train_begin(logs)
+        for variable, state in zip(self._seed_variables(), self._seed_states, strict=False):
+            variable.assign(state)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        super().on_epoch_end(epoch, logs)
+        state = {
+            "fingerprint": self._fingerprint,
+            "history": self._progress.history,
+            "seed_states": [variable.numpy().tolist() for variable in self._seed_variables()],
+        }
+        folder = Path(self.backup_dir)
+        np.savez(folder / _STATE_FILE, json.dumps(state), *self._progress.best_weights)
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self._path) as draft, zipfile.ZipFile(draft, "w") as archive:
+            for file in folder.iterdir():
+                archive.write(file, file.name)
+
+    def _seed_variables(self) -> list[keras.Variable]:
+        """Returns the states of dropout and the like, which Keras' backup leaves out."""
+        weights = set(map(id, self.model.weights))
+        return [variable for variable in self.model.variables if id(variable) not in weights]
+
+    def _unpack(self) -> None:
+        try:
+            with zipfile.ZipFile(self._path) as archive:
+                archive.getinfo(_STATE_FILE)
+                archive.extractall(self.backup_dir)
+        except (KeyError, EOFError, zipfile.BadZipFile) as error:
+            raise ModelError(
+                f"{self._path}: a damaged checkpoint, or one of an older release "
+                f"({first_line(error)}); delete it to start again"
+            ) from error
+        with np.load(Path(self.backup_dir, _STATE_FILE)) as arrays:
+            text, *best_weights = arrays.values()
+        state = json.loads(str(text))
+        if state["fingerprint"] != self._fingerprint:
+            raise ModelError(
+                f"{self._path}: left by a run with other data or settings; repeat that run to "
+                "finish it, or delete this file to start again"
+            )
+        self._progress.history, self._progress.best_weights = state["history"], best_weights
+        self._seed_states = [np.array(values, np.uint32) for values in state["seed_states"]]

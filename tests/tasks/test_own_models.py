@@ -1,0 +1,174 @@
+"""A function of the user's own in place of an architecture, and callbacks in `fit`."""
+
+import csv
+import logging
+
+import keras
+import numpy as np
+import pytest
+from keras import layers
+
+import legal_keras as lk
+from legal_keras.errors import ModelError
+
+from ..samples import AWKWARD, assert_same_answers, names, toy_cases, toy_documents
+
+TRAIN, DEV = toy_documents(60), toy_documents(12, seed=1)
+CASES = toy_cases(80)
+
+
+def ids(name, length=None):
+    return keras.Input((length,), dtype="int32", name=name)
+
+
+def crf_on(inputs, x, tag_names):
+    return lk.models.CRFModel(inputs, lk.layers.CRF(len(tag_names), tag_names=tag_names)(x))
+
+
+def tagger_model(vocabulary_size, tag_names, *, width=16):
+    words = ids("words")
+    x = layers.Embedding(vocabulary_size, width, mask_zero=True)(words)
+    return crf_on(
+        {"words": words}, lk.layers.IDCNN(width, dilations=[1], iterations=1)(x), tag_names
+    )
+
+
+def classifier(vocabulary_size, num_charges, *, activation=None, mask_zero=True, name="tokens"):
+    return keras.Sequential(
+        [
+            ids(name),
+            layers.Embedding(vocabulary_size, 8, mask_zero=mask_zero),
+            layers.GlobalAveragePooling1D(),
+            layers.Dense(num_charges, activation),
+        ]
+    )
+
+
+@pytest.mark.every_backend
+def test_a_tagger_trains_with_callbacks_and_reloads(tmp_path):
+    tagger = lk.EntityTagger.create(tagger_model, TRAIN, width=12)
+    switch, log = lk.callbacks.AdamToSGD(4), tmp_path / "log.csv"
+    callbacks = [switch, keras.callbacks.CSVLogger(log)]
+    history = tagger.fit(TRAIN, DEV, epochs=5, learning_rate=0.03, callbacks=callbacks, verbose=0)
+    assert switch.switched_at == 4
+    with log.open() as file:
+        logged = [(float(row["loss"]), float(row["dev_f1"])) for row in csv.DictReader(file)]
+    assert logged == [(epoch["loss"], epoch["dev_f1"]) for epoch in history]
+    assert tagger.evaluate(DEV).overall.f1 == max(epoch["dev_f1"] for epoch in history) > 0.9
+    tagger.save(tmp_path / "saved")
+    texts = [*DEV, AWKWARD, ""]
+    assert_same_answers(lk.load(tmp_path / "saved").predict(texts), tagger.predict(texts))
+
+
+def test_a_classifier_trains_and_gains_a_label_though_its_layers_have_no_names(tmp_path):
+    predictor = lk.ChargePredictor.create(classifier, CASES)
+    predictor.fit(CASES, CASES, epochs=12, learning_rate=0.05, verbose=0)
+    assert predictor.evaluate(CASES).accuracy == 1 and not predictor.can_explain
+    predictor.add_labels(["抢劫"])
+    predictor.save(tmp_path)
+    [answer] = lk.load(tmp_path).predict(CASES[1:2])
+    assert names(answer.ranking)[0] == CASES[1].charges[0] and len(answer.ranking) == 4
+
+
+def test_callbacks_see_one_run_and_can_stop_it_or_set_its_rate(tmp_path, caplog):
+    predictor, events = lk.ChargePredictor.create(classifier, CASES), []
+    watcher = keras.callbacks.LambdaCallback(
+        on_train_begin=lambda logs: events.append("begin"),
+        on_epoch_end=lambda epoch, logs: events.append(round(logs["learning_rate"], 4)),
+        on_train_end=lambda logs: events.append("end"),
+    )
+    callbacks = [
+        keras.callbacks.LearningRateScheduler(lambda epoch: 0.01 / (epoch + 1)),
+        keras.callbacks.EarlyStopping("dev_accuracy", min_delta=1, patience=1, mode="max"),
+        keras.callbacks.ModelCheckpoint(tmp_path / "last.keras"),
+        lk.callbacks.AdamToSGD(20),
+        watcher,
+    ]
+    with caplog.at_level(logging.INFO, "legal_keras"):
+        assert len(predictor.fit(CASES, CASES, epochs=2 * 6, callbacks=callbacks, verbose=0)) == 2
+    assert events == ["begin", 0.01, 0.005, "end"]
+    assert keras.saving.load_model(tmp_path / "last.keras").output_shape == (None, 3)
+
+
+def test_keras_backup_resumes_fit_and_leaves_a_later_one_whole(tmp_path):
+    def stop(epoch, logs):
+        if epoch == 2:
+            raise KeyboardInterrupt
+
+    def fit(*callbacks):
+        backup = keras.callbacks.BackupAndRestore(tmp_path / "backup")
+        return predictor.fit(CASES, CASES, epochs=3, callbacks=[backup, *callbacks], verbose=0)
+
+    predictor = lk.ChargePredictor.create(classifier, CASES)
+    with pytest.raises(KeyboardInterrupt):
+        fit(keras.callbacks.LambdaCallback(on_epoch_begin=stop))
+    assert [epoch["epoch"] for epoch in fit()] == [3]
+    assert predictor.model.fit(predictor.dataset(CASES), shuffle=False, verbose=0).epoch == [0]
+
+
+def test_a_checkpoint_of_fine_tuning_is_a_plain_model(tmp_path):
+    tagger = lk.EntityTagger.create(tagger_model, TRAIN[:9], width=4)
+    tagger.model.crf.transitions.assign(np.random.default_rng(0).normal(size=(5, 5)))  # as trained
+    saver = keras.callbacks.ModelCheckpoint(tmp_path / "a.keras")
+    tagger.fit(TRAIN[:9], DEV, epochs=1, callbacks=[saver], verbose=0)
+    saved = keras.saving.load_model(tmp_path / "a.keras")
+    assert type(saved) is lk.models.CRFModel
+    assert all(map(np.array_equal, saved.get_weights(), tagger.model.get_weights()))
+
+
+def wrong_tagger(size, tag_names, *, name="words", length=None, step=None, crf=None, kind=None):
+    words = ids(name, length)
+    x = layers.Embedding(size, 4, mask_zero=True)(words)
+    outputs = (crf or lk.layers.CRF(len(tag_names), tag_names=tag_names))(step(x) if step else x)
+    return (kind or lk.models.CRFModel)(words, outputs)
+
+
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: {"name": "tokens"}, "named 'tokens', but can be given only 'words', 'affixes'"),
+        (lambda: {"name": None}, r"name it as in keras.Input\(\(None,\), .* name=\"words\"\)"),
+        (lambda: {"length": 50}, r"shape \(None, None\).*got \(None, 50\)"),
+        (lambda: {"name": "affixes"}, r"shape \(None, None, 3\)"),
+        (lambda: {"kind": keras.Model}, "expected a CRFModel"),
+        (lambda: {"crf": lk.layers.CRF(5)}, r"tag_names \['O', 'B-AMOUNT'.*got None"),
+        (lambda: {"step": layers.Conv1D(4, 3, padding="same")}, "no mask of the padding"),
+        (lambda: {"step": layers.Conv1D(4, 3)}, "one tag for each token"),
+        (lambda: {"kind": lambda *_: None}, "wrong_tagger to return a Keras model, got NoneType"),
+    ],
+)
+def test_a_tagger_that_breaks_the_contract_is_told_what_is_expected(mistake, message):
+    with pytest.raises(ModelError, match=message):
+        lk.EntityTagger.create(wrong_tagger, DEV, **mistake())
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda size, count: classifier(size, count, name="words"), "can be given only 'tokens'"),
+        (lambda size, count: classifier(size, count + 1), r"3 logits.*got the shape \(None, 4\)"),
+        (lambda size, count: classifier(size, count, activation="softmax"), "expected logits"),
+        (lambda size, count: keras.Sequential([layers.Dense(count)]), "expected a functional"),
+    ],
+)
+def test_a_classifier_that_breaks_the_contract_is_told_what_is_expected(build, message):
+    with pytest.raises(ModelError, match=message):
+        lk.ChargePredictor.create(build, CASES[:9])
+
+
+def test_what_is_no_such_function_is_refused():
+    with pytest.raises(TypeError, match="a function that builds a model.*got CRFModel"):  # noqa: RUF043
+        lk.EntityTagger.create(tagger_model(9, ["O"]), DEV)
+    with pytest.raises(TypeError, match=r"built as <lambda>\(vocabulary_size, tag_names\)"):
+        lk.EntityTagger.create(lambda size: None, DEV)
+    with pytest.raises(TypeError, match=r"tagger_model\(vocabulary_size, tag_names, vectors_shape"):
+        lk.EntityTagger.create(tagger_model, DEV, vectors={"a": [1.0]})
+
+
+def test_a_model_that_reads_its_padding_or_would_not_reload_gets_a_warning():
+    with pytest.warns(UserWarning, match="logits change with the padding"):
+        lk.ChargePredictor.create(classifier, CASES[:9], mask_zero=False)
+    doubled = layers.Lambda(lambda x: 2 * x, mask=lambda x, mask: mask)
+    with pytest.warns(UserWarning, match="not opened again after `save`"):
+        lk.EntityTagger.create(wrong_tagger, DEV, step=doubled)
