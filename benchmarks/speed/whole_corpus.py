@@ -33,7 +33,7 @@ def main() -> None:
 
         return run
 
-    briefs.with_furniture_hidden = watched(briefs.with_furniture_hidden)
+    briefs.mask_headers_footers = watched(briefs.mask_headers_footers)
     briefs.link = watched(briefs.link)
     began = time.perf_counter()
     cli.make_app()(
@@ -43,7 +43,7 @@ def main() -> None:
 
     with args.out.open("rb") as lines:
         print(f"{sum(1 for _ in lines):,} briefs in {took:.0f} s")
-    print(f"Linking, with hiding the page furniture, took {sum(linking) / took:.0%}")
+    print(f"Linking, with masking headers and footers, took {sum(linking) / took:.0%}")
     quarters = ", ".join(f"{np.median(quarter):,.0f}" for quarter in np.array_split(memory, 4))
     print(f"Memory, the median of each quarter: {quarters} MiB; at most {max(memory):,.0f}")
 

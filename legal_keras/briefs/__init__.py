@@ -1,4 +1,4 @@
-"""From a judgment's text to its brief."""
+"""Builds a judgment's brief from its text, by tagging its entities and then linking them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from legal_keras import presets
-from legal_keras.data.formats.headers_footers import with_furniture_hidden
+from legal_keras.data.formats.headers_footers import mask_headers_footers
 from legal_keras.data.records import Document, checked
 from legal_keras.errors import ModelError
 from legal_keras.linking import Brief, link
@@ -19,12 +19,20 @@ _load_preset = cache(presets.load)
 
 
 def brief(document: Document | str, model: Any = ENTITIES.default_model) -> Brief:
-    """Returns the court, bench, parties, statutes and precedents of a judgment, as plain JSON.
+    """Extracts the court, judges, parties, statutes and precedents of a judgment.
 
     Args:
-        document: A text, or a `Document`. One that has entities is not tagged again.
-        model: A tagger, a `serving.Client`, a saved folder, or the name of a preset, which is
-            opened only once. It needs the labels of `indian_ner`.
+        document: The judgment, as a string or a `Document`. A document that already has entities is
+            not tagged again.
+        model: A tagger, a `serving.Client`, the path of a saved model, or the name of a preset. A
+            preset is loaded only once. The model must predict the labels of `indian_ner`.
+
+    Returns:
+        The brief, as a dictionary that can be written as JSON.
+
+    Raises:
+        InputError: If the document is too long, or its entities are invalid.
+        ModelError: If the model cannot be loaded, or does not tag entities.
     """
     [document] = as_documents([document])
     if document.entities:
@@ -37,7 +45,7 @@ def brief(document: Document | str, model: Any = ENTITIES.default_model) -> Brie
 def make_briefs(tagger: Any, documents: Sequence[Document]) -> list[Brief]:
     """Tags the documents in one call, and returns their briefs."""
     # Text that was copied from a PDF keeps its headers and footers, which would split entities.
-    cleaned = [replace(x, text=with_furniture_hidden(x.text)) for x in documents]
+    cleaned = [replace(x, text=mask_headers_footers(x.text)) for x in documents]
     briefs = []
     for document, tagged in zip(documents, tagger.predict(cleaned), strict=True):
         if not isinstance(tagged, Document):

@@ -1,4 +1,7 @@
-"""Reads users' files into records, with every check on them. Nothing here imports TensorFlow."""
+"""Reads and validates data files, and defines the records that hold their contents.
+
+This package does not import TensorFlow.
+"""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""Rewrites labelled texts into the forms that real judgments take, with their spans intact."""
+"""Data augmentation that restyles labelled texts to look like real judgments, keeping the spans."""
 
 import random
 import re
@@ -10,10 +10,11 @@ from datetime import datetime, timedelta
 
 from legal_keras.data.records import Document, Entity
 
-_JOINTS = (" ", " ", " ", "  ", "\n", "\n\n", " \n\n", "\n\n{}. ", "\n{}. ", "\n\n{}.   ")
+# Separators between joined sentences. "{}" becomes a paragraph number, and repeats add weight.
+_SEPARATORS = (" ", " ", " ", "  ", "\n", "\n\n", " \n\n", "\n\n{}. ", "\n{}. ", "\n\n{}.   ")
 _LINE_ENDS = ("\n", "\n", "\n", "\n      ", "\n      ", "\n\n")
 
-# What the margins of a PDF leave in its text. None of it is an entity.
+# Page numbers and stamps that a PDF's margins leave in its text. None of them is an entity.
 _PAGE_MARKS = (
     "{page}",
     "-{page}-",
@@ -25,21 +26,33 @@ _PAGE_MARKS = (
     "Digitally signed\nby {name}\nLocation: {other}",
     "::: Uploaded on - {date:%d/%m/%Y} ::: Downloaded on - {date:%d/%m/%Y %X} :::",
 )
-# Before and after the name of a judge who signs, which the corpus's sentences never show.
+# The text before and after a judge's name in a signature. The corpus's sentences have no
+# signatures.
 _SIGNATURES = (
     *(("{dots}J.\n(", ")"), ("{dots}J.\n[", "]"), ("{dots}, J.\n(", ")"), ("{dots}J\n", "")),
     *(("{dots}CJI.\n(", ")"), ("Sd/-\n(", ")\nJUDGE"), ("Sd/-\n", "\nJUDGE"), ("(", ", J.)")),
 )
+# One to four words with no digits or punctuation, which can serve as the name in a stamp.
 _PLAIN_NAME = re.compile(r"[^\W\d]+( [^\W\d]+){0,3}")
 
 
 def augment(documents: Sequence[Document], *, seed: int = 0) -> list[Document]:
-    """One epoch's view of `documents`: each occurs once, and most are changed in some way.
+    """Returns a randomly augmented copy of the documents, for one epoch of training.
 
-    Entities swap with others of their label; headings go into capitals; prose runs together,
-    some of it after a heading, and is wrapped; page numbers and signature stamps come between
-    lines. A heading, such as a judgment's preamble, is a text with many short lines. If there is
-    a label JUDGE, some prose ends with the signatures of the bench.
+    Each document is used exactly once, and most are changed in at least one of these ways:
+
+    - Entities are replaced by other mentions that have the same label.
+    - Headings are put in capitals. A heading is a text with many short lines, such as a preamble.
+    - Sentences are joined into passages, sometimes after a heading, and their lines are wrapped.
+    - Page numbers and digital signature stamps are inserted between lines.
+    - If there is a label JUDGE, the judges' signatures are added to the end of some passages.
+
+    Args:
+        documents: The labelled documents.
+        seed: The random seed. Use a different one for each epoch.
+
+    Returns:
+        The augmented documents. There may be fewer than before, because some are joined.
     """
     rng = random.Random(seed)
     mentions = defaultdict(list)
@@ -58,7 +71,7 @@ def augment(documents: Sequence[Document], *, seed: int = 0) -> list[Document]:
             prose.append(_restyle_sentence(document, rng))
     rng.shuffle(prose)
 
-    def passage(sentences: int) -> Document:
+    def take_passage(sentences: int) -> Document:
         joined = join([prose.pop() for _ in range(min(sentences, len(prose)))], rng)
         if rng.random() < 0.4:
             return wrap(joined, rng.randint(45, 100), rng.choice(_LINE_ENDS))
@@ -67,19 +80,21 @@ def augment(documents: Sequence[Document], *, seed: int = 0) -> list[Document]:
     result = []
     for heading in headings:
         if prose and rng.random() < 0.35:
-            heading = join([heading, passage(rng.randint(1, 4))], rng, ("\n", "\n\n", "\n\n1. "))
+            heading = join(
+                [heading, take_passage(rng.randint(1, 4))], rng, ("\n", "\n\n", "\n\n1. ")
+            )
         result.append(heading)
     while prose:
-        body = passage(1 if rng.random() < 0.8 else rng.randint(2, 10))
+        body = take_passage(1 if rng.random() < 0.8 else rng.randint(2, 10))
         if "JUDGE" in mentions and rng.random() < 0.03:
-            body = join([body, _signatures(mentions, rng)], rng, ("\n", "\n\n", " "))
+            body = join([body, _make_signatures(mentions, rng)], rng, ("\n", "\n\n", " "))
         result.append(body)
     names = [m for found in mentions.values() for m in found if _PLAIN_NAME.fullmatch(m)]
-    return [_with_page_mark(d, names or [""], rng) if rng.random() < 0.1 else d for d in result]
+    return [_insert_page_mark(d, names or [""], rng) if rng.random() < 0.1 else d for d in result]
 
 
 def in_capitals(document: Document, start: int = 0, end: int | None = None) -> Document:
-    """Puts `text[start:end]` in capitals, but for letters such as ß that would change length."""
+    """Puts `text[start:end]` in capitals, except for letters such as ß that would change length."""
     text = document.text
     end = len(text) if end is None else end
     capitals = "".join(c.upper() if len(c.upper()) == 1 else c for c in text[start:end])
@@ -87,7 +102,7 @@ def in_capitals(document: Document, start: int = 0, end: int | None = None) -> D
 
 
 def wrap(document: Document, width: int, line_end: str = "\n") -> Document:
-    """Breaks lines at the last space that keeps them within `width` columns."""
+    """Breaks each line at the last space that keeps it within `width` columns."""
     edits, line_start, space = [], 0, None
     for match in re.finditer(r"[ \n]|\Z", document.text):
         if match.start() - line_start > width and space is not None:
@@ -96,17 +111,17 @@ def wrap(document: Document, width: int, line_end: str = "\n") -> Document:
         space = match.start()
         if match[0] == "\n":
             line_start, space = match.end(), None
-    return _edit(document, edits)
+    return _apply_edits(document, edits)
 
 
 def join(
-    documents: Sequence[Document], rng: random.Random, joints: Sequence[str] = _JOINTS
+    documents: Sequence[Document], rng: random.Random, separators: Sequence[str] = _SEPARATORS
 ) -> Document:
-    """Runs documents together, as sentences, paragraphs or numbered paragraphs."""
+    """Concatenates documents as sentences, paragraphs or numbered paragraphs."""
     text, entities = "", []
     for document in documents:
         if text:
-            text += rng.choice(joints).format(rng.randint(1, 40))
+            text += rng.choice(separators).format(rng.randint(1, 40))
         entities += [
             replace(entity, start=entity.start + len(text), end=entity.end + len(text))
             for entity in document.entities
@@ -118,16 +133,20 @@ def join(
 def swap_entities(
     document: Document, mentions: Mapping[str, Sequence[str]], rng: random.Random, rate: float
 ) -> Document:
-    """Replaces a share of the entities by other mentions of their label (Dai and Adel, 2020)."""
+    """Replaces each entity, with probability `rate`, by another mention of its label.
+
+    This is the mention replacement of Dai and Adel (2020).
+    """
     edits = [
         (entity.start, entity.end, " ".join(rng.choice(mentions[entity.label]).split()))
         for entity in document.entities
         if rng.random() < rate
     ]
-    return _edit(document, edits)
+    return _apply_edits(document, edits)
 
 
 def _is_heading(text: str) -> bool:
+    """Returns whether a text has at least three lines, and under half its words in lower case."""
     lines = [line.strip() for line in text.strip().splitlines() if line.strip()]
     lower_case = sum(word.islower() for word in text.split())
     return len(lines) > 2 and lower_case < 0.5 * len(text.split())
@@ -142,12 +161,12 @@ def _restyle_heading(document: Document, rng: random.Random) -> Document:
         styled = [in_capitals(Document(x)).text if rng.random() < 0.6 else x for x in lines]
         document = _with_text(document, "".join(styled))
     draw = rng.random()
-    if draw < 0.15:  # text from a PDF often has no empty lines
-        return _edit(document, _replacements(r"\n\s*\n", "\n", document))
-    if draw < 0.23:  # and text from a web page may have no lines at all
-        return _edit(document, _replacements(r"\s+", " ", document))
-    if draw < 0.33:  # or every line may be indented
-        return _edit(document, _replacements(r"\n\s*", "\n      ", document))
+    if draw < 0.15:  # Text from a PDF often has no empty lines.
+        return _apply_edits(document, _regex_edits(r"\n\s*\n", "\n", document))
+    if draw < 0.23:  # Text from a web page may have no line breaks at all.
+        return _apply_edits(document, _regex_edits(r"\s+", " ", document))
+    if draw < 0.33:  # In some texts, every line is indented.
+        return _apply_edits(document, _regex_edits(r"\n\s*", "\n      ", document))
     return wrap(document, rng.randint(60, 100)) if draw < 0.4 else document
 
 
@@ -161,8 +180,8 @@ def _restyle_sentence(document: Document, rng: random.Random) -> Document:
     return document
 
 
-def _signatures(mentions: Mapping[str, Sequence[str]], rng: random.Random) -> Document:
-    """The bench, and then the place and the date if there are labels for them."""
+def _make_signatures(mentions: Mapping[str, Sequence[str]], rng: random.Random) -> Document:
+    """Generates the judges' signatures, sometimes with a place and a date if those are labels."""
     form, line_end = rng.choice(_SIGNATURES), rng.choice((*_LINE_ENDS, " "))
     style = rng.choice((in_capitals, lambda document: document))
     lines = [("JUDGE", *form)] * rng.randint(1, 3)
@@ -178,7 +197,8 @@ def _signatures(mentions: Mapping[str, Sequence[str]], rng: random.Random) -> Do
     return join(parts, rng, (line_end,))
 
 
-def _with_page_mark(document: Document, names: Sequence[str], rng: random.Random) -> Document:
+def _insert_page_mark(document: Document, names: Sequence[str], rng: random.Random) -> Document:
+    """Inserts a page number or a stamp at a random line break, unless that is inside an entity."""
     breaks = [match.start() for match in re.finditer(r"\r?\n", document.text)]
     place = rng.choice(breaks) if breaks else None
     if place is None or any(entity.start <= place < entity.end for entity in document.entities):
@@ -191,15 +211,17 @@ def _with_page_mark(document: Document, names: Sequence[str], rng: random.Random
         date=datetime(2015, 1, 1) + timedelta(seconds=rng.randrange(400_000_000)),
     )
     mark = f"\n{mark}".replace("\n", rng.choice(_LINE_ENDS))
-    return _edit(document, [(place, place + 1, mark + document.text[place])])
+    return _apply_edits(document, [(place, place + 1, mark + document.text[place])])
 
 
-def _replacements(pattern: str, new: str, document: Document) -> list[tuple[int, int, str]]:
+def _regex_edits(pattern: str, new: str, document: Document) -> list[tuple[int, int, str]]:
+    """Returns the edits that replace each match of `pattern` with `new`."""
     return [(*match.span(), new) for match in re.finditer(pattern, document.text)]
 
 
-def _edit(document: Document, edits: Sequence[tuple[int, int, str]]) -> Document:
-    """Applies ordered (start, end, new text) edits, none of which straddles an entity's edge."""
+def _apply_edits(document: Document, edits: Sequence[tuple[int, int, str]]) -> Document:
+    """Applies ordered (start, end, new text) edits. No edit may cross an entity's boundary."""
+    # An offset at or after `ends[i]`, and before the next edit's end, moves by `shifts[i]`.
     pieces, ends, shifts = [], [0], [0]
     for start, end, new in edits:
         pieces += [document.text[ends[-1] : start], new]
@@ -215,5 +237,6 @@ def _edit(document: Document, edits: Sequence[tuple[int, int, str]]) -> Document
 
 
 def _with_text(document: Document, text: str) -> Document:
+    """Replaces a document's text, and updates each entity's `text` to match."""
     entities = [replace(e, text=text[e.start : e.end]) for e in document.entities]
     return replace(document, text=text, entities=entities)

@@ -1,4 +1,4 @@
-"""Labelled cases: CAIL2018 in its ordinary spellings, Criminal-S, and CSV."""
+"""Reads labelled cases from the common variants of CAIL2018's JSON, Criminal-S and CSV."""
 
 import re
 import warnings
@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from legal_keras.data.cases import HAN, Case, charge_name, checked_case
+from legal_keras.data.cases import HAN, Case, checked_case, normalize_charge_name
 from legal_keras.data.files import (
     CHINESE,
     PathLike,
@@ -18,26 +18,36 @@ from legal_keras.data.files import (
     read_text,
 )
 from legal_keras.data.inputs import record_text
-from legal_keras.data.spellings import usual_spellings
+from legal_keras.data.spellings import canonical_spellings
 from legal_keras.data.tables import table_rows
 from legal_keras.errors import InputError
 
 _CHARGE_KEYS = ("accusation", "charges", "charge", "crime", "accu", "labels", "label", "answer")
 _ARTICLE_KEYS = ("relevant_articles", "articles", "laws", "law")
 _DEFENDANT_KEYS = ("criminals", "defendants", "name")
+# Three tab-separated fields: the fact's words, the charge's id, and ten attributes from 0 to 2.
 _CRIMINAL_S_ROW = re.compile(r"([^\t]*)\t *(\d+) *\t *[012](\s+[012]){9}\s*")
 
-Found = Iterator[tuple[int, Case]]
+NumberedCases = Iterator[tuple[int, Case]]
 
 
 def read_cases(path: PathLike, *, labels: Sequence[str] = ()) -> list[Case]:
-    """Reads labelled cases. The format is told from the content, and may be gzipped.
+    """Reads cases and their charges from a file.
 
-    A string or a cell holds several charges if it has `;` or `|` between them or, in Chinese, a
-    comma. One that differs from one of `labels` only in letter case or width is spelled as that is.
+    The format is detected from the content. It can be CAIL2018's JSON, Criminal-S rows, or a CSV or
+    TSV table. To give several charges in one string or cell, separate them with `;` or `|` or, in
+    Chinese, with a comma.
+
+    Args:
+        path: The file, which may be gzipped.
+        labels: Known charges, such as a model's. A charge in the file that differs from one of them
+            only in letter case or character width is changed to that spelling.
+
+    Returns:
+        The cases, in the order of the file.
 
     Raises:
-        InputError: With the file and line, for anything that would have to be guessed.
+        InputError: If the file is invalid or ambiguous. The message gives the file and the line.
     """
     text = read_text(path, legacy=CHINESE)
     if is_json(text, path):
@@ -46,7 +56,7 @@ def read_cases(path: PathLike, *, labels: Sequence[str] = ()) -> list[Case]:
         found = list(_criminal_s_cases(text, path))
     else:
         rows = table_rows(text, path, labelled=True)
-        found = [(line, Case(fact, _names(label))) for line, fact, label in rows]
+        found = [(line, Case(fact, _split_charges(label))) for line, fact, label in rows]
     cases = [checked_case(case, f"{path}, line {line}") for line, case in found]
     if not cases:
         raise InputError(f"{path}: no cases")
@@ -54,31 +64,42 @@ def read_cases(path: PathLike, *, labels: Sequence[str] = ()) -> list[Case]:
         warnings.warn(
             f"{path}: {len(blank)} cases have no text, from line {blank[0]}", stacklevel=2
         )
-    usual = usual_spellings((charge for case in cases for charge in case.charges), path, labels)
-    _warn_of_joined_labels(set(usual.values()), labels, path)
-    return [replace(c, charges=list(dict.fromkeys(usual[x] for x in c.charges))) for c in cases]
+    canonical = canonical_spellings(
+        (charge for case in cases for charge in case.charges), path, labels
+    )
+    _warn_of_joined_labels(set(canonical.values()), labels, path)
+    return [replace(c, charges=list(dict.fromkeys(canonical[x] for x in c.charges))) for c in cases]
 
 
 def _warn_of_joined_labels(found: set[str], known: Sequence[str], path: PathLike) -> None:
-    alone = {*found, *known}
+    """Warns about a label such as "theft, fraud" whose parts are all labels themselves."""
+    all_labels = {*found, *known}
     for label in sorted(found - set(known)):
-        if len(parts := re.split(r"\s*[,/+&]\s*", label)) > 1 and alone.issuperset(parts):
+        if len(parts := re.split(r"\s*[,/+&]\s*", label)) > 1 and all_labels.issuperset(parts):
             warnings.warn(f"{path}: took {label!r} as one label; `;` parts several", stacklevel=3)
 
 
-def _json_cases(text: str, path: PathLike) -> Found:
+def _json_cases(text: str, path: PathLike) -> NumberedCases:
+    """Yields the line number and the case of each JSON record."""
     for line, record in json_objects(text, path):
         place, meta = f"{path}, line {line}", record.get("meta")
         fields = record | lower_keys(meta) if isinstance(meta, dict) else record
         fact = record_text(fields, place)
-        articles = (re.search(r"\d{1,6}", str(x)) for x in _values(fields, _ARTICLE_KEYS))
-        defendants = [name for name in _values(fields, _DEFENDANT_KEYS) if isinstance(name, str)]
+        articles = (
+            re.search(r"\d{1,6}", str(x)) for x in _first_field_as_list(fields, _ARTICLE_KEYS)
+        )
+        defendants = [
+            name for name in _first_field_as_list(fields, _DEFENDANT_KEYS) if isinstance(name, str)
+        ]
         numbers = [int(article[0]) for article in articles if article]
         yield line, Case(fact, _json_charges(fields, place), numbers, defendants, record.get("id"))
 
 
 def _json_charges(fields: dict[str, Any], place: str) -> list[str]:
-    values = [v.get("name") if isinstance(v, dict) else v for v in _values(fields, _CHARGE_KEYS)]
+    values = [
+        v.get("name") if isinstance(v, dict) else v
+        for v in _first_field_as_list(fields, _CHARGE_KEYS)
+    ]
     if not values or not all(isinstance(value, str | int) for value in values):
         raise InputError(
             f'{place}: expected the names of charges under "accusation" (in "meta" or not), '
@@ -89,27 +110,35 @@ def _json_charges(fields: dict[str, Any], place: str) -> list[str]:
             f'{place}: expected the name of a charge, but "accu" is {values[0]}, a number in a '
             'list that the file lacks; put the name there, or call it "label" to train on numbers'
         )
-    answers = (re.search(r"\[罪名\](.*?)<eoa>", str(value)) for value in values)
-    given = (answer[1] if answer else str(v) for answer, v in zip(answers, values, strict=True))
-    return [name for value in given for name in _names(value)]
+    charges = []
+    for value in map(str, values):
+        # Instruction-tuning data wraps the answer, as in "[罪名]盗窃<eoa>".
+        answer = re.search(r"\[罪名\](.*?)<eoa>", value)
+        charges += _split_charges(answer[1] if answer else value)
+    return charges
 
 
-def _values(fields: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:
+def _first_field_as_list(fields: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:
+    """Returns the value of the first of `keys` that is present, as a list."""
     value: Any = next((fields[key] for key in keys if fields.get(key) is not None), [])
     return value if isinstance(value, list) else [value]
 
 
-def _names(cell: str) -> list[str]:
-    if re.fullmatch(r"""\s*\[\s*(['"]).*\1\s*\]\s*""", cell):  # how a data frame writes a list
+def _split_charges(cell: str) -> list[str]:
+    """Splits a string or a cell into normalized charge names."""
+    if re.fullmatch(r"""\s*\[\s*(['"]).*\1\s*\]\s*""", cell):  # A data frame writes "['a', 'b']".
         parts = [match[2] for match in re.finditer(r"""(['"])(.*?)\1""", cell)]
     elif re.fullmatch(r"\s*\[[\d,\s]*\]\s*", cell):
         parts = re.findall(r"\d+", cell)
-    else:  # no Chinese charge has a comma, and 、 is within one unless it follows 罪
+    else:
+        # A Chinese charge never contains a comma, but it may contain 、, which therefore
+        # separates two charges only after 罪 ("crime").
         parts = re.split(rf"[;|；]|(?<=[{HAN}])[,，]|(?<=罪)[、\s]", cell)
-    return [name for name in map(charge_name, parts) if name]
+    return [name for name in map(normalize_charge_name, parts) if name]
 
 
-def _criminal_s_cases(text: str, path: PathLike) -> Found:
+def _criminal_s_cases(text: str, path: PathLike) -> NumberedCases:
+    """Yields the line number and the case of each row of a Criminal-S file."""
     names = _criminal_s_names(Path(path))
     for line, content in numbered_lines(text):
         if not content.strip():
@@ -126,19 +155,31 @@ def _criminal_s_cases(text: str, path: PathLike) -> Found:
 
 
 def read_attributes(path: PathLike) -> dict[str, list[bool | None]]:
-    """Each charge's ten attributes, from Criminal-S's file; None where one does not apply."""
+    """Reads the ten yes-or-no attributes of each charge from Criminal-S's `attributes` file.
+
+    Args:
+        path: The file. Each row has a charge in column 3 and its attributes in columns 5 to 14.
+
+    Returns:
+        A dictionary from each charge to its attributes, with None for one that does not apply.
+
+    Raises:
+        InputError: If a row does not have that form.
+    """
     found = {}
     for line, row in _attribute_rows(path):
         if len(row) < 14 or not all(cell.strip().isdecimal() for cell in row[4:14]):
             raise InputError(
                 f"{path}, line {line}: expected a charge in column 3, and numbers in 5 to 14"
             )
-        found[charge_name(row[2])] = [{0: True, 1: False}.get(int(cell)) for cell in row[4:14]]
+        found[normalize_charge_name(row[2])] = [
+            {0: True, 1: False}.get(int(cell)) for cell in row[4:14]
+        ]
     return found
 
 
 def attributes_beside(path: PathLike) -> Path | None:
-    """Criminal-S keeps the file beside its splits, or in the folder above."""
+    """Returns Criminal-S's `attributes` file from the folder of `path` or its parent, or None."""
     files = (folder / "attributes" for folder in Path(path).resolve().parents[:2])
     return next(filter(Path.is_file, files), None)
 
@@ -150,7 +191,8 @@ def _attribute_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
 
 
 def _criminal_s_names(path: Path) -> dict[str, str]:
+    """Maps charge ids to names. Without an attributes file, it warns and returns an empty map."""
     if file := attributes_beside(path):
-        return {row[0].strip(): charge_name(row[2]) for _, row in _attribute_rows(file)}
+        return {row[0].strip(): normalize_charge_name(row[2]) for _, row in _attribute_rows(file)}
     warnings.warn(f"{path}: no attributes file is beside it, so charges are ids", stacklevel=2)
     return {}

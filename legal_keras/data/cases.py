@@ -1,4 +1,4 @@
-"""Criminal cases, the charges that are predicted for them, and the reasons."""
+"""The records for charge prediction: cases, predicted charges and explanations."""
 
 import re
 from collections.abc import Iterable
@@ -12,15 +12,20 @@ from legal_keras.data.records import check_length
 from legal_keras.errors import InputError
 
 MAX_FACT_CHARACTERS = 200_000
-DEFAULT_TOP_K = 5  # the length of a ranking
-HAN = "\u3400-\u9fff"  # for a character class
+DEFAULT_TOP_K = 5  # The default number of charges in a ranking.
+HAN = "\u3400-\u9fff"  # The range of Chinese characters, for use in a regex character class.
 
 
 @dataclass(frozen=True)
 class Case:
-    """The facts of a case and its charges; or any text and its labels.
+    """The facts of a criminal case and its charges, or any other text and its labels.
 
-    `defendants` are names to keep out of a model's vocabulary.
+    Attributes:
+        fact: The description of the facts, which is the text to classify.
+        charges: The names of the true charges.
+        articles: The numbers of the relevant articles of the law, if they are known.
+        defendants: The defendants' names, which are kept out of a model's vocabulary.
+        id: An optional identifier.
     """
 
     fact: str
@@ -32,7 +37,13 @@ class Case:
 
 @dataclass(frozen=True)
 class Charge:
-    """A charge, the probability that it is among a case's, and its articles of the law."""
+    """A predicted charge.
+
+    Attributes:
+        name: The charge's name.
+        score: The probability that it is one of the case's charges.
+        articles: The numbers of the articles of the law that define it.
+    """
 
     name: str
     score: float
@@ -41,26 +52,38 @@ class Charge:
 
 @dataclass(frozen=True)
 class Prediction:
-    """`charges` is the decision: one charge, several, or none. `ranking` is the likeliest few."""
+    """A model's prediction for one case.
+
+    Attributes:
+        charges: The charges that the model decides on. There may be one, several or none.
+        ranking: The few most likely charges, with the most likely first.
+        id: The id of the input, if it had one.
+    """
 
     charges: list[Charge]
     ranking: list[Charge]
     id: str | int | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """Returns the prediction as a dictionary that can be written as JSON."""
         return {"id": self.id} | asdict(self)
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """What a model relied on for the first charge of its ranking. Arrays index `text`.
+    """The evidence that a model used for the top charge of its ranking.
+
+    The `characters` axis of each array has one position for each character of `text`.
 
     Attributes:
-        text: The facts.
-        routed: `(capsules, characters)`, how much of each character's token reached each capsule.
-        support: `(capsules,)`, what each capsule added to the charge's logit, above the mean's.
-        weights: `(characters,)`, what each added through its n-grams; None without that path.
-        ngrams: The n-grams that added most, each with its amount.
+        text: The facts of the case.
+        routed: How much of each character's token was routed to each capsule, with the shape
+            `(capsules, characters)`.
+        support: How much each capsule added to this charge's logit, relative to the mean over all
+            charges, with the shape `(capsules,)`.
+        weights: How much each character added through its n-grams, with the shape `(characters,)`.
+            It is None if the model has no n-gram classifier.
+        ngrams: The n-grams that added the most, each with its contribution.
     """
 
     text: str
@@ -70,19 +93,22 @@ class Explanation:
     ngrams: list[tuple[str, float]] = field(default_factory=list)
 
 
-def charge_name(given: str) -> str:
-    """A Chinese charge as CAIL2018's list spells it, with no brackets and no final 罪.
+def normalize_charge_name(given: str) -> str:
+    """Spells a Chinese charge as CAIL2018's list does, with no brackets and no final 罪 ("crime").
 
-    >>> [charge_name(name) for name in ("[走私、贩卖]毒品罪", "无罪", "theft [petty]")]
+    >>> [normalize_charge_name(name) for name in ("[走私、贩卖]毒品罪", "无罪", "theft [petty]")]
     ['走私、贩卖毒品', '无罪', 'theft [petty]']
     """
     name = given.strip()
     if re.search(f"[{HAN}]", name):
-        name = re.sub(r"(?<=..)(?<!犯)罪$", "", re.sub(r"[\[\]\s]|[.。]$", "", name))
+        name = re.sub(r"[\[\]\s]|[.。]$", "", name)
+        # The suffix stays in a two-character name such as 无罪, and in the word 犯罪.
+        name = re.sub(r"(?<=..)(?<!犯)罪$", "", name)
     return name
 
 
 def checked_case(case: Case, place: str) -> Case:
+    """Validates a case and returns it without duplicate charges. Errors start with `place`."""
     if not isinstance(case, Case) or isinstance(case.charges, str):
         raise TypeError(f"Expected {place} to be a Case, with a list of charges; got {case!r:.60}.")
     check_length(len(case.fact), place, MAX_FACT_CHARACTERS)
@@ -92,10 +118,12 @@ def checked_case(case: Case, place: str) -> Case:
 
 
 def checked_cases(cases: Iterable[Case]) -> list[Case]:
+    """Validates each case with `checked_case`, and raises `InputError` if there are none."""
     if result := [checked_case(case, f"case {index}") for index, case in enumerate(cases)]:
         return result
     raise InputError("there are no cases")
 
 
 def charges_of(cases: Iterable[Case]) -> list[str]:
+    """Returns the distinct charges of the cases, sorted."""
     return sorted({charge for case in cases for charge in case.charges})

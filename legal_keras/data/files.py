@@ -1,4 +1,4 @@
-"""Reading text and JSON from a user's file, and writing a file whole or not at all."""
+"""Helpers that read text and JSON from a user's files, and that write files atomically."""
 
 import gzip
 import io
@@ -27,8 +27,9 @@ MAX_FILE_BYTES = 2**30
 WESTERN = ("cp1252",)
 CHINESE = ("gb18030", "cp1252")
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
-_NOT_TEXT = {"%PDF-": "a PDF", "PK\x03\x04": "a Word or zip file", "{\\rtf": "an RTF file"}
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
+# The first bytes of some formats that are not plain text, and how an error describes each.
+_BINARY_SIGNATURES = {"%PDF-": "a PDF", "PK\x03\x04": "a Word or zip file", "{\\rtf": "an RTF file"}
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _ARRAY_PUNCTUATION = re.compile(r"[\s,]*")
 
@@ -40,48 +41,58 @@ def read_text(
     expected: Sequence[str] = (),
     max_bytes: int = MAX_FILE_BYTES,
 ) -> str:
-    """The text of a file, gzipped or not, or of standard input for `-`. Line ends are kept.
+    """Returns the text of a file, with its line endings unchanged.
 
-    Any encoding but Unicode is a guess, so it gets a warning unless it is `expected`.
+    Args:
+        path: The file, which may be gzipped, or `-` for standard input.
+        legacy: The encodings to try if the file is not Unicode. Using one is a guess, so it causes
+            a warning.
+        expected: The legacy encodings that cause no warning.
+        max_bytes: The largest size allowed, before or after decompression.
     """
     return decode(read_bytes(path, max_bytes), path, legacy=legacy, expected=expected)
 
 
 @contextmanager
-def opened(path: PathLike) -> Iterator[tuple[IO[bytes], Any]]:
-    """A file as it is on disk, and its content, unzipped if it is gzipped. Both can `peek`."""
+def open_input(path: PathLike) -> Iterator[tuple[IO[bytes], Any]]:
+    """Opens a file, or standard input for `-`, and yields two binary streams.
+
+    The first is the file as it is on disk. The second is its content, decompressed if the file is
+    gzipped, and it supports `peek`.
+    """
     with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
         content: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
         try:
-            yield (
-                file,
-                gzip.GzipFile(fileobj=content) if content.peek(2)[:2] == b"\x1f\x8b" else content,
-            )
+            is_gzipped = content.peek(2)[:2] == b"\x1f\x8b"
+            yield file, gzip.GzipFile(fileobj=content) if is_gzipped else content
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{path}: a damaged gzip file ({error})") from error
 
 
 def read_bytes(path: PathLike, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """Returns a file's decompressed content, or raises `InputError` if it exceeds `max_bytes`."""
     check_size(0 if path == STDIN else os.path.getsize(path), path, max_bytes)
-    with opened(path) as (_, content):
+    with open_input(path) as (_, content):
         data: bytes = content.read(max_bytes + 1)
     check_size(len(data), path, max_bytes)
     return data
 
 
 def check_size(size: int, place: PathLike, max_bytes: int) -> None:
+    """Raises an `InputError` that names `place` if `size` exceeds `max_bytes`."""
     if size > max_bytes:
         raise InputError(f"{place}: over the limit of {max_bytes:,} bytes; split it")
 
 
 def decode(data: bytes, path: PathLike, *, legacy: Sequence[str], expected: Sequence[str]) -> str:
+    """Decodes bytes as `read_text` describes, and raises `InputError` if they are not text."""
     decoded = UnicodeDammit(data, user_encodings=["utf-8", *legacy])
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    for signature, kind in _NOT_TEXT.items():
+    for signature, kind in _BINARY_SIGNATURES.items():
         if text.startswith(signature):
             raise InputError(f"{path}: {kind}, not plain text; save it as text first")
     sample = text[:8192]
-    if len(_CONTROLS.findall(sample)) > 0.03 * len(sample):  # text from a PDF has a few
+    if len(_CONTROL_CHARACTERS.findall(sample)) > 0.03 * len(sample):  # Text from a PDF has a few.
         raise InputError(
             f"{path}: a binary file, or UTF-16 with no byte-order mark; expected plain text"
         )
@@ -96,26 +107,32 @@ def decode(data: bytes, path: PathLike, *, legacy: Sequence[str], expected: Sequ
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Unlike `str.splitlines`, this keeps a form feed or U+2028 inside its line."""
+    """Yields each line with its number, starting from 1.
+
+    Unlike `str.splitlines`, this does not break a line at a form feed or at U+2028.
+    """
     return enumerate(_LINE_BREAK.split(text), start=1)
 
 
-def has_json_name(path: PathLike) -> bool:
+def has_json_extension(path: PathLike) -> bool:
+    """Returns whether a name ends in `.json`, `.jsonl` or `.ndjson`, with or without `.gz`."""
     return bool(re.search(r"(?i)\.(jsonl?|ndjson)(\.gz)?$", str(path)))
 
 
 def is_json(text: str, path: PathLike) -> bool:
-    return has_json_name(path) or bool(re.match(r'\s*(\[\s*(\{|\]\s*$)|\{\s*["\'}])', text))
+    """Returns whether a file looks like JSON, from its name or from how its text starts."""
+    return has_json_extension(path) or bool(re.match(r'\s*(\[\s*(\{|\]\s*$)|\{\s*["\'}])', text))
 
 
 def json_objects(text: str, path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The objects of JSON Lines or a JSON array, each with its line, and with lower-case keys."""
+    """Yields each object of JSON Lines or a JSON array, with its line and lower-case keys."""
     return as_objects(_json_values(text, path), path)
 
 
 def as_objects(
     values: Iterable[tuple[int, Any]], path: PathLike
 ) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Checks that each numbered JSON value is an object, and yields it with lower-case keys."""
     for line, value in values:
         if not isinstance(value, dict):
             raise InputError(f"{path}, line {line}: expected a JSON object, got {value!r:.40}")
@@ -123,12 +140,15 @@ def as_objects(
 
 
 def lower_keys(record: dict[str, Any]) -> dict[str, Any]:
+    """Returns a copy of a record with its keys stripped and in lower case."""
     return {key.strip().lower(): value for key, value in record.items()}
 
 
 def _json_values(text: str, path: PathLike) -> Iterator[tuple[int, Any]]:
+    """Yields the numbered values of a JSON array, of one indented object, or of JSON Lines."""
     if re.match(r"\s*\[", text):
-        _parse(text, path, 1)  # once it is known to be sound, walk it to learn each item's line
+        # Validate the whole array first, and then walk through it to find each item's line.
+        _parse_json(text, path, 1)
         decoder = json.JSONDecoder()
         line, counted, position = 1, 0, text.index("[") + 1
         while True:
@@ -139,19 +159,22 @@ def _json_values(text: str, path: PathLike) -> Iterator[tuple[int, Any]]:
             line, counted = line + text.count("\n", counted, position), position
             value, position = decoder.raw_decode(text, position)
             yield line, value
-    elif re.match(r"\s*\{ *[\r\n]", text):  # one indented object
-        yield 1, _parse(text, path, 1)
+    elif re.match(r"\s*\{ *[\r\n]", text):  # The file is one indented object.
+        yield 1, _parse_json(text, path, 1)
     else:
         yield from json_lines(numbered_lines(text), path)
 
 
 def json_lines(lines: Iterable[tuple[int, str]], path: PathLike) -> Iterator[tuple[int, Any]]:
+    """Parses each numbered line that is not blank as JSON, and yields it with its number."""
     for line, content in lines:
-        if content.strip("\ufeff").strip():  # files that were joined keep their byte-order marks
-            yield line, _parse(content.removeprefix("\ufeff"), path, line)
+        # Concatenated files have byte-order marks in the middle.
+        if content.strip("\ufeff").strip():
+            yield line, _parse_json(content.removeprefix("\ufeff"), path, line)
 
 
-def _parse(text: str, path: PathLike, first_line: int) -> Any:
+def _parse_json(text: str, path: PathLike, first_line: int) -> Any:
+    """Parses JSON that starts at `first_line` of a file, and reports an error's position."""
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -163,10 +186,14 @@ def _parse(text: str, path: PathLike, first_line: int) -> Any:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if the block ends well."""
-    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    """Writes a file atomically.
+
+    It yields a temporary path to write to. That file replaces `path` if the block succeeds, and is
+    deleted if the block raises.
+    """
+    temporary = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
-        yield draft
-        draft.replace(path)
+        yield temporary
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""The documents to run a model on: files, folders, JSON Lines, CSV or standard input."""
+"""Reads the documents to run a model on from files, folders, JSON Lines, CSV or standard input."""
 
 import io
 import os
@@ -17,11 +17,12 @@ from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
 from legal_keras.data.tables import table_rows
 from legal_keras.errors import InputError
 
+# Hidden files, Word's lock files, and files that Windows and macOS add to folders.
 _SYSTEM_FILES = re.compile(r"(?i)\..*|~\$.*|thumbs\.db|desktop\.ini|__MACOSX")
 _TEXT_KEYS = ("text", "fact", "fact_cut", "question")
 _MAX_LINE_BYTES = 2**28
 
-Progress = Callable[[int], object]
+ProgressCallback = Callable[[int], object]
 
 
 def read_documents(
@@ -29,40 +30,48 @@ def read_documents(
     legacy: Sequence[str] = WESTERN,
     max_characters: int = MAX_CHARACTERS,
     on_error: Callable[[InputError], object] | None = None,
-    on_progress: Progress = lambda _: None,
+    on_progress: ProgressCallback = lambda _: None,
 ) -> Iterator[Document]:
-    """Documents without entities, in the order of `inputs`, read as they are needed.
-
-    An input is a document (text, PDF, Word or a saved web page), a folder (searched in depth, in
-    the order of names, without hidden files), `-` for standard input, or a `.jsonl` or `.csv` file
-    with one `text` or `fact` a row. A document's id is its file's path, or its JSON object's own
-    `id`, or else `path:line`.
+    """Reads unlabelled documents lazily, in the order of `inputs`.
 
     Args:
-        *inputs: Paths.
-        legacy: The encodings to try where a file is not Unicode, such as `["gb18030"]`.
-        max_characters: A longer document is an error.
-        on_error: Takes a file's error, in place of its being raised; the next file is then read.
-        on_progress: Is told how many bytes of the files have been read.
+        *inputs: The paths to read. Each is a document (text, PDF, Word or a saved web page), a
+            folder, `-` for standard input, or a `.jsonl` or `.csv` file with a `text` or a `fact`
+            in each row. A folder is searched recursively in name order, skipping hidden files.
+        legacy: The encodings to try if a file is not Unicode, such as `["gb18030"]`.
+        max_characters: The maximum length of a document. A longer one is an error.
+        on_error: If given, it is called with a file's error instead of that being raised, and
+            reading continues with the next file.
+        on_progress: It is called with the total number of bytes that have been read so far.
+
+    Returns:
+        An iterator of documents with no entities. A document's id is its file's path. For a row,
+            the id is the JSON object's own `id`, or else `path:line`.
+
+    Raises:
+        InputError: Immediately if an input is missing or is an empty folder, and during iteration
+            if a file cannot be used and there is no `on_error`.
     """
 
     def read(names: list[str]) -> Iterator[Document]:
-        done = 0
+        bytes_read = 0
         for file in names:
             try:
-                yield from _documents(file, legacy, max_characters, lambda n: on_progress(done + n))
+                yield from _read_file(
+                    file, legacy, max_characters, lambda n: on_progress(bytes_read + n)
+                )
             except (InputError, OSError) as error:
                 if on_error is None:
                     raise
                 cause = f"{file}: {error.strerror}" if isinstance(error, OSError) else error
                 on_error(InputError(cause))
-            on_progress(done := done + size_of(file))
+            on_progress(bytes_read := bytes_read + size_of(file))
 
     return read(input_files(inputs))
 
 
 def input_files(inputs: Iterable[PathLike]) -> list[str]:
-    """The files that `inputs` stand for. A missing one is an error now, before any work."""
+    """Expands folders into their files. A missing input raises now, before any work starts."""
     names = []
     for given in inputs:
         path = Path(given)
@@ -78,11 +87,13 @@ def input_files(inputs: Iterable[PathLike]) -> list[str]:
 
 
 def size_of(file: str) -> int:
+    """Returns a file's size in bytes, or 0 for anything else, such as standard input."""
     return os.path.getsize(file) if os.path.isfile(file) else 0
 
 
 def record_text(record: dict[str, Any], place: str) -> str:
-    data = record.get("data")  # where Label Studio keeps a task's text
+    """Returns the text of a JSON record, or raises an `InputError` that names `place`."""
+    data = record.get("data")  # Label Studio keeps a task's text under this key.
     fields = record | lower_keys(data) if isinstance(data, dict) else record
     text = next((fields[key] for key in _TEXT_KEYS if key in fields), None)
     if not isinstance(text, str):
@@ -91,6 +102,7 @@ def record_text(record: dict[str, Any], place: str) -> str:
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
+    """Yields a folder's documents recursively, in name order."""
     children = sorted(x for x in folder.iterdir() if not _SYSTEM_FILES.fullmatch(x.name))
     # A browser keeps a saved page's pictures and scripts in a folder beside it.
     assets = {f"{x.stem}_files" for x in children if x.suffix.lower() in (".htm", ".html")}
@@ -101,13 +113,14 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield from _files_in(child)
 
 
-def _documents(
-    file: str, legacy: Sequence[str], limit: int, on_progress: Progress
+def _read_file(
+    file: str, legacy: Sequence[str], limit: int, on_progress: ProgressCallback
 ) -> Iterator[Document]:
+    """Yields the documents of one file: one for each row of JSON or CSV, and otherwise just one."""
     rows: Iterable[tuple[int, str, Any]]
     decode = partial(files.decode, path=file, legacy=legacy, expected=legacy[:1])
-    if files.has_json_name(file):
-        records = _records(file, decode, on_progress)
+    if files.has_json_extension(file):
+        records = _read_json_records(file, decode, on_progress)
         rows = ((n, record_text(r, f"{file}, line {n}"), r.get("id")) for n, r in records)
     elif re.search(r"(?i)\.[ct]sv(\.gz)?$", file):
         table = table_rows(decode(files.read_bytes(file)), file, labelled=False)
@@ -119,25 +132,27 @@ def _documents(
         yield Document(text, id=f"{file}:{line}" if name is None else name)
 
 
-def _records(
-    file: str, decode: Callable[[bytes], str], on_progress: Progress
+def _read_json_records(
+    file: str, decode: Callable[[bytes], str], on_progress: ProgressCallback
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """JSON Lines are read a line at a time. An array, or an indented object, is read whole."""
-    with files.opened(file) as (raw, content):
-        opening, wide = EncodingDetector.strip_byte_order_mark(content.peek(4096))
-        if re.match(rb"[\s\0]*(\[|\{[ \0]*[\r\n])", opening):
+    """Yields numbered records. JSON Lines are streamed, but other JSON is read all at once."""
+    with files.open_input(file) as (raw, content):
+        first_bytes, wide_encoding = EncodingDetector.strip_byte_order_mark(content.peek(4096))
+        if re.match(rb"[\s\0]*(\[|\{[ \0]*[\r\n])", first_bytes):
             data = content.read(files.MAX_FILE_BYTES + 1)
             files.check_size(len(data), file, files.MAX_FILE_BYTES)
             yield from files.json_objects(decode(data), file)
             return
-        wide = None if wide == "utf-8" else wide
-        reader = io.TextIOWrapper(content, wide or "latin-1", "replace")  # latin-1 keeps the bytes
+        # UTF-16 and UTF-32 must be decoded before they are split into lines. Anything else is read
+        # as Latin-1, which preserves its bytes, and is then decoded one line at a time.
+        wide_encoding = None if wide_encoding == "utf-8" else wide_encoding
+        reader = io.TextIOWrapper(content, wide_encoding or "latin-1", "replace")
 
         def lines() -> Iterator[tuple[int, str]]:
             for number, line in enumerate(iter(lambda: reader.readline(_MAX_LINE_BYTES), ""), 1):
                 files.check_size(len(line), f"{file}, line {number}", _MAX_LINE_BYTES - 1)
                 on_progress(raw.tell() if raw.seekable() else 0)
                 line = line.removesuffix("\n")
-                yield number, line if wide else decode(line.encode("latin-1"))
+                yield number, line if wide_encoding else decode(line.encode("latin-1"))
 
         yield from files.as_objects(files.json_lines(lines(), file), file)

@@ -1,4 +1,4 @@
-"""The full names in training cases, so that no vocabulary holds one."""
+"""Finds people's full names in training cases, so that they can be kept out of vocabularies."""
 
 import re
 from collections import Counter
@@ -14,16 +14,25 @@ _SURNAMES = (
     "苑邬臧宫苟褚廉简娄盖符奚穆党燕郎邸冀谈姬屠连郜晏栾郁商蒙计喻揭窦迟宇敖鄢冷卓花仇艾蓝都巩稽井练仲"
     "乐虞卞封竺冼原官衣楚佟栗匡宗应台巫鞠僧桑荆谌银扬明沙伏岑习胥蔺傅萧阎倪殷翟安颜牛尚樊兰庞左祝季"
 )
+# A surname and a given name of one or two characters.
 _NAME = f"[{_SURNAMES}][{HAN}]{{1,2}}"
+# A name after "defendant", "appellant", "suspect" or "victim".
 _AFTER_A_ROLE = re.compile(f"(?:被告人|上诉人|嫌疑人|被害人)({_NAME})")
 _ANYWHERE = re.compile(f"(?=({_NAME}))")
-_WORD_RATIO = 10  # 明知 follows 被告人 too, but stands elsewhere in many times as many cases
-_ANONYMOUS = re.compile("[某甲乙丙丁\u00d7*]")
-_LONGEST = 12
+# An ordinary word can look like a name after a role, as 明知 ("knowingly") does. A candidate is
+# such a word if it occurs anywhere in over this many times as many cases as it does after a role.
+_COMMON_WORD_RATIO = 10
+# The placeholders in a name that is already anonymized, such as 张某.
+_PLACEHOLDER = re.compile("[某甲乙丙丁\u00d7*]")
+_MAX_NAME_CHARACTERS = 12
 
 
 class Names:
-    """The listed defendants, and what follows 被告人 or the like and opens with a surname."""
+    """The full names of the people in some Chinese cases.
+
+    These are the listed defendants, and any words that start with a surname and follow a role such
+    as 被告人 ("defendant").
+    """
 
     def __init__(self, cases: Iterable[Case]) -> None:
         found: set[str] = set()
@@ -32,13 +41,17 @@ class Names:
             found.update("".join(name.casefold().split()) for name in case.defendants)
             for pattern, counts in ((_AFTER_A_ROLE, after_a_role), (_ANYWHERE, anywhere)):
                 names = pattern.findall(case.fact.replace(" ", ""))
-                counts.update({*names, *(name[:2] for name in names)})  # its end cannot be told
-        found.update(name for name, n in after_a_role.items() if anywhere[name] <= _WORD_RATIO * n)
-        self._names = {name for name in found if name and not _ANONYMOUS.search(name[1:])}
+                # It is not known where a name ends, so its first two characters count too.
+                counts.update({*names, *(name[:2] for name in names)})
+        found.update(
+            name for name, n in after_a_role.items() if anywhere[name] <= _COMMON_WORD_RATIO * n
+        )
+        self._names = {name for name in found if name and not _PLACEHOLDER.search(name[1:])}
 
     def occur_in(self, entry: str) -> bool:
+        """Returns whether a vocabulary entry contains one of the names."""
         return any(
             entry[start:end] in self._names
             for start in range(len(entry))
-            for end in range(start + 2, min(len(entry), start + _LONGEST) + 1)
+            for end in range(start + 2, min(len(entry), start + _MAX_NAME_CHARACTERS) + 1)
         )

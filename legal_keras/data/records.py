@@ -1,4 +1,4 @@
-"""Documents and their entities, and the rules that they obey."""
+"""The records for named entity recognition, and the functions that validate them."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,15 @@ MAX_CHARACTERS = 10_000_000
 
 @dataclass(frozen=True)
 class Entity:
-    """A labelled span, `document.text[start:end]`. A predicted one has its probability."""
+    """A labelled span of a document, which covers `document.text[start:end]`.
+
+    Attributes:
+        start: The offset of its first character, in Unicode code points.
+        end: The offset just after its last character.
+        label: Its type, such as "STATUTE".
+        text: The text that it covers. This may be left empty in labelled data.
+        score: Its probability if a model predicted it, and otherwise None.
+    """
 
     start: int
     end: int
@@ -23,14 +31,20 @@ class Entity:
 
 @dataclass(frozen=True)
 class Document:
-    """A text and its entities, which are in order and do not overlap."""
+    """A text and its entities.
+
+    Attributes:
+        text: The text.
+        entities: Its entities, which are in order and do not overlap.
+        id: An optional identifier, such as the path of the file that it came from.
+    """
 
     text: str
     entities: list[Entity] = field(default_factory=list)
     id: str | int | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """The document as one object of the JSON Lines that `read_entities` reads."""
+        """Returns the document as a JSON object, in the format that `read_entities` reads."""
         entities = [
             {key: value for key, value in vars(entity).items() if value is not None}
             for entity in self.entities
@@ -39,6 +53,7 @@ class Document:
 
 
 def check_length(length: int, place: str, limit: int = MAX_CHARACTERS) -> None:
+    """Raises an `InputError` that names `place` if a text's length exceeds `limit`."""
     if length > limit:
         raise InputError(
             f"{place}: {length:,} characters is over the limit of {limit:,} "
@@ -47,9 +62,14 @@ def check_length(length: int, place: str, limit: int = MAX_CHARACTERS) -> None:
 
 
 def checked(document: Document, place: str) -> Document:
-    """The document with its spans sorted and trimmed of whitespace, or an error about one."""
+    """Validates a document, and returns it with its entities sorted and stripped of whitespace.
+
+    Raises:
+        InputError: If the text is too long, or an entity is out of range, is empty, overlaps
+            another or does not match its `text`. The message starts with `place`.
+    """
     check_length(len(document.text), place)
-    spans = {_trimmed(entity, document.text, place) for entity in document.entities}
+    spans = {_validate_entity(entity, document.text, place) for entity in document.entities}
     entities = sorted(spans, key=lambda entity: (entity.start, entity.end, entity.label))
     for first, second in pairwise(entities):
         if second.start < first.end:
@@ -58,6 +78,7 @@ def checked(document: Document, place: str) -> Document:
 
 
 def all_checked(documents: Iterable[Document]) -> list[Document]:
+    """Validates each document with `checked`, and raises `TypeError` for any other type."""
     result = []
     for index, document in enumerate(documents):
         if not isinstance(document, Document):
@@ -69,16 +90,18 @@ def all_checked(documents: Iterable[Document]) -> list[Document]:
 
 
 def labels_of(documents: Iterable[Document]) -> list[str]:
+    """Returns the distinct entity labels of the documents, sorted."""
     return sorted({entity.label for document in documents for entity in document.entities})
 
 
-def _trimmed(entity: Entity, text: str, place: str) -> Entity:
+def _validate_entity(entity: Entity, text: str, place: str) -> Entity:
+    """Checks an entity against the text, and returns it without surrounding whitespace."""
     if not 0 <= entity.start <= entity.end <= len(text):
         raise InputError(
             f"{place}: {_describe(entity)} is out of range for a text of {len(text)} characters"
         )
     covered = text[entity.start : entity.end]
-    if entity.text and _letters(entity.text) != _letters(covered):
+    if entity.text and _without_whitespace(entity.text) != _without_whitespace(covered):
         raise InputError(
             f"{place}: {_describe(entity)} says {entity.text[:60]!r} but covers {covered[:60]!r}; "
             "offsets count Unicode code points"
@@ -89,8 +112,9 @@ def _trimmed(entity: Entity, text: str, place: str) -> Entity:
     return Entity(start, start + len(covered.strip()), entity.label, covered.strip(), entity.score)
 
 
-def _letters(text: str) -> str:
-    return "".join(text.replace("\\n", "").split())  # Label Studio spells out a span's line breaks
+def _without_whitespace(text: str) -> str:
+    # Label Studio writes a line break in a span's text as a backslash and an "n".
+    return "".join(text.replace("\\n", "").split())
 
 
 def _describe(entity: Entity) -> str:
@@ -98,5 +122,5 @@ def _describe(entity: Entity) -> str:
 
 
 def only_labels(documents: Iterable[Document], labels: Collection[str]) -> list[Document]:
-    """The documents with their entities of `labels` alone."""
+    """Returns copies of the documents that keep only the entities with one of `labels`."""
     return [replace(x, entities=[e for e in x.entities if e.label in labels]) for x in documents]

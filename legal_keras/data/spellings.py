@@ -1,4 +1,4 @@
-"""One spelling for each label of a file, where people typed it in several ways."""
+"""Merges the different spellings of a label in a file, such as "Theft" and "theft"."""
 
 import unicodedata
 import warnings
@@ -8,17 +8,20 @@ from collections.abc import Iterable, Sequence
 from legal_keras.data.files import PathLike
 
 
-def usual_spellings(
+def canonical_spellings(
     labels: Iterable[str], path: PathLike, known: Sequence[str] = ()
 ) -> dict[str, str]:
-    """Maps each label to the commonest that differs from it in case, width or a final full stop.
+    """Maps each label to its most common spelling, and warns about each label that changes.
 
-    A `known` spelling, such as a model's, comes before any other.
+    Two labels are spellings of one label if `normalize_label` makes them equal. A `known` spelling,
+    such as a model's, is preferred to any other.
     """
-    counts, usual = Counter(labels), {plain(label): label for label in known}
+    counts, canonical = Counter(labels), {normalize_label(label): label for label in known}
     for label in sorted(counts, key=lambda x: (-counts[x], len(x.encode(errors="replace")))):
-        usual.setdefault(plain(label), label)
-    spellings = {label: label if label in known else usual[plain(label)] for label in counts}
+        canonical.setdefault(normalize_label(label), label)
+    spellings = {
+        label: label if label in known else canonical[normalize_label(label)] for label in counts
+    }
     if changed := [
         f"{given!r} as {label!r}" for given, label in spellings.items() if given != label
     ]:
@@ -26,5 +29,6 @@ def usual_spellings(
     return spellings
 
 
-def plain(label: str) -> str:
+def normalize_label(label: str) -> str:
+    """Normalizes a label's letter case, character width and spaces, and drops a final full stop."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".。").split())

@@ -1,4 +1,4 @@
-"""Word vectors in the text format of word2vec, fastText and GloVe."""
+"""Reads word vectors in the text format of word2vec, fastText and GloVe."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,19 @@ from legal_keras.errors import InputError
 
 
 def read_vectors(path: PathLike) -> dict[str, NDArray[np.float32]]:
-    """Reads a word and its numbers from each line. A first line of two counts is skipped."""
+    """Reads word vectors from a text file in the format of word2vec, fastText or GloVe.
+
+    Args:
+        path: The file, which may be gzipped. Each line has a word and then its numbers. A first
+            line that has just two counts is skipped.
+
+    Returns:
+        A dictionary from each word to its float32 vector. A repeated word keeps its first vector.
+
+    Raises:
+        InputError: If the file has no vectors, or a vector has the wrong size or a value that is
+            not a finite number.
+    """
     vectors: dict[str, NDArray[np.float32]] = {}
     size = None
     for line, content in numbered_lines(read_text(path, legacy=CHINESE)):

@@ -1,40 +1,53 @@
-"""What a judgment's entities refer to. Nothing here imports TensorFlow."""
+"""Rule-based entity linking, which turns a judgment's tagged entities into a structured brief.
+
+This package does not import TensorFlow.
+"""
 
 from legal_keras.data.records import Document
 from legal_keras.linking.heading import Heading
 from legal_keras.linking.items import Brief, Item, Precedent, Statute
-from legal_keras.linking.pairing import statutes_and_provisions
-from legal_keras.linking.people import people
-from legal_keras.linking.precedents import precedents
-from legal_keras.linking.reading import Reading
+from legal_keras.linking.normalized_text import NormalizedText
+from legal_keras.linking.pairing import pair_provisions_with_statutes
+from legal_keras.linking.people import find_people
+from legal_keras.linking.precedents import find_precedents
 
 __all__ = ["Brief", "Item", "Precedent", "Statute", "link"]
 
 
 def link(document: Document) -> Brief:
-    """The brief of a judgment whose entities have been marked."""
-    reading = Reading(document)
-    heading = Heading(reading)
-    roles = people(reading, heading)
-    statutes, unpaired = statutes_and_provisions(reading)
+    """Builds the brief of a judgment whose entities are already tagged.
+
+    It groups the mentions of each person, statute and cited case, and pairs each provision with
+    its statute. It uses rules only, and runs no model.
+
+    Args:
+        document: The judgment, with entities that have the labels of the `indian_ner` preset.
+
+    Returns:
+        The brief, as a dictionary that can be written as JSON.
+    """
+    judgment = NormalizedText(document)
+    heading = Heading(judgment)
+    people = find_people(judgment, heading)
+    statutes, unpaired = pair_provisions_with_statutes(judgment)
     court = heading.court()
     return {
         "id": document.id,
         "text": document.text,
-        "court": reading.item(court) if court else None,
-        "case_numbers": reading.items(heading.case_numbers()),
-        "judges": reading.items(roles["JUDGE"]),
-        "petitioners": reading.items(roles["PETITIONER"]),
-        "respondents": reading.items(roles["RESPONDENT"]),
-        "lawyers": reading.items(roles["LAWYER"]),
-        "witnesses": reading.items(roles["WITNESS"]),
+        "court": judgment.to_item(court) if court else None,
+        "case_numbers": judgment.to_items(heading.case_numbers()),
+        "judges": judgment.to_items(people["JUDGE"]),
+        "petitioners": judgment.to_items(people["PETITIONER"]),
+        "respondents": judgment.to_items(people["RESPONDENT"]),
+        "lawyers": judgment.to_items(people["LAWYER"]),
+        "witnesses": judgment.to_items(people["WITNESS"]),
         "statutes": [
-            {**reading.item(statute), "provisions": reading.items(provisions)}
+            {**judgment.to_item(statute), "provisions": judgment.to_items(provisions)}
             for statute, provisions in statutes
         ],
-        "unpaired_provisions": reading.items(unpaired),
+        "unpaired_provisions": judgment.to_items(unpaired),
         "precedents": [
-            {**reading.item(case), "citations": citations}
-            for case, citations in precedents(reading, heading)
+            {**judgment.to_item(case), "citations": citations}
+            for case, citations in find_precedents(judgment, heading)
         ],
     }

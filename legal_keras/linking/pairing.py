@@ -1,124 +1,180 @@
-"""Pairs each provision with its statute, where the judgment tells which that is."""
+"""Pairs each cited provision with its statute, if the judgment shows which statute that is."""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from itertools import pairwise
 
-from legal_keras.linking.evidence import Cited, Evidence
-from legal_keras.linking.provisions import READ_WITH, runs
-from legal_keras.linking.reading import Group, Reading
-from legal_keras.linking.statutes import Law, Statutes
+from legal_keras.linking.normalized_text import MentionGroup, NormalizedText
+from legal_keras.linking.provisions import READ_WITH, find_provision_lists
+from legal_keras.linking.statute_resolver import Reference, StatuteResolver
+from legal_keras.linking.statutes import Law, StatuteIndex
 
-_ASIDE = r"(?:\s?\([^()]{1,60}\))?"
-_OF = re.compile(
-    rf"(?i)(?:(?<=\))\d\d?)?{_ASIDE},?"
-    r"(?:\s?(?:both|all|respectively|etc\.?|proviso|(?:explanation|(?:sub-)?clause)\s?[\w()]{0,5}),?)?"
-    r"(?:\s?(?:of|in|to)\s(?:the\s)?(?:\w+\s)?(?:schedule|chapter|part|list)(?:[\s-]\w{1,5})??)*"
-    r"\s?(?:(?:of|in|under|to)\s?)?[\"']?(?:(?:the|this|that|our)\s?){0,2}"
-    r"(?:(?:said|aforesaid|same|above|(?:un)?amended|erstwhile|old|new|principal|repealed|then)\s)?[\"'(]?"
+_PARENTHETICAL = r"(?:\s?\([^()]{1,60}\))?"
+# The words between a provision and its statute, such as " of the " or ", proviso, of the said ".
+_PROVISION_TO_STATUTE = re.compile(
+    rf"""
+    (?:(?<=\))\d\d?)?   # a footnote marker
+    {_PARENTHETICAL},?
+    # "respectively" or "Explanation 2"
+    (?:\s?(?:both|all|respectively|etc\.?|proviso|(?:explanation|(?:sub-)?clause)\s?[\w()]{{0,5}}),?)?
+    # "of the First Schedule" or "in Chapter IV"
+    (?:\s?(?:of|in|to)\s(?:the\s)?(?:\w+\s)?(?:schedule|chapter|part|list)(?:[\s-]\w{{1,5}})??)*
+    # "of the"
+    \s?(?:(?:of|in|under|to)\s?)?["']?(?:(?:the|this|that|our)\s?){{0,2}}
+    (?:(?:said|aforesaid|same|above|(?:un)?amended|erstwhile|old|new|principal|repealed|then)\s)?
+    ["'(]?
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_AND = re.compile(
-    rf"(?i){_ASIDE}[,\s]{{0,2}}(?:(?:and/or|and|&|or|/|to|{READ_WITH}|as\swell\sas|also|punishable|under|u/"
-    r"|(?:(?:sub-?\s?\w+\.?|clause|proviso)\s?(?:\(\w+\)\s?)*(?:of|to)))[,\s]{0,2}){0,5}"
+# The words between two lists that share a statute, such as " read with " or " and clause (b) of ".
+_LIST_TO_LIST = re.compile(
+    rf"""
+    {_PARENTHETICAL}[,\s]{{0,2}}
+    (?:
+        (?:
+            and/or | and | & | or | / | to | {READ_WITH} | as\swell\sas | also
+            | punishable | under | u/
+            | (?:(?:sub-?\s?\w+\.?|clause|proviso)\s?(?:\(\w+\)\s?)*(?:of|to))
+        )
+        [,\s]{{0,2}}
+    ){{0,5}}
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_CARRIED_ON = re.compile(rf"(?i)\.?,?\s?(?:{READ_WITH})\s?")
-_OF_SOMETHING_ELSE = re.compile(
-    r"\s(?i:of)\s(?i:the\s|this\s|said\s)*(?!(?:[Ss]ection|Article|Rule|Order|Part|Chapter)\b)(?:[A-Z]|agreement|contract|deed|policy)"
+# The words between a statute and more of its provisions, as in "IPC read with Section 34".
+_STATUTE_TO_PROVISION = re.compile(rf"(?i)\.?,?\s?(?:{READ_WITH})\s?")
+# What follows a provision of something that is not a statute, such as " of the Lease Deed".
+_OF_OTHER_DOCUMENT = re.compile(
+    r"""
+    \s(?i:of)\s(?i:the\s|this\s|said\s)*
+    (?!(?:[Ss]ection|Article|Rule|Order|Part|Chapter)\b)    # not a larger unit of the same statute
+    (?:[A-Z]|agreement|contract|deed|policy)
+    """,
+    re.VERBOSE,
 )
+# Documents other than the Constitution that are divided into articles.
 _HAS_ARTICLES = re.compile(r"Limitation\sAct|Articles\sof\sAssociation|DTAA|Treaty|Convention")
-_LONGEST_GAP = 150  # characters
 _THEREOF = re.compile(r"\s(?:thereof|ibid)")
+_MAX_GAP_CHARACTERS = 150  # The longest text that can join a list to a statute or another list.
 
 
-def statutes_and_provisions(
-    reading: Reading,
-) -> tuple[list[tuple[Group, list[Group]]], list[Group]]:
-    """Each statute with its provisions; and the provisions whose statute cannot be told."""
-    statutes = Statutes(reading)
-    cited = [x for x in _as_written(reading, statutes) if x.run.is_sure or x.law]
-    evidence = Evidence(cited, statutes)
-    by_law: dict[Law | None, dict[str, Group]] = defaultdict(dict)
-    for one in cited:
-        for provision in one.run.provisions:
-            law = one.law or evidence.law_of(provision, one)
+def pair_provisions_with_statutes(
+    judgment: NormalizedText,
+) -> tuple[list[tuple[MentionGroup, list[MentionGroup]]], list[MentionGroup]]:
+    """Finds the cited statutes and provisions, and assigns each provision to a statute.
+
+    Returns:
+        Each statute with its provisions, in the order of first mention, and then the provisions
+        whose statute could not be determined.
+    """
+    statutes = StatuteIndex(judgment)
+    references = _find_references(judgment, statutes)
+    references = [x for x in references if x.provision_list.is_certain or x.law]
+    resolver = StatuteResolver(references, statutes)
+    by_law: dict[Law | None, dict[str, MentionGroup]] = defaultdict(dict)
+    for reference in references:
+        for provision in reference.provision_list.provisions:
+            law = reference.law or resolver.resolve(provision, reference)
             key = provision.name.replace("-", "").lower()
-            by_law[law].setdefault(key, Group(provision.name)).spans.append(provision.span)
+            by_law[law].setdefault(key, MentionGroup(provision.name)).spans.append(provision.span)
 
     found = []
     for law in statutes.laws:
         provisions = list(by_law[law].values())
-        is_tagged = any(reading.label_at(x.end - 1) == "STATUTE" for x in law.group.spans)
-        is_dated = any(re.search(r"\d{4}", reading.words(x)) for x in law.group.spans)
-        if provisions or is_tagged or is_dated:
+        is_tagged = any(judgment.label_at(x.end - 1) == "STATUTE" for x in law.group.spans)
+        has_year = any(re.search(r"\d{4}", judgment.text_of(x)) for x in law.group.spans)
+        if provisions or is_tagged or has_year:
+            # A statute that is implied but never named takes the mentions of its provisions.
             law.group.spans = law.group.spans or [x for group in provisions for x in group.spans]
             found.append((law.group, provisions))
     return sorted(found, key=lambda pair: min(pair[0].spans)), list(by_law[None].values())
 
 
-def _as_written(reading: Reading, statutes: Statutes) -> list[Cited]:
-    """Each run, with the statute that stands next to it or to the runs that it is joined to."""
-    starts = [naming.span.start for naming in statutes.namings]
-    cited = [Cited(run) for run in runs(reading, [naming.span.end for naming in statutes.namings])]
-    for following, one in pairwise([None, *reversed(cited)]):
-        if one:
-            _look_ahead(reading, one, following, statutes, bisect_left(starts, one.run.span.end))
-    for previous, one in pairwise([None, *cited]):
-        if one and one.run.is_sure and not (one.is_placed or one.kind_of_law):
-            _look_back(
-                reading, one, previous, statutes, bisect_left(starts, one.run.span.start) - 1
-            )
-    return cited
+def _find_references(judgment: NormalizedText, statutes: StatuteIndex) -> list[Reference]:
+    """Returns each list of provisions, with the statute next to it or to a list joined to it."""
+    starts = [mention.span.start for mention in statutes.mentions]
+    ends = [mention.span.end for mention in statutes.mentions]
+    references = [Reference(x) for x in find_provision_lists(judgment, ends)]
+
+    # This pass runs backwards, so that a statute spreads to all the joined lists before it.
+    following = None
+    for reference in reversed(references):
+        index = bisect_left(starts, reference.provision_list.span.end)
+        _pair_with_next_statute(judgment, reference, following, statutes, index)
+        following = reference
+
+    previous = None
+    for reference in references:
+        is_unpaired = not (reference.is_attributed or reference.law_kind)
+        if reference.provision_list.is_certain and is_unpaired:
+            index = bisect_left(starts, reference.provision_list.span.start) - 1
+            _pair_with_previous_statute(judgment, reference, previous, statutes, index)
+        previous = reference
+    return references
 
 
-def _look_ahead(
-    reading: Reading, one: Cited, following: Cited | None, statutes: Statutes, index: int
+def _pair_with_next_statute(
+    judgment: NormalizedText,
+    reference: Reference,
+    following: Reference | None,
+    statutes: StatuteIndex,
+    index: int,
 ) -> None:
-    """`index` is that of the next naming."""
-    text, end = reading.text, one.run.span.end
+    """Updates `reference` from the words after it, as in "Section 302 of the IPC".
 
-    def leads_to(start: int, words: re.Pattern[str]) -> bool:
-        return start - end < _LONGEST_GAP and bool(words.fullmatch(text, end, start))
+    `index` is the position of the next statute mention in `statutes.mentions`.
+    """
+    text, end = judgment.text, reference.provision_list.span.end
+    kind = reference.provision_list.kind
 
-    naming = statutes.namings[index] if index < len(statutes.namings) else None
-    if naming and leads_to(naming.span.start, _OF):
-        is_apt = "of" in text[end : naming.span.start].lower() or one.may_be_in(naming.kind)
-        if is_apt and (naming.kind, one.run.kind) != ("Constitution", "Section"):
-            one.law, one.kind_of_law = statutes.meanings[index], naming.kind
-            one.is_placed = one.law is not None
-    elif following and leads_to(following.run.span.start, _AND):
-        is_apt = following.run.kind == one.run.kind or one.may_be_in(
-            following.kind_of_law or "none"
-        )
-        if is_apt and one.run.is_sure:
-            one.law, one.is_placed = following.law, following.is_placed
-            one.kind_of_law = following.kind_of_law
+    def is_joined_to(start: int, joiner: re.Pattern[str]) -> bool:
+        return start - end < _MAX_GAP_CHARACTERS and bool(joiner.fullmatch(text, end, start))
+
+    mention = statutes.mentions[index] if index < len(statutes.mentions) else None
+    if mention and is_joined_to(mention.span.start, _PROVISION_TO_STATUTE):
+        says_of = "of" in text[end : mention.span.start].lower()
+        is_compatible = says_of or reference.can_belong_to(mention.kind)
+        if is_compatible and (mention.kind, kind) != ("Constitution", "Section"):
+            reference.law, reference.law_kind = statutes.mention_laws[index], mention.kind
+            reference.is_attributed = reference.law is not None
+    elif following and is_joined_to(following.provision_list.span.start, _LIST_TO_LIST):
+        is_same_kind = following.provision_list.kind == kind
+        is_compatible = is_same_kind or reference.can_belong_to(following.law_kind or "none")
+        if is_compatible and reference.provision_list.is_certain:
+            reference.law, reference.is_attributed = following.law, following.is_attributed
+            reference.law_kind = following.law_kind
     else:
-        one.is_placed = bool(_OF_SOMETHING_ELSE.match(text, end))
+        reference.is_attributed = bool(_OF_OTHER_DOCUMENT.match(text, end))
 
 
-def _look_back(
-    reading: Reading, one: Cited, previous: Cited | None, statutes: Statutes, index: int
+def _pair_with_previous_statute(
+    judgment: NormalizedText,
+    reference: Reference,
+    previous: Reference | None,
+    statutes: StatuteIndex,
+    index: int,
 ) -> None:
-    """As in "Section 302 IPC read with Section 34", "Section 4 thereof" and "IPC Section 34"."""
-    text, start = reading.text, one.run.span.start
-    if index >= 0 and (law := statutes.meanings[index]) and one.may_be_in(law.kind):
-        naming = statutes.namings[index].span
-        is_free = not previous or naming.start - previous.run.span.end > len(" of the said ")
-        is_next = start - naming.end < 4 and text[naming.end : start].strip() in (
-            "",
-            ",",
-            ":",
-            "-",
-            "'s",
+    """Updates `reference` from the statute before it.
+
+    This handles "Section 302 IPC read with Section 34", "Section 4 thereof" and "IPC Section 34".
+    `index` is the position of the previous statute mention in `statutes.mentions`, or -1.
+    """
+    text, (start, end, _) = judgment.text, reference.provision_list.span
+    if index >= 0 and (law := statutes.mention_laws[index]) and reference.can_belong_to(law.kind):
+        statute = statutes.mentions[index].span
+        # A statute that closely follows the previous list belongs to that list.
+        is_taken = previous and (
+            statute.start - previous.provision_list.span.end <= len(" of the said ")
         )
-        is_carried = _CARRIED_ON.fullmatch(text, naming.end, start) or _THEREOF.match(
-            text, one.run.span.end
+        is_adjacent = start - statute.end < 4 and (
+            text[statute.end : start].strip() in ("", ",", ":", "-", "'s")
         )
-        one.law = law if is_carried or (is_free and is_next) else None
+        is_read_with = _STATUTE_TO_PROVISION.fullmatch(text, statute.end, start)
+        is_linked = is_read_with or _THEREOF.match(text, end) or (is_adjacent and not is_taken)
+        reference.law = law if is_linked else None
     if (
-        one.run.kind == "Article"
-        and not one.law
-        and _HAS_ARTICLES.search(reading.before(start, 200))
+        reference.provision_list.kind == "Article"
+        and not reference.law
+        and _HAS_ARTICLES.search(judgment.text_before(start, 200))
     ):
-        one.kind_of_law = "Act"
+        reference.law_kind = "Act"  # This keeps the article from defaulting to the Constitution.

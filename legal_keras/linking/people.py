@@ -1,4 +1,4 @@
-"""Gathers the spellings of each judge, party, lawyer and witness."""
+"""Groups the mentions of each judge, party, lawyer and witness, across spellings of a name."""
 
 import re
 from collections import defaultdict
@@ -6,141 +6,186 @@ from collections.abc import Iterable
 
 from rapidfuzz import fuzz
 
-from legal_keras.linking.bench import bench
 from legal_keras.linking.heading import Heading
-from legal_keras.linking.parties import SIDES, parties
-from legal_keras.linking.reading import Group, Reading, Span
+from legal_keras.linking.judges import find_judges
+from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
+from legal_keras.linking.parties import SIDES, find_parties
 
 ROLES = ("JUDGE", "PETITIONER", "RESPONDENT", "LAWYER", "WITNESS")
 
-Name = tuple[str, ...]
+Name = tuple[str, ...]  # The words of a name, in lower case and without titles.
 
 _TITLES = frozenset(
     "mr mrs ms miss smt shri sri sh kum kumari dr thiru tmt late hon ble honble honourable justice "  # noqa: SIM905
     "chief the of and".split()
 )
 _SHORT_FORMS = {"limited": "ltd", "private": "pvt", "company": "co", "mohammed": "mohd"}
-_ALIKE = 85  # of 100, for two spellings of a word
-_COUNSEL = re.compile(
+_MIN_SIMILARITY = 85  # Two words with this fuzzy ratio, out of 100, are spellings of one word.
+# What follows a lawyer's name, such as ", the learned senior counsel".
+_COUNSEL_SUFFIX = re.compile(
     r"(?i),?\s(?:the\s)?(?:(?:learned|ld\.)\s(?:\w+\s){0,2})?(?:counsel|advocate|amicus)\b"
 )
-_TITLE = re.compile(r"(?i)\b(?:(mr|shri|sri|sh|thiru)|mrs|ms|miss|smt|kum|tmt)\b\.?\s?$")
-_CROWD = 50  # names that share an opening, past which it tells nothing
+# An honorific just before a name, such as "Smt. ". The group matches only a man's.
+_HONORIFIC = re.compile(r"(?i)\b(?:(mr|shri|sri|sh|thiru)|mrs|ms|miss|smt|kum|tmt)\b\.?\s?$")
+_MAX_NAMES_PER_PREFIX = 50  # A prefix that more names share is too common to narrow a search.
 
 
-def name_of(text: str) -> Name:
+def normalize_name(text: str) -> Name:
+    """Returns a name's words in lower case, without titles, and with "Limited" as "ltd" etc."""
     words = re.findall(r"[^\W_]+", re.sub(r"^m/s|'s$", "", text.lower()))
     return tuple(_SHORT_FORMS.get(word, word) for word in words if word not in _TITLES)
 
 
 def is_short_for(short: Name, full: Name) -> bool:
-    """Each word of `short` is, in order, one of `full` or its initial; and one is a whole word."""
+    """Returns whether `short` can be an abbreviated form of `full`.
+
+    Each word of `short` must match a word of `full` or its initial, in order, and at least one
+    match must be between whole words.
+    """
     if "".join(short) == "".join(full):
         return True
     remaining, has_whole_word = iter(full), False
     for word in short:
-        if (match := next((other for other in remaining if _is_same(word, other)), None)) is None:
+        if (
+            match := next((other for other in remaining if _is_same_word(word, other)), None)
+        ) is None:
             return False
         has_whole_word |= min(len(word), len(match)) > 1
     return has_whole_word
 
 
-def people(reading: Reading, heading: Heading) -> dict[str, list[Group]]:
-    """The groups of each of `ROLES`."""
-    others = reading.labelled("OTHER_PERSON")
-    counsel = [x for x in others if _COUNSEL.match(reading.text, x.end)]
-    listed = parties(reading, heading)
-    named = listed or [x for x in reading.labelled(*SIDES) if x.start >= heading.end]
+def find_people(judgment: NormalizedText, heading: Heading) -> dict[str, list[MentionGroup]]:
+    """Maps each of `ROLES` to the people who have that role, each as a group of mentions."""
+    others = judgment.entities_with_label("OTHER_PERSON")
+    counsel = [x for x in others if _COUNSEL_SUFFIX.match(judgment.text, x.end)]
+    heading_parties = find_parties(judgment, heading)
+    named = heading_parties or [
+        x for x in judgment.entities_with_label(*SIDES) if x.start >= heading.end
+    ]
     sides = {side: [x for x in named if x.label == side] for side in SIDES}
-    founders = sides | {
-        "JUDGE": bench(reading, heading),
-        "LAWYER": reading.labelled("LAWYER") + counsel,
-        "WITNESS": reading.labelled("WITNESS"),
+    seeds = sides | {
+        "JUDGE": find_judges(judgment, heading),
+        "LAWYER": judgment.entities_with_label("LAWYER") + counsel,
+        "WITNESS": judgment.entities_with_label("WITNESS"),
     }
-    # A heading lists each party once, so there only equal names are one.
-    roles = {x: _gathered(reading, founders[x], exactly=x in SIDES and bool(listed)) for x in ROLES}
+    roles = {}
+    for role in ROLES:
+        # A heading lists each party once, so parties from it are merged only if their names match.
+        exact_only = role in SIDES and bool(heading_parties)
+        roles[role] = _group_by_person(judgment, seeds[role], exact_only=exact_only)
 
-    taken = {span[:2] for spans in founders.values() for span in spans}
-    loose = [x for x in reading.labelled(*ROLES, "OTHER_PERSON", "ORG") if x[:2] not in taken]
-    _join(reading, [x for x in loose if x.label == "JUDGE"], roles["JUDGE"].entries)
-    cast = [entry for role in ROLES[1:] for entry in roles[role].entries]
-    _join(reading, [x for x in loose if x.label != "JUDGE" and x.start >= heading.end], cast)
+    # The remaining mentions can join one of those groups, but cannot start a new one.
+    seed_offsets = {span[:2] for spans in seeds.values() for span in spans}
+    remaining_mentions = [
+        x
+        for x in judgment.entities_with_label(*ROLES, "OTHER_PERSON", "ORG")
+        if x[:2] not in seed_offsets
+    ]
+    judge_mentions = [x for x in remaining_mentions if x.label == "JUDGE"]
+    _attach_mentions(judgment, judge_mentions, roles["JUDGE"].entries)
+    body_mentions = [x for x in remaining_mentions if x.label != "JUDGE" and x.start >= heading.end]
+    known_people = [entry for role in ROLES[1:] for entry in roles[role].entries]
+    _attach_mentions(judgment, body_mentions, known_people)
     return {role: [group for _, group in index.entries] for role, index in roles.items()}
 
 
-class _Index:
-    """Names by the openings of their words, so that a name is compared with few others."""
+class _NameIndex:
+    """Indexes names by the prefixes of their words, so that a lookup compares few names."""
 
-    def __init__(self, entries: Iterable[tuple[Name, Group]] = ()) -> None:
-        self.entries: list[tuple[Name, Group]] = []
-        self._by_opening: dict[str, list[int]] = defaultdict(list)
+    def __init__(self, entries: Iterable[tuple[Name, MentionGroup]] = ()) -> None:
+        self.entries: list[tuple[Name, MentionGroup]] = []
+        self._by_prefix: dict[str, list[int]] = defaultdict(list)
         for name, group in entries:
             self.add(name, group)
 
-    def add(self, name: Name, group: Group) -> None:
-        for opening in _openings(name):
-            self._by_opening[opening].append(len(self.entries))
+    def add(self, name: Name, group: MentionGroup) -> None:
+        """Adds a name and the group of its mentions."""
+        for prefix in _prefixes(name):
+            self._by_prefix[prefix].append(len(self.entries))
         self.entries.append((name, group))
 
-    def fitting(self, name: Name) -> list[tuple[Name, Group]]:
-        """Those that `name` is, or else those that it may be short for."""
-        sharing = (self._by_opening.get(opening, ()) for opening in _openings(name))
-        near = sorted({n for numbers in sharing if len(numbers) <= _CROWD for n in numbers})
-        fits = [self.entries[n] for n in near if is_short_for(name, self.entries[n][0])]
-        return [x for x in fits if "".join(x[0]) == "".join(name)] or fits
+    def matches(self, name: Name) -> list[tuple[Name, MentionGroup]]:
+        """Returns the entries equal to `name` or, if none is, those that it may be short for."""
+        buckets = (self._by_prefix.get(prefix, ()) for prefix in _prefixes(name))
+        indices_to_check: set[int] = set()
+        for indices in buckets:
+            if len(indices) <= _MAX_NAMES_PER_PREFIX:
+                indices_to_check.update(indices)
+        candidates = [
+            self.entries[n]
+            for n in sorted(indices_to_check)
+            if is_short_for(name, self.entries[n][0])
+        ]
+        return [x for x in candidates if "".join(x[0]) == "".join(name)] or candidates
 
 
-def _gathered(reading: Reading, spans: list[Span], *, exactly: bool) -> _Index:
-    index, by_name = _Index(), _by_name(reading, spans)
+def _group_by_person(
+    judgment: NormalizedText, spans: list[Span], *, exact_only: bool
+) -> _NameIndex:
+    """Groups spans by person, longest name first. A name that matches several is dropped."""
+    index, by_name = _NameIndex(), _spans_by_name(judgment, spans)
     for name in sorted(by_name, key=lambda name: (len(name), len("".join(name))), reverse=True):
-        fits = [g for x, g in index.fitting(name) if not exactly or "".join(x) == "".join(name)]
-        if len(fits) == 1:
-            fits[0].spans += by_name[name]
-        elif not fits:
-            index.add(
-                name, Group(reading.words(reading.trimmed(by_name[name][0], " \n,")), by_name[name])
-            )
+        candidates = [
+            group
+            for x, group in index.matches(name)
+            if not exact_only or "".join(x) == "".join(name)
+        ]
+        if len(candidates) == 1:
+            candidates[0].spans += by_name[name]
+        elif not candidates:
+            first_mention = judgment.strip(by_name[name][0], " \n,")
+            index.add(name, MentionGroup(judgment.text_of(first_mention), by_name[name]))
     return index
 
 
-def _join(reading: Reading, spans: list[Span], entries: list[tuple[Name, Group]]) -> None:
-    """A mention joins the one group that it fits, unless it fits a stranger too."""
-    cast, by_name = _Index(entries), _by_name(reading, spans)
-    strangers = _Index((x, Group("")) for x in by_name if len(x) > 1 and not cast.fitting(x))
+def _attach_mentions(
+    judgment: NormalizedText, spans: list[Span], entries: list[tuple[Name, MentionGroup]]
+) -> None:
+    """Adds each mention to the only group that it matches, unless it matches an outsider too."""
+    known_people, by_name = _NameIndex(entries), _spans_by_name(judgment, spans)
+    unknown_people = _NameIndex(
+        (x, MentionGroup("")) for x in by_name if len(x) > 1 and not known_people.matches(x)
+    )
     for name, mentions in by_name.items():
-        fits = cast.fitting(name)
-        is_exact = bool(fits) and fits[0][0] == name
-        if len({"".join(x) for x, _ in fits}) == 1 and (is_exact or not strangers.fitting(name)):
-            full, group = fits[0]
-            is_body = mentions[0].label == "ORG"  # "Kerala" is not short for the State of Kerala
-            if is_exact or not is_body or name[:2] == full[:2]:
-                known = _is_a_man(reading, group.spans[0])
+        candidates = known_people.matches(name)
+        is_exact = bool(candidates) and candidates[0][0] == name
+        is_unique = len({"".join(x) for x, _ in candidates}) == 1
+        if is_unique and (is_exact or not unknown_people.matches(name)):
+            full, group = candidates[0]
+            # An organization must start with the same two words, so that "Kerala" is not taken
+            # as short for "State of Kerala".
+            is_organization = mentions[0].label == "ORG"
+            if is_exact or not is_organization or name[:2] == full[:2]:
+                # Skip a mention whose honorific shows the opposite gender.
+                is_male = _is_male(judgment, group.spans[0])
                 group.spans += (
-                    x for x in mentions if {known, _is_a_man(reading, x)} != {True, False}
+                    x for x in mentions if {is_male, _is_male(judgment, x)} != {True, False}
                 )
 
 
-def _is_a_man(reading: Reading, name: Span) -> bool | None:
-    """As far as the title before the name tells."""
-    title = _TITLE.search(reading.before(name.start, 8))
-    return bool(title[1]) if title else None
+def _is_male(judgment: NormalizedText, name: Span) -> bool | None:
+    """Returns whether the honorific before a name is a man's, or None if there is no honorific."""
+    honorific = _HONORIFIC.search(judgment.text_before(name.start, 8))
+    return bool(honorific[1]) if honorific else None
 
 
-def _by_name(reading: Reading, spans: list[Span]) -> dict[Name, list[Span]]:
+def _spans_by_name(judgment: NormalizedText, spans: list[Span]) -> dict[Name, list[Span]]:
     by_name = defaultdict(list)
     for span in sorted(spans):
-        name = name_of(reading.words(span))
+        name = normalize_name(judgment.text_of(span))
         if name:
             by_name[name].append(span)
     return by_name
 
 
-def _openings(name: Name) -> set[str]:
+def _prefixes(name: Name) -> set[str]:
+    """Returns a name's index keys: the whole name, and the first three letters of each word."""
     return {"".join(name), *(word[:3] for word in name if len(word) > 1)}
 
 
-def _is_same(word: str, other: str) -> bool:
+def _is_same_word(word: str, other: str) -> bool:
+    """Returns whether two words are spellings of one word, or one is the other's initial."""
     if len(word) == 1 or len(other) == 1:
         return word[0] == other[0]
-    # A last letter may tell a woman from a man, as in Sunil and Sunila.
-    return word == other or (word[-1] == other[-1] and fuzz.ratio(word, other) >= _ALIKE)
+    # The last letters must agree, since they can mark gender, as in Sunil and Sunila.
+    return word == other or (word[-1] == other[-1] and fuzz.ratio(word, other) >= _MIN_SIMILARITY)

@@ -1,4 +1,4 @@
-"""Gathers each cited case: its spellings, its citations and its later mentions."""
+"""Groups the mentions of each cited case: its name's spellings, citations and back-references."""
 
 import re
 from collections import defaultdict
@@ -8,133 +8,165 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz, process
 
 from legal_keras.linking.heading import VERSUS, Heading
-from legal_keras.linking.parties import parties
-from legal_keras.linking.reading import Group, Reading, Span
+from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
+from legal_keras.linking.parties import find_parties
 
 _YEAR = r"(?:18|19|20)\d\d"
-_BRACKETED_YEAR = rf"[(\[] ?{_YEAR} ?[)\]]"
-_VOLUME = r"(?:\(? ?(?:\d{1,3}|[IVX]{1,4}) ?\)?\s?)"
+_BRACKETED_YEAR = rf"[(\[][ ]?{_YEAR}[ ]?[)\]]"
+_VOLUME = r"(?:\(?[ ]?(?:\d{1,3}|[IVX]{1,4})[ ]?\)?\s?)"  # "2", "(2)" or "II"
 _SUPPLEMENT = r"(?:\(?Supp(?:l|l?ement(?:ary)?)?\.?\)?\s?)"
-_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\))"
+_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\))"  # "Bom." or "(Cri)"
+# The name of a series of law reports, such as "SCC (Cri)" or "Cri LJ".
 _REPORTER = (
     rf"(?:[A-Z]{{2}}|[A-Z]\.\s?[A-Z]|Indlaw|All|Cri?l?|Scale|Supreme|[A-Z][a-z]{{1,3}}\.?\s?L)"
     rf"[A-Za-z]{{0,6}}+\.?(?:\s?{_WORD}){{0,4}}"
 )
 _CITATION = re.compile(
-    rf"A\.?\s?I\.?\s?R\.?\s?\(?{_YEAR}\)?,?\s?(?:{_WORD}\s?){{1,3}}\d{{1,5}}"
-    rf"|I\.?L\.?R\.?\s?\(?{_YEAR}\)?\s?{_VOLUME}?(?:{_WORD}\s?){{1,2}}\d{{1,5}}"
-    rf"|(?:JT\s)?(?:{_BRACKETED_YEAR}|{_YEAR})[\s-]?{_VOLUME}?{_SUPPLEMENT}?{_VOLUME}?{_REPORTER}\s?\d{{1,5}}(?!\d)"
-    rf"|\d{{1,3}}\s(?:{_BRACKETED_YEAR}\sDLT|I\.?T\.?R\.?|STC|U\.?S\.?)\s\d{{1,4}}"
-    rf"|MANU/[A-Z]+/\d+/{_YEAR}|{_YEAR}:[A-Z-]{{2,10}}:\d+"
+    rf"""
+    # AIR 1973 SC 1461
+    A\.?\s?I\.?\s?R\.?\s?\(?{_YEAR}\)?,?\s?(?:{_WORD}\s?){{1,3}}\d{{1,5}}
+    # ILR 1995 (2) Kerala 301
+    | I\.?L\.?R\.?\s?\(?{_YEAR}\)?\s?{_VOLUME}?(?:{_WORD}\s?){{1,2}}\d{{1,5}}
+    # (2014) 2 SCC 1, or 1992 Supp (1) SCC 335
+    | (?:JT\s)?(?:{_BRACKETED_YEAR}|{_YEAR})[\s-]?{_VOLUME}?{_SUPPLEMENT}?{_VOLUME}?
+      {_REPORTER}\s?\d{{1,5}}(?!\d)
+    # 150 (2008) DLT 769, or 263 ITR 706
+    | \d{{1,3}}\s(?:{_BRACKETED_YEAR}\sDLT|I\.?T\.?R\.?|STC|U\.?S\.?)\s\d{{1,4}}
+    # MANU/SC/0133/1978
+    | MANU/[A-Z]+/\d+/{_YEAR}
+    # 2023:DHC:1234
+    | {_YEAR}:[A-Z-]{{2,10}}:\d+
+    """,
+    re.VERBOSE,
 )
+# What may come before a citation or between two, such as ", reported in " or " : ".
 _BETWEEN_CITATIONS = re.compile(
     r"(?i)(?:[\s,:;=(\[\]).-]|\(\w{2,4}\)|case|reported\s(?:in|as|at)|\bin\b){0,12}"
 )
 _VERSUS = re.compile(rf"{VERSUS}|(?<=\s)(?:[Vv][Ss]?\.|V(?=\s))")
-_AFTER_THE_NAME = re.compile(
-    r"(?i)[,(\[ ]*(?:\breported\b|\bsupra\b|\bdecided\b|\[|\(\d|\bcase\b|\band\s*$)"
-    r"|(?<=[a-z.)])\d{1,3}(?!\w)"
+# The start of whatever follows a case's name, such as " (supra)" or ", reported in".
+_NAME_SUFFIX = re.compile(
+    r"""
+    [,(\[ ]*(?:\breported\b|\bsupra\b|\bdecided\b|\[|\(\d|\bcase\b|\band\s*$)
+    | (?<=[a-z.)])\d{1,3}(?!\w)     # a footnote marker that touches the last word
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_BEFORE_THE_NAME = re.compile(r"(?:[\W\d]|(?:and|in|In|[Ss]ee|[Vv]ide|also)\b)*")
-_NOISE = re.compile(
+# What comes before a case's name, such as "(2) See also ".
+_NAME_PREFIX = re.compile(r"(?:[\W\d]|(?:and|in|In|[Ss]ee|[Vv]ide|also)\b)*")
+# Words that are ignored when the names of parties are compared.
+_STOP_WORDS = re.compile(
     r"\b(?:and|ors|anr|others?|another|etc|the|of|m s|mrs?|smt|shri|sri|dr|ltd|limited|pvt|private"
     r"|co|company|dead|by|lrs|s|case)\b"
 )
-_LOOKING_BACK = re.compile(r"[sS]upra\b\)?|'s?\s[cC]ase\b")
+# A reference to a case that was cited earlier: "supra" or "'s case".
+_BACK_REFERENCE = re.compile(r"[sS]upra\b\)?|'s?\s[cC]ase\b")
+# The capitalized words before such a reference, such as "Lalitha Menon".
 _SHORT_NAME = re.compile(r"(?:(?:[A-Z][\w.'-]*+|\([\w. ]+\)|&|of|and|v\.?|vs\.?)\s?){1,12}$")
-_CAPITAL = re.compile(r"(?<!\S)(?!(?:In|See|Vide|The)\s)[A-Z]")
+# The first letter of a word that can start a case's name.
+_NAME_START = re.compile(r"(?<!\S)(?!(?:In|See|Vide|The)\s)[A-Z]")
+# "In re", which starts the name of a case with only one party.
 _IN_RE = re.compile(r"(?i)(?:in\s)?re\b[:.,]?\s")
-_MOST_CITATIONS = 16  # in one chain; the next entity takes up the rest
+_MAX_CITATIONS = 16  # The limit for one chain of citations. The next entity picks up the rest.
 _SHORT_FORMS = {
     "government": "govt",
     "commissioner income tax": "cit",
-    **{
-        x: "".join(word[0] for word in x.split())
-        for x in (
-            "uttar pradesh",
-            "madhya pradesh",
-            "andhra pradesh",
-            "himachal pradesh",
-            "tamil nadu",
-            "west bengal",
-        )
-    },
+    "uttar pradesh": "up",
+    "madhya pradesh": "mp",
+    "andhra pradesh": "ap",
+    "himachal pradesh": "hp",
+    "tamil nadu": "tn",
+    "west bengal": "wb",
 }
-_ALIKE = 88  # of 100
+_MIN_SIMILARITY = 88  # Two party names with this fuzzy ratio, out of 100, are the same party.
 
 
 @dataclass(eq=False)
-class _Case:
-    group: Group
-    sides: tuple[str, str] = ("", "")  # each without spaces or the words of `_NOISE`
-    citations: dict[str, str] = field(default_factory=dict)  # as written, by their keys
+class _CitedCase:
+    """A cited case, or one mention of it that has not been merged with the others yet.
+
+    Attributes:
+        group: The case's name and mentions.
+        sides: The `_party_key` of each of the two parties. Both are empty if only a citation is
+            given.
+        citations: Maps each citation's `_citation_key` to the citation as written.
+    """
+
+    group: MentionGroup
+    sides: tuple[str, str] = ("", "")
+    citations: dict[str, str] = field(default_factory=dict)
 
 
-def precedents(reading: Reading, heading: Heading) -> list[tuple[Group, list[str]]]:
-    """Each case with its citations, in the order of the judgment."""
-    own = [_key(reading.words(x)) for x in parties(reading, heading)]
-    mentions = [
-        m
-        for x in reading.labelled("PRECEDENT")
-        if x.start >= heading.end
-        for m in _mentions(reading, x)
-    ]
-    cases: list[_Case] = []
-    by_citation: dict[str, _Case] = {}
-    by_opening: dict[tuple[str, ...], list[_Case]] = defaultdict(list)
-    # Those with a name and a citation come first, for the others to join.
+def find_precedents(
+    judgment: NormalizedText, heading: Heading
+) -> list[tuple[MentionGroup, list[str]]]:
+    """Returns each cited case with its citations, in the order of their first mentions."""
+    own_parties = [_party_key(judgment.text_of(x)) for x in find_parties(judgment, heading)]
+    mentions: list[_CitedCase] = []
+    for entity in judgment.entities_with_label("PRECEDENT"):
+        if entity.start >= heading.end:
+            mentions += _cases_in_entity(judgment, entity)
+    cases: list[_CitedCase] = []
+    by_citation: dict[str, _CitedCase] = {}
+    by_prefix: dict[tuple[str, ...], list[_CitedCase]] = defaultdict(list)
+    # Mentions with both a name and a citation go first, so that the others can be merged into them.
     for mention in sorted(mentions, key=lambda x: (not x.sides[0], not x.citations)):
         known = (by_citation[key] for key in mention.citations if key in by_citation)
-        alike = by_opening[tuple(side.removeprefix("state")[:2] for side in mention.sides)]
-        if case := next(known, None) or _namesake(mention, alike):
+        same_prefix = by_prefix[tuple(side.removeprefix("state")[:2] for side in mention.sides)]
+        if case := next(known, None) or _find_case_with_same_parties(mention, same_prefix):
             case.group.spans += mention.group.spans
-            case.citations = case.citations | mention.citations | case.citations
-        elif mention.citations or not all(side in own for side in mention.sides):
-            cases.append(case := mention)
-            alike.append(case)
-        by_citation |= dict.fromkeys(mention.citations, case) if case else {}
-    _add_later_mentions(reading, [case for case in cases if case.sides[0]])
+            for key, citation in mention.citations.items():
+                case.citations.setdefault(key, citation)
+        elif mention.citations or not all(side in own_parties for side in mention.sides):
+            # This skips a mention that has no citation and names only the judgment's own parties.
+            case = mention
+            cases.append(case)
+            same_prefix.append(case)
+        if case:
+            by_citation |= dict.fromkeys(mention.citations, case)
+    _add_back_references(judgment, [case for case in cases if case.sides[0]])
     cases.sort(key=lambda case: min(case.group.spans))
     return [(case.group, list(case.citations.values())) for case in cases]
 
 
-def _mentions(reading: Reading, entity: Span) -> Iterator[_Case]:
-    """The cases in one entity, which may have run several together or stopped short."""
-    text, position = reading.text, entity.start
+def _cases_in_entity(judgment: NormalizedText, entity: Span) -> Iterator[_CitedCase]:
+    """Yields the cases in one tagged entity, which may cover several or end before a citation."""
+    text, position = judgment.text, entity.start
     while position < entity.end:
-        opening = _BEFORE_THE_NAME.match(text, position, entity.end)
+        prefix = _NAME_PREFIX.match(text, position, entity.end)
         citation = _CITATION.search(text, position, entity.end + 30)
         stop = min(citation.start(), entity.end) if citation else entity.end
-        start = position if _IN_RE.match(text, position) or not opening else opening.end()
+        start = position if _IN_RE.match(text, position) or not prefix else prefix.end()
         versus = _VERSUS.search(text, start + 1, stop) or _IN_RE.match(text, start, stop)
         if versus:
             if second := _VERSUS.search(text, versus.end(), stop):
+                # The entity holds another case, so this one stops at the separator before it.
                 cut = max(text.rfind(x, versus.end(), second.start()) for x in (";", " and "))
                 stop = cut if cut > 0 else stop
-            after = _AFTER_THE_NAME.search(text, versus.end(), stop)
-            name = reading.trimmed(Span(start, after.start() if after else stop), " \n,:;'\"([-")
-            second_side = _key(text[versus.end() : name.end])
-            sides = _key(text[start : versus.start()]) or second_side, second_side
-            citations = _citations(text, stop)
+            suffix = _NAME_SUFFIX.search(text, versus.end(), stop)
+            name = judgment.strip(Span(start, suffix.start() if suffix else stop), " \n,:;'\"([-")
+            second_side = _party_key(text[versus.end() : name.end])
+            sides = _party_key(text[start : versus.start()]) or second_side, second_side
+            citations = _citation_chain(text, stop)
             spans = [Span(start, citations[-1].end if citations else name.end)]
-            if not citations and (note := reading.footnote(name.end)):
-                citations = _citations(text, note.start)
-            case = _Case(Group(reading.words(name), spans), sides)
+            if not citations and (note := judgment.footnote_at(name.end)):
+                citations = _citation_chain(text, note.start)
+            case = _CitedCase(MentionGroup(judgment.text_of(name), spans), sides)
             position = max(spans[0].end, stop)
-        elif stop < entity.end and (citations := _citations(text, stop)):
+        elif stop < entity.end and (citations := _citation_chain(text, stop)):
             position = citations[-1].end
-            case = _Case(Group(reading.words(citations[0]), [Span(stop, position)]))
+            case = _CitedCase(MentionGroup(judgment.text_of(citations[0]), [Span(stop, position)]))
         else:
             return
-        case.citations = {_citation_key(x): x for x in map(reading.words, citations)}
+        case.citations = {_citation_key(x): x for x in map(judgment.text_of, citations)}
         yield case
 
 
-def _citations(text: str, position: int) -> list[Span]:
-    """Those that follow one another from `position`."""
+def _citation_chain(text: str, position: int) -> list[Span]:
+    """Returns the citations that follow one another directly, starting at `position`."""
     found: list[Span] = []
-    while len(found) < _MOST_CITATIONS and (gap := _BETWEEN_CITATIONS.match(text, position)):
-        # The gap may have taken a citation's opening bracket.
+    while len(found) < _MAX_CITATIONS and (gap := _BETWEEN_CITATIONS.match(text, position)):
+        # Search from `position`, because the gap may include the citation's opening bracket.
         citation = _CITATION.search(text, position, gap.end() + 60)
         if not citation or citation.start() > gap.end():
             break
@@ -143,67 +175,81 @@ def _citations(text: str, position: int) -> list[Span]:
     return found
 
 
-def _namesake(mention: _Case, cases: list[_Case]) -> _Case | None:
-    """The nearest case between the same parties, unless their citations tell the two apart."""
-    fits = [
+def _find_case_with_same_parties(mention: _CitedCase, cases: list[_CitedCase]) -> _CitedCase | None:
+    """Returns the nearest case between the same parties whose citations do not conflict."""
+    candidates = [
         case
         for case in cases
         if mention.sides[0]
-        and all(map(_is_same_side, mention.sides, case.sides))
-        and not _differ(mention, case)
+        and all(map(_is_same_party, mention.sides, case.sides))
+        and not _citations_conflict(mention, case)
     ]
     return min(
-        fits, key=lambda x: abs(x.group.spans[0].start - mention.group.spans[0].start), default=None
+        candidates,
+        key=lambda x: abs(x.group.spans[0].start - mention.group.spans[0].start),
+        default=None,
     )
 
 
-def _is_same_side(one: str, other: str) -> bool:
+def _is_same_party(one: str, other: str) -> bool:
+    """Returns whether two party keys are similar, or the shorter is like the longer's start."""
     short, long = sorted((one, other), key=len)
-    return fuzz.ratio(short, long[: len(short) + 1]) >= _ALIKE or fuzz.ratio(short, long) >= _ALIKE
+    return (
+        fuzz.ratio(short, long[: len(short) + 1]) >= _MIN_SIMILARITY
+        or fuzz.ratio(short, long) >= _MIN_SIMILARITY
+    )
 
 
-def _add_later_mentions(reading: Reading, cases: list[_Case]) -> None:
-    """Such as "Lalitha Menon (supra)" and "Menon's case"."""
-    for cue in _LOOKING_BACK.finditer(reading.text):
-        before = re.sub(r"(?i)(?:'s?)?(?:\scase)?[\s,(\[]*$", "", reading.before(cue.start(), 100))
+def _add_back_references(judgment: NormalizedText, cases: list[_CitedCase]) -> None:
+    """Adds mentions such as "Lalitha Menon (supra)" and "Menon's case" to their cases."""
+    for cue in _BACK_REFERENCE.finditer(judgment.text):
+        before = re.sub(
+            r"(?i)(?:'s?)?(?:\scase)?[\s,(\[]*$", "", judgment.text_before(cue.start(), 100)
+        )
         if not (name := _SHORT_NAME.search(before)):
             continue
         origin = max(cue.start() - 100, 0) + name.start()
-        for word in _CAPITAL.finditer(name[0]):  # the longest that fits a case
-            key = "".join(map(_key, _VERSUS.split(name[0][word.start() :])))
-            if fits := _called(key, cases):
-                if len(fits) == 1:
-                    fits[0].group.spans.append(Span(origin + word.start(), cue.end()))
+        for word in _NAME_START.finditer(name[0]):  # Try the longest name first.
+            key = "".join(map(_party_key, _VERSUS.split(name[0][word.start() :])))
+            if candidates := _cases_matching_short_name(key, cases):
+                if len(candidates) == 1:
+                    candidates[0].group.spans.append(Span(origin + word.start(), cue.end()))
                 break
 
 
-def _called(key: str, cases: list[_Case]) -> list[_Case]:
-    """The cases that a short name may stand for. The first party has the better claim."""
+def _cases_matching_short_name(key: str, cases: list[_CitedCase]) -> list[_CitedCase]:
+    """Returns the cases that a short name may stand for, preferring a match of the first party."""
     if len(key) < 3:
         return []
     for names in ([case.sides[0] for case in cases], ["".join(case.sides) for case in cases]):
-        near = process.extract(
-            key, names, scorer=fuzz.partial_ratio, score_cutoff=_ALIKE, limit=None
+        matches = process.extract(
+            key, names, scorer=fuzz.partial_ratio, score_cutoff=_MIN_SIMILARITY, limit=None
         )
-        if near := [x for x in near if len(x[0]) >= len(key) - 1]:
-            return [cases[index] for _, score, index in near if score == near[0][1]]
+        if matches := [x for x in matches if len(x[0]) >= len(key) - 1]:
+            return [cases[index] for _, score, index in matches if score == matches[0][1]]
     return []
 
 
-def _key(side: str) -> str:
-    words = " ".join(_NOISE.sub("", re.sub(r"[\W_]+", " ", side.lower())).split())
+def _party_key(side: str) -> str:
+    """Returns a party's name in lower case, abbreviated, and without spaces or stop words."""
+    words = " ".join(_STOP_WORDS.sub("", re.sub(r"[\W_]+", " ", side.lower())).split())
     for full, short in _SHORT_FORMS.items():
         words = words.replace(full, short)
     return words.replace(" ", "")
 
 
 def _citation_key(citation: str) -> str:
+    """Returns a citation's letters and then its numbers, such as "scc 2014 2 1"."""
     letters = re.sub(r"[^a-z]", "", citation.lower())
     return " ".join([letters, *re.findall(r"\d+", citation)])
 
 
-def _differ(one: _Case, other: _Case) -> bool:
-    """They share no citation. So one reporter has both, or they are years apart."""
+def _citations_conflict(one: _CitedCase, other: _CitedCase) -> bool:
+    """Returns whether two cases that share no citation must be different cases.
+
+    They are different if one reporter has a citation for each, or if they are more than two years
+    apart.
+    """
     reporters = [{key.split()[0] for key in x.citations} for x in (one, other)]
     years = [
         [int(n) for key in x.citations for n in re.findall(_YEAR, key)[:1]] for x in (one, other)

@@ -1,4 +1,4 @@
-"""Finds where a judgment names a statute, and the short forms that it defines."""
+"""Finds where a judgment mentions a statute, and the short forms that it defines for them."""
 
 import re
 import tomllib
@@ -9,8 +9,10 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from legal_keras.linking.reading import Reading, Span
+from legal_keras.linking.normalized_text import NormalizedText, Span
 
+# Maps the last word of a title to a kind of statute. "Adhiniyam" and "sanhita" are the Hindi words
+# for "act" and "code".
 _KINDS = {
     **dict.fromkeys(["act", "adhiniyam", "ordinance"], "Act"),
     **dict.fromkeys(["code", "sanhita"], "Code"),
@@ -20,187 +22,285 @@ _KINDS = {
     "constitution": "Constitution",
     "patent": "Letters Patent",
 }
-_LAST_WORD = re.compile(
-    r"\b(?=[AaCcORrSP])(?:(?i:code\sof\s(?:criminal|civil)\sprocedure(?:\scode)?|constitution\sof\sindia)"
-    r"|Constitution\sof\s(?:the\s)?(?:United\sStates|USA|U\.S\.A|Jammu\s(?:and|&)\sKashmir)"
-    r"|Act|ACT|act|Code|CODE|Rules|RULES|Regulations?|REGULATIONS|Ordinance|(?<=Letters\s)Patent"
-    r"|(?<=\)\s)Order|(?<=Control\s)Order|(?i:sanhita|adhiniyam|constitution(?!\sbench)))(?![A-Za-z])"
+# The word that ends a statute's title, such as "Act", or a whole title that ends differently.
+_TITLE_END = re.compile(
+    r"""
+    \b(?=[AaCcORrSP])   # a quick test of the first letter, for speed
+    (?:
+        (?i:code\sof\s(?:criminal|civil)\sprocedure(?:\scode)? | constitution\sof\sindia)
+        | Constitution\sof\s(?:the\s)?(?:United\sStates|USA|U\.S\.A|Jammu\s(?:and|&)\sKashmir)
+        | Act | ACT | act | Code | CODE | Rules | RULES | Regulations? | REGULATIONS | Ordinance
+        | (?<=Letters\s)Patent
+        | (?<=\)\s)Order | (?<=Control\s)Order      # "Sugar (Control) Order", not a court's order
+        | (?i:sanhita | adhiniyam | constitution(?!\sbench))
+    )
+    (?![A-Za-z])
+    """,
+    re.VERBOSE,
 )
 _YEAR = r"(1[89]\d\d|20\d\d)"
-_DATED = re.compile(
-    rf"\d{{0,2}}(?:,?\s?(?:of\s)?\(?{_YEAR}(?:(?<=\(....)\))?"
-    rf"|,?\s\(?(?:Act\s)?(?:No\.?\s?)?(?:\d{{1,3}}|[IVXLC]{{1,8}})\s(?i:of)\s{_YEAR}\)?)(?![./-]\d)"
+# The year after a title, such as ", 1860" or " (Act No. 45 of 1860)".
+_YEAR_AFTER_TITLE = re.compile(
+    rf"""
+    \d{{0,2}}   # a footnote marker
+    (?:
+        ,?\s?(?:of\s)?\(?{_YEAR}(?:(?<=\(....)\))?
+        | ,?\s\(?(?:Act\s)?(?:No\.?\s?)?(?:\d{{1,3}}|[IVXLC]{{1,8}})\s(?i:of)\s{_YEAR}\)?
+    )
+    (?![./-]\d)     # not part of a date or a range
+    """,
+    re.VERBOSE,
 )
-_YEAR_FIRST = re.compile(rf"\b{_YEAR}\s$")
+# The year in "the 1996 Act".
+_YEAR_BEFORE_TITLE = re.compile(rf"\b{_YEAR}\s$")
+# A word, or a whole phrase in brackets.
 _TOKEN = re.compile(r"\([^()]{1,120}\)|[^\s()]+|[()]")
-_IN_A_TITLE = re.compile(r"(?s)\((?!.*(?:[\"']\W|short|herein|supra)).{4,}\)")
-_JOINING = {"of", "and", "&", "for", "from", "on", "to", "in", "against", "at", "-"}
-_OUTSIDE = re.compile(
-    r"(?i)(?:the|this|that|said|an?|under|u/s\.?|by|with|as|or|is|if|whether|since|both|also|thus|such|per"
-    r"|(?:sub-?)?(?:sections?|rules?|clauses?)|schedule|chapter|part|provisions?|act\.?|code|our|new|old"
-    r"|principal|amended|impugned|present|[IVX]+|\S*[;:\"\[\]]\S*|.*\d.*|.*[a-z]{4}\.)"
+# Brackets that are part of a title, such as "(Prevention of Atrocities)", and not a definition.
+_TITLE_PARENTHETICAL = re.compile(r"(?s)\((?!.*(?:[\"']\W|short|herein|supra)).{4,}\)")
+# The lower-case words that a title can contain.
+_CONNECTIVES = {"of", "and", "&", "for", "from", "on", "to", "in", "against", "at", "-"}
+# A word that is not part of a title even when it is capitalized, such as "Under" or "Section".
+_NON_TITLE_WORD = re.compile(
+    r"""
+    (?:
+        the|this|that|said|an?|under|u/s\.?|by|with|as|or|is|if|whether|since|both|also|thus|such|per
+        | (?:sub-?)?(?:sections?|rules?|clauses?)|schedule|chapter|part|provisions?|act\.?|code
+        | our|new|old|principal|amended|impugned|present
+        | [IVX]+                # a Roman numeral
+        | \S*[;:"\[\]]\S*       # a word with punctuation that no title has
+        | .*\d.*                # a word with a digit
+        | .*[a-z]{4}\.          # the last word of the previous sentence
+    )
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
+# The definition of a short form after a title.
 _DEFINITION = re.compile(
-    r"(?:\s?\([^()]{0,25}\d{4}\))?,?\s?[(\[]([^()\[\]]{2,120})[)\]]"
-    r"|,?\s((?:here(?:in)?\s?after|for\sshort|in\sshort)[^,;(]{3,70}?(?:Act|Code|Rules|[\"']))(?=\W)"
+    r"""
+    # " (for short 'the Code')", perhaps after the Act's number, such as " (2 of 1974)"
+    (?:\s?\([^()]{0,25}\d{4}\))?,?\s?[(\[]([^()\[\]]{2,120})[)\]]
+    # ", hereinafter called the Act"
+    | ,?\s((?:here(?:in)?\s?after|for\sshort|in\sshort)[^,;(]{3,70}?(?:Act|Code|Rules|["']))(?=\W)
+    """,
+    re.VERBOSE,
 )
-_CUES = re.compile(
-    r"(?i)\b(?:here(?:in)?[\s-]?after|herein|shall|will|be(?:ing)?|referred|called|to|as|for|in|short(?:ly)?"
-    r"|brevity|convenience|the|(?:the\s)?sake\sof|after\snow|only|mentioned|described)\b|[\"',:]"
+# The words of a definition other than the short form, such as "hereinafter referred to as".
+_DEFINITION_FILLER = re.compile(
+    r"""
+    \b(?:
+        here(?:in)?[\s-]?after | herein | shall | will | be(?:ing)? | referred | called | to | as
+        | for | in | short(?:ly)? | brevity | convenience | the | (?:the\s)?sake\sof | after\snow
+        | only | mentioned | described
+    )\b
+    | ["',:]
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
-class Known(NamedTuple):
+class KnownStatute(NamedTuple):
+    """An entry of `statutes.toml`.
+
+    Attributes:
+        name: The statute's short title, without a year.
+        years: The year of each Act that has this title.
+        sections: The sections that are so well known that judgments cite them without the statute.
+    """
+
     name: str
     years: list[int]
     sections: frozenset[str] = frozenset()
 
 
 @dataclass
-class Naming:
-    """One place that names a statute. With no `words` it only points at one, as "the Act" does."""
+class StatuteMention:
+    """One place where a judgment mentions a statute.
+
+    Attributes:
+        span: Where the mention is, including any year.
+        kind: The kind of statute, such as "Act" or "Code", or "" if it is unknown.
+        title: The title or abbreviation as written, without the year. It is empty if the mention
+            only refers to a statute, as "the Act" does.
+        year: The year that the mention gives, if any.
+        short_form: The short form that the judgment defines here, such as "NDPS Act", if any.
+    """
 
     span: Span
     kind: str
-    words: str  # without the year
+    title: str
     year: int | None = None
-    defines: str = ""
+    short_form: str = ""
 
     @property
     def key(self) -> str:
-        """Equal for the spellings of a name, and for a short form and its definition."""
-        return key_of(self.words or f"{self.year or ''} {self.kind}")
+        """A key that is equal for a title's spellings, and for a short form and its definition."""
+        return statute_key(self.title or f"{self.year or ''} {self.kind}")
 
 
 @lru_cache(maxsize=4096)
-def key_of(name: str) -> str:
+def statute_key(name: str) -> str:
+    """Normalizes a statute's name, ignoring case, punctuation, plurals and words such as "the"."""
     plain = unicodedata.normalize("NFKC", name).lower().replace("'", "")
     words = re.findall(r"[^\W_]+", plain.replace("sanhita", "code").replace("adhiniyam", "act"))
     kept = (word for word in words if word not in ("the", "of", "and", "indian", "said"))
-    return "".join(
-        sorted((x.removesuffix("s") if len(x) > 4 else x for x in kept), key=str.isdigit)
-    )
+    singular = (word.removesuffix("s") if len(word) > 4 else word for word in kept)
+    # Numbers go last, so that "1996 Act" and "Act of 1996" have the same key.
+    return "".join(sorted(singular, key=str.isdigit))
 
 
-def kind_of(name: str) -> str:
+def statute_kind(name: str) -> str:
+    """Returns the kind of statute that a name gives, such as "Act" or "Rules", or else ""."""
     kinds = [_KINDS[word] for word in re.findall(r"[a-z]+", name.lower()) if word in _KINDS]
     return kinds[-1] if kinds else ""
 
 
-def _read_known() -> tuple[dict[str, Known], list[str]]:
+def _read_known_statutes() -> tuple[dict[str, KnownStatute], list[str]]:
+    """Returns the entries of `statutes.toml` by key, and its abbreviations, such as "IPC"."""
     table = tomllib.loads(files(__package__).joinpath("statutes.toml").read_text("utf-8"))
-    forms = {
-        form: Known(
-            name,
-            row.get("years", []),
-            frozenset(f"Section {x}" for x in row.get("sections", "").split()),
+    by_form = {}
+    for name, row in table.items():
+        sections = frozenset(f"Section {x}" for x in row.get("sections", "").split())
+        for form in (name, *row.get("forms", [])):
+            by_form[form] = KnownStatute(name, row.get("years", []), sections)
+    by_key = {statute_key(form): known for form, known in by_form.items()}
+    abbreviations = [form for form in by_form if not statute_kind(form)]
+    return by_key, abbreviations
+
+
+KNOWN_STATUTES, _ABBREVIATIONS = _read_known_statutes()
+
+
+def find_statute_mentions(judgment: NormalizedText) -> list[StatuteMention]:
+    """Returns the judgment's mentions of statutes, in order and without overlaps."""
+    found = list(_find_titles(judgment))
+    found += _find_abbreviations(judgment, _ABBREVIATIONS)
+    for mention in found:
+        mention.short_form = (
+            _defined_short_form(judgment, mention.span.end) if mention.title else ""
         )
-        for name, row in table.items()
-        for form in (name, *row.get("forms", []))
-    }
-    return {key_of(x): known for x, known in forms.items()}, [x for x in forms if not kind_of(x)]
-
-
-KNOWN, _ABBREVIATIONS = _read_known()
-
-
-def namings(reading: Reading) -> list[Naming]:
-    """In order, and with no two overlapping."""
-    found = list(_by_last_word(reading))
-    found += _abbreviated(reading, _ABBREVIATIONS)
-    for naming in found:
-        naming.defines = _short_form(reading, naming.span.end) if naming.words else ""
-    defined = {x.defines for x in found if x.defines and not kind_of(x.defines)}
-    found += _abbreviated(reading, defined) if defined else ()
-    kept: list[Naming] = []
-    for naming in sorted(found, key=lambda x: (x.span.start, -x.span.end)):
-        if not kept or naming.span.start >= kept[-1].span.end:
-            kept.append(naming)
+    defined = {x.short_form for x in found if x.short_form and not statute_kind(x.short_form)}
+    if defined:
+        found += _find_abbreviations(judgment, defined)
+    kept: list[StatuteMention] = []
+    for mention in sorted(found, key=lambda x: (x.span.start, -x.span.end)):
+        if not kept or mention.span.start >= kept[-1].span.end:
+            kept.append(mention)
     return kept
 
 
-def _by_last_word(reading: Reading) -> Iterator[Naming]:
-    for last in _LAST_WORD.finditer(reading.text):
-        kind, is_whole = kind_of(last[0]), len(last[0].split()) > 1
-        start = last.start() if is_whole else _title_start(reading, last)
-        has_title = is_whole or start < last.start() or kind == "Constitution"
-        words = reading.words(Span(start, last.end())) if has_title else ""
-        year, end = _year_after(reading.text, last.end())
-        if not words and not year and (first := _YEAR_FIRST.search(reading.before(start, 6))):
+def _find_titles(judgment: NormalizedText) -> Iterator[StatuteMention]:
+    """Yields the mentions that end in a word such as "Act", "Code" or "Rules"."""
+    for title_end in _TITLE_END.finditer(judgment.text):
+        kind, is_whole_title = statute_kind(title_end[0]), len(title_end[0].split()) > 1
+        start = title_end.start() if is_whole_title else _title_start(judgment, title_end)
+        has_title = is_whole_title or start < title_end.start() or kind == "Constitution"
+        words = judgment.text_of(Span(start, title_end.end())) if has_title else ""
+        year, end = _year_after(judgment.text, title_end.end())
+        if (
+            not words
+            and not year
+            and (first := _YEAR_BEFORE_TITLE.search(judgment.text_before(start, 6)))
+        ):
             year, start = int(first[1]), start - len(first[0])
-        if last[0] == "constitution":
-            is_a_name = bool(re.search(r"\d\S*\sof\sthe\s$", reading.before(start, 20)))
-        elif kind in ("Rules", "Regulations") and not year:  # as against "Rules 1 and 2"
-            is_a_name = not re.match(r"\s\d{1,3}\b(?!\.)", reading.text[end : end + 6])
+        if title_end[0] == "constitution":
+            is_a_name = bool(re.search(r"\d\S*\sof\sthe\s$", judgment.text_before(start, 20)))
+        elif kind in ("Rules", "Regulations") and not year:  # "Rules 1 and 2" is not a title.
+            is_a_name = not re.match(r"\s\d{1,3}\b(?!\.)", judgment.text[end : end + 6])
         else:
-            is_a_name = not last[0].islower() or key_of(words) in KNOWN
+            is_a_name = not title_end[0].islower() or statute_key(words) in KNOWN_STATUTES
         if is_a_name:
-            yield Naming(Span(start, end), kind, words, year)
+            yield StatuteMention(Span(start, end), kind, words, year)
 
 
-def _title_start(reading: Reading, last: re.Match[str]) -> int:
-    """Walks back over the words of a title. A known one is taken whole, whatever its case."""
-    tokens = list(_TOKEN.finditer(reading.text, max(last.start() - 220, 0), last.start()))[-20:]
-    start = known = last.start()
-    is_open = bool(tokens) and tokens[-1][0].lower() not in _JOINING
+def _title_start(judgment: NormalizedText, title_end: re.Match[str]) -> int:
+    """Returns where a title starts, by walking backwards over the words before its last word.
+
+    A known title is matched whole, even if it is in lower case.
+    """
+    tokens = list(
+        _TOKEN.finditer(judgment.text, max(title_end.start() - 220, 0), title_end.start())
+    )[-20:]
+    start = known_start = title_end.start()
+    # `start` is the earliest title word so far, and `known_start` the start of a known title.
+    can_extend = bool(tokens) and tokens[-1][0].lower() not in _CONNECTIVES
     for token in reversed(tokens):
         word = token[0].lstrip("\"'[")
-        opening, is_joining = token.end() - len(word), word.lower() in _JOINING or word == "tax"
-        if is_open and not is_joining and _is_title_word(word, reading.label_at(opening)):
-            start = opening
-        elif not (is_joining or _IN_A_TITLE.fullmatch(word)):
-            is_open = False
-        is_open &= word == token[0]
-        may_open = word[:1].isalpha() and not is_joining and word.lower() != "the"
-        if may_open and key_of(reading.text[opening : last.end()]) in KNOWN:
-            start, known, is_open = opening, opening, word == token[0]
-    # Capitals before a known title may be a State's name, or only the start of a sentence.
-    is_marked = reading.label_at(start) == "STATUTE"
-    is_longer = is_marked or re.search(r"(?i)\b(?:the|\d\S* of)\s$", reading.before(start, 14))
-    return start if is_longer or known == last.start() else known
+        word_start, is_connective = (
+            token.end() - len(word),
+            word.lower() in _CONNECTIVES or word == "tax",
+        )
+        if can_extend and not is_connective and _is_title_word(word, judgment.label_at(word_start)):
+            start = word_start
+        elif not (is_connective or _TITLE_PARENTHETICAL.fullmatch(word)):
+            can_extend = False
+        can_extend &= word == token[0]
+        can_start_title = word[:1].isalpha() and not is_connective and word.lower() != "the"
+        if (
+            can_start_title
+            and statute_key(judgment.text[word_start : title_end.end()]) in KNOWN_STATUTES
+        ):
+            start, known_start, can_extend = word_start, word_start, word == token[0]
+    # Capitalized words before a known title may be part of it, such as a State's name, or may
+    # only be the start of the sentence.
+    is_tagged = judgment.label_at(start) == "STATUTE"
+    is_longer = is_tagged or re.search(
+        r"(?i)\b(?:the|\d\S* of)\s$", judgment.text_before(start, 14)
+    )
+    return start if is_longer or known_start == title_end.start() else known_start
 
 
 def _is_title_word(word: str, label: str) -> bool:
-    is_capitalised = word[:1].isupper() and not _OUTSIDE.fullmatch(word)
+    is_capitalised = word[:1].isupper() and not _NON_TITLE_WORD.fullmatch(word)
     return is_capitalised and (not word.endswith(",") or label == "STATUTE")
 
 
-def _abbreviated(reading: Reading, forms: Iterable[str]) -> Iterator[Naming]:
+def _find_abbreviations(judgment: NormalizedText, forms: Iterable[str]) -> Iterator[StatuteMention]:
+    """Yields the mentions of the given abbreviations, with or without dots, such as "I.P.C."."""
+
     def pattern(form: str) -> str:
         first, *rest = re.findall(r"\w", form)
-        return rf"[{first}{first.lower() * (len(rest) == 2)}](?<![A-Za-z].)" + "".join(
-            rf"(?:\.\s?)?(?i:{letter})" for letter in rest
-        )
+        # Only a three-letter form, such as "ipc", may start with a lower-case letter.
+        first_letter = first + first.lower() if len(rest) == 2 else first
+        other_letters = "".join(rf"(?:\.\s?)?(?i:{letter})" for letter in rest)
+        return rf"[{first_letter}](?<![A-Za-z].){other_letters}"
 
-    either = "|".join(map(pattern, sorted(forms, key=len, reverse=True)))
-    for found in re.finditer(rf"(?:{either})(?![A-Za-z])", reading.text):
-        end = found.end() + ("." in found[0] and reading.text.startswith(".", found.end()))
-        words, known = found[0].replace("\n", " "), KNOWN.get(key_of(found[0]))
-        year, after = _year_after(reading.text, end)
+    any_form = "|".join(map(pattern, sorted(forms, key=len, reverse=True)))
+    for found in re.finditer(rf"(?:{any_form})(?![A-Za-z])", judgment.text):
+        end = found.end() + ("." in found[0] and judgment.text.startswith(".", found.end()))
+        words, known = found[0].replace("\n", " "), KNOWN_STATUTES.get(statute_key(found[0]))
+        year, after = _year_after(judgment.text, end)
         if not (known and year in known.years):
             year, after = None, end
-        yield Naming(Span(found.start(), after), kind_of(known.name) if known else "", words, year)
+        yield StatuteMention(
+            Span(found.start(), after), statute_kind(known.name) if known else "", words, year
+        )
 
 
 def _year_after(text: str, position: int) -> tuple[int | None, int]:
-    if dated := _DATED.match(text, position):
+    """Returns the year that follows a title and the offset after it, or None and `position`."""
+    if dated := _YEAR_AFTER_TITLE.match(text, position):
         return int(dated[1] or dated[2]), dated.end()
     return None, position
 
 
-def _short_form(reading: Reading, position: int) -> str:
-    """As in "(for short 'the Code')", in the text or in a footnote."""
-    if found := _DEFINITION.match(reading.text, position):
+def _defined_short_form(judgment: NormalizedText, position: int) -> str:
+    """Returns the short form that is defined at `position`, or "" if there is none.
+
+    The definition, such as "(for short 'the Code')", may be in the text or in a footnote.
+    """
+    if found := _DEFINITION.match(judgment.text, position):
         inside = found[1] or found[2]
-    elif note := reading.footnote(position):
-        inside = reading.words(note)
+    elif note := judgment.footnote_at(position):
+        inside = judgment.text_of(note)
     else:
         return ""
     quoted = re.search(r"(?<!\w)[\"']+([^\"']{2,50})[\"']", inside)
-    form = " ".join(_CUES.sub(" ", quoted[1] if quoted else inside).split()).strip(". ")
+    form = " ".join(_DEFINITION_FILLER.sub(" ", quoted[1] if quoted else inside).split()).strip(
+        ". "
+    )
     is_abbreviation = re.fullmatch(r"(?:[A-Z][a-z]?[.\s&]{0,3}){2,10}", form)
     is_name = (
-        kind_of(form)
+        statute_kind(form)
         and len(form.split()) <= 6
         and not re.search(r"\b\d{1,3}\b|\b[IVXL]+ of", form)
     )

@@ -1,157 +1,218 @@
-"""Decides which statute each naming stands for."""
+"""Resolves each mention of a statute, such as "IPC" or "the said Act", to the statute meant."""
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 
-from legal_keras.linking.reading import Group, Reading
-from legal_keras.linking.statute_names import KNOWN, Known, Naming, key_of, kind_of, namings
+from legal_keras.linking.normalized_text import MentionGroup, NormalizedText
+from legal_keras.linking.statute_names import (
+    KNOWN_STATUTES,
+    KnownStatute,
+    StatuteMention,
+    find_statute_mentions,
+    statute_key,
+    statute_kind,
+)
 
-_LOOKS_BACK = re.compile(r"(?i)\b(?:said|that|aforesaid|same|above)\s$")
+# The word before a mention that refers to the latest statute, as in "the said Act".
+_BACK_REFERENCE = re.compile(r"(?i)\b(?:said|that|aforesaid|same|above)\s$")
 
 
 @dataclass(eq=False)
 class Law:
-    """One statute in one judgment."""
+    """One statute that a judgment cites.
 
-    group: Group
+    Attributes:
+        group: Its name and mentions.
+        kind: The kind of statute, such as "Act" or "Code".
+        years: Its year or, if the judgment gives none, the years that it could have.
+        well_known_sections: The sections that judgments cite without naming the statute.
+        is_defined_as_the_act: Whether the judgment defines "the Act", or a similar phrase, as this
+            statute.
+    """
+
+    group: MentionGroup
     kind: str
-    years: list[int]  # its own or, if the judgment gives none, those that it may have
-    well_known: frozenset[str]  # sections that judgments cite without naming it
-    is_the_act: bool = False  # the judgment defines "the Act", or the like, as this one
+    years: list[int]
+    well_known_sections: frozenset[str]
+    is_defined_as_the_act: bool = False
 
 
-class Statutes:
-    """A judgment's namings, each with its `Law` or None; and its laws, in order."""
+class StatuteIndex:
+    """The statutes that one judgment cites, and the statute that each mention refers to.
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading, self.namings = reading, namings(reading)
+    A "family" is the key that all Acts with one title share, whatever their years. For example, the
+    Companies Acts of 1956 and 2013 are two laws in one family.
+
+    Attributes:
+        mentions: The mentions of statutes, in order.
+        mention_laws: The `Law` that each mention refers to, or None if that is unclear.
+    """
+
+    def __init__(self, judgment: NormalizedText) -> None:
+        self._judgment = judgment
+        self.mentions = find_statute_mentions(judgment)
         self._laws: dict[tuple[str, int | None], Law] = {}
-        self._definitions: dict[str, list[Naming]] = defaultdict(list)
-        for naming in self.namings:
-            if naming.defines and key_of(naming.defines) != naming.key:
-                self._definitions[key_of(naming.defines)].append(naming)
-        named = [x for x in self.namings if x.words]
-        self._titles = {_family(x): x.words for x in reversed(named) if not self._definition(x)}
-        self._by_word: dict[str, set[str]] = defaultdict(set)
-        for family, title in self._titles.items():
-            for word in (*_words(title), *_initials(title)):
-                self._by_word[word].add(family)
-        self._latest_year = int(max(re.findall(r"\b(?:19|20)\d\d\b", reading.text), default=0))
-        self._first_years = {_family(x): x.year for x in reversed(named)}
-        self._dated = {(_family(x), x.year) for x in named}
-        self._families = {id(x): self._family_of(x) for x in named}
-        self._years: dict[str, set[int]] = defaultdict(set)
-        for naming in named:
-            self._years[self._families[id(naming)]].update([naming.year] if naming.year else [])
 
-        laws = {id(x): self._named(x) for x in named}
-        self.meanings: list[Law | None] = []
-        so_far: dict[str, dict[Law, None]] = defaultdict(dict)  # of each kind, the latest last
-        for naming in self.namings:
-            law = laws.get(id(naming)) or self._pointed_at(naming, [*so_far[naming.kind]])
-            self.meanings.append(law)
+        # The mentions that define each short form.
+        self._definitions: dict[str, list[StatuteMention]] = defaultdict(list)
+        for mention in self.mentions:
+            if mention.short_form and statute_key(mention.short_form) != mention.key:
+                self._definitions[statute_key(mention.short_form)].append(mention)
+
+        # Each family's first title, and an index of the families by their words and initials.
+        titled = [x for x in self.mentions if x.title]
+        self._titles = {
+            _family_key(x): x.title for x in reversed(titled) if not self._find_definition(x)
+        }
+        self._families_by_word: dict[str, set[str]] = defaultdict(set)
+        for family, title in self._titles.items():
+            for word in (*_word_keys(title), *_initials(title)):
+                self._families_by_word[word].add(family)
+
+        # The latest year in the text approximates the date of the judgment.
+        self._latest_year = int(max(re.findall(r"\b(?:19|20)\d\d\b", judgment.text), default=0))
+        self._first_years = {_family_key(x): x.year for x in reversed(titled)}
+        self._family_years = {(_family_key(x), x.year) for x in titled}
+        self._families = {id(x): self._resolve_family(x) for x in titled}
+        self._years: dict[str, set[int]] = defaultdict(set)
+        for mention in titled:
+            if mention.year:
+                self._years[self._families[id(mention)]].add(mention.year)
+
+        laws = {id(x): self._resolve_title(x) for x in titled}
+        self.mention_laws: list[Law | None] = []
+        # The laws of each kind that have been mentioned so far, with the most recent last.
+        recent_laws: dict[str, dict[Law, None]] = defaultdict(dict)
+        for mention in self.mentions:
+            recent = [*recent_laws[mention.kind]]
+            law = laws.get(id(mention)) or self._resolve_reference(mention, recent)
+            self.mention_laws.append(law)
             if law:
-                law.group.spans.append(naming.span)
-                so_far[law.kind].pop(law, None)
-                so_far[law.kind][law] = None
+                law.group.spans.append(mention.span)
+                recent_laws[law.kind].pop(law, None)
+                recent_laws[law.kind][law] = None
 
     @property
     def laws(self) -> list[Law]:
+        """The distinct statutes, in the order in which they were found."""
         return list(self._laws.values())
 
-    def implied(self, name: str) -> Law:
-        """A known statute, whether or not the judgment names it."""
-        family = key_of(name)
-        return self._law(family, max(self._years[family], default=None))
+    def known_law(self, name: str) -> Law:
+        """Returns the `Law` for a known statute, adding it if the judgment never names it."""
+        family = statute_key(name)
+        return self._get_or_create_law(family, max(self._years[family], default=None))
 
-    def _definition(self, naming: Naming) -> Naming | None:
-        """The naming that defines this one: the last before it, or else the first."""
-        found = self._definitions.get(naming.key, [])
-        if naming.defines or not found:
+    def _find_definition(self, mention: StatuteMention) -> StatuteMention | None:
+        """Returns the mention that defines this short form: the last before it, or the first."""
+        found = self._definitions.get(mention.key, [])
+        if mention.short_form or not found:
             return None
-        before = bisect_right(found, naming.span.start, key=lambda x: x.span.start)
+        before = bisect_right(found, mention.span.start, key=lambda x: x.span.start)
         definition = found[max(before - 1, 0)]
-        return None if naming.year and definition.year not in (None, naming.year) else definition
+        return None if mention.year and definition.year not in (None, mention.year) else definition
 
-    def _family_of(self, naming: Naming) -> str:
-        """What the Acts of one name have in common, whatever their years."""
-        naming = self._definition(naming) or naming
-        family = _family(naming)
-        if family in KNOWN:
+    def _resolve_family(self, mention: StatuteMention) -> str:
+        """Returns a mention's family, after expanding a short form or a shortened title."""
+        mention = self._find_definition(mention) or mention
+        family = _family_key(mention)
+        if family in KNOWN_STATUTES:
             return family
-        few = _words(naming.words)[:-1]
-        near = min((self._by_word[word] for word in few), key=len, default=set())
-        near = (near | self._by_word["".join(few)]) - {family}
-        longer = [key for key in near if _abridges(naming.words, self._titles[key])]
-        if naming.year:  # the Arbitration Act of 1940 is not short for that of 1996
-            longer = [key for key in longer if (key, naming.year) in self._dated]
+        short_words = _word_keys(mention.title)[:-1]
+        similar = min(
+            (self._families_by_word[word] for word in short_words), key=len, default=set()
+        )
+        similar = (similar | self._families_by_word["".join(short_words)]) - {family}
+        longer = [key for key in similar if _is_short_title_for(mention.title, self._titles[key])]
+        if mention.year:  # "Arbitration Act, 1940" is not short for the longer title from 1996.
+            longer = [key for key in longer if (key, mention.year) in self._family_years]
         return longer[0] if len(longer) == 1 else family
 
-    def _named(self, naming: Naming) -> Law:
-        family = self._families[id(naming)]
-        year = naming.year or (self._definition(naming) or naming).year
+    def _resolve_title(self, mention: StatuteMention) -> Law:
+        """Returns the law for a mention that has a title, inferring the year if it is missing."""
+        family = self._families[id(mention)]
+        year = mention.year or (self._find_definition(mention) or mention).year
         if not year and len(self._years[family]) == 1:
-            [only], others = self._years[family], KNOWN[family].years if family in KNOWN else []
-            # An Act that had been replaced by then may be cited just in passing.
-            is_replaced = any(only < other < self._latest_year for other in others)
-            year = only if not is_replaced or only == self._first_years.get(family) else None
-        return self._law(family, year)
+            [only_year] = self._years[family]
+            known_years = KNOWN_STATUTES[family].years if family in KNOWN_STATUTES else []
+            # If the Act of that year was replaced before the judgment, it may be cited only in
+            # passing. Its year then applies only if the family's first mention gave it.
+            is_replaced = any(only_year < other < self._latest_year for other in known_years)
+            is_first = only_year == self._first_years.get(family)
+            year = only_year if is_first or not is_replaced else None
+        return self._get_or_create_law(family, year)
 
-    def _law(self, family: str, year: int | None) -> Law:
-        name, years, sections = KNOWN.get(family) or Known(self._titles.get(family, family), [])
-        if kind_of(name) == "Constitution":
+    def _get_or_create_law(self, family: str, year: int | None) -> Law:
+        title = self._titles.get(family, family)
+        name, years, sections = KNOWN_STATUTES.get(family) or KnownStatute(title, [])
+        if statute_kind(name) == "Constitution":
             year = None
         elif not year and len(years) == 1:
             [year] = years
         if (family, year) not in self._laws:
-            group, years = (Group(f"{name}, {year}"), [year]) if year else (Group(name), years)
-            self._laws[family, year] = Law(group, kind_of(name), years, sections)
+            group = MentionGroup(f"{name}, {year}" if year else name)
+            years = [year] if year else years
+            self._laws[family, year] = Law(group, statute_kind(name), years, sections)
         return self._laws[family, year]
 
-    def _pointed_at(self, naming: Naming, so_far: list[Law]) -> Law | None:
-        if definition := self._definition(naming):
-            law = self._named(definition)
-            law.is_the_act |= not naming.year
+    def _resolve_reference(self, mention: StatuteMention, recent_laws: list[Law]) -> Law | None:
+        """Returns the law that "the Act" or "the 1996 Act" refers to, or None if it is unclear."""
+        if definition := self._find_definition(mention):
+            law = self._resolve_title(definition)
+            law.is_defined_as_the_act |= not mention.year
             return law
-        of_kind = [law for law in self._laws.values() if law.kind == naming.kind]
-        if naming.year:
-            kinds = ("Act", "Code") if naming.kind in ("Act", "Code") else (naming.kind,)
-            fits = [
-                law for law in self._laws.values() if law.kind in kinds and naming.year in law.years
+        preceding_text = self._judgment.text_before(mention.span.start, 6)
+        of_kind = [law for law in self._laws.values() if law.kind == mention.kind]
+        if mention.year:
+            kinds = ("Act", "Code") if mention.kind in ("Act", "Code") else (mention.kind,)
+            candidates = [
+                law
+                for law in self._laws.values()
+                if law.kind in kinds and mention.year in law.years
             ]
-            fits = [law for law in fits if len(law.years) == 1] or fits
-        elif _LOOKS_BACK.search(self._reading.before(naming.span.start, 12)):
-            fits = so_far[-1:]
-        elif re.search(r"(?i)\b(?:the|this|of)\s$", self._reading.before(naming.span.start, 6)):
-            fits = so_far or of_kind
-            fits = [law for law in fits if "mendment" not in law.group.name] or fits
+            candidates = [law for law in candidates if len(law.years) == 1] or candidates
+        elif _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12)):
+            candidates = recent_laws[-1:]
+        elif re.search(r"(?i)\b(?:the|this|of)\s$", preceding_text):
+            candidates = recent_laws or of_kind
+            # Prefer a principal Act to an Amendment Act.
+            principal = [law for law in candidates if "mendment" not in law.group.name]
+            candidates = principal or candidates
         else:
-            fits = []
-        return fits[0] if len(fits) == 1 else None
+            candidates = []
+        return candidates[0] if len(candidates) == 1 else None
 
 
-def _family(naming: Naming) -> str:
-    known = KNOWN.get(naming.key)
-    return key_of(known.name) if known else naming.key
+def _family_key(mention: StatuteMention) -> str:
+    """Returns the key of a mention's title, or of the standard title if the statute is known."""
+    known = KNOWN_STATUTES.get(mention.key)
+    return statute_key(known.name) if known else mention.key
 
 
-def _abridges(short: str, full: str) -> bool:
-    """As "KVAT Act" and "Value Added Tax Act" do the Kerala Value Added Tax Act."""
-    if kind_of(short) != kind_of(full) or ("mend" in full.lower()) != ("mend" in short.lower()):
+def _is_short_title_for(short: str, full: str) -> bool:
+    """Returns whether `short` abbreviates `full`, by initials or by leaving out words.
+
+    For example, "KVAT Act" and "Value Added Tax Act" are both short for "Kerala Value Added Tax
+    Act".
+    """
+    if statute_kind(short) != statute_kind(full):
         return False
-    few, many = _words(short), _words(full)
-    remaining = iter(many)
-    is_part = len(few) < len(many) and all(word in remaining for word in few)
-    return is_part or "".join(few[:-1]) in _initials(full)
+    if ("mend" in full.lower()) != ("mend" in short.lower()):  # Only one is an Amendment Act.
+        return False
+    short_words, full_words = _word_keys(short), _word_keys(full)
+    remaining = iter(full_words)
+    is_shorter = len(short_words) < len(full_words)
+    is_subsequence = is_shorter and all(word in remaining for word in short_words)
+    return is_subsequence or "".join(short_words[:-1]) in _initials(full)
 
 
-def _words(name: str) -> list[str]:
-    return [key for word in re.findall(r"[\w']+", name) if (key := key_of(word))]
+def _word_keys(name: str) -> list[str]:
+    """Returns the normalized words of a title, without words such as "the" and "of"."""
+    return [key for word in re.findall(r"[\w']+", name) if (key := statute_key(word))]
 
 
 def _initials(name: str) -> set[str]:
-    """With and without what stands in brackets."""
-    forms = (_words(form)[:-1] for form in (name, re.sub(r"\(.*?\)", "", name)))
+    """Returns a title's initials before its last word, with and without any words in brackets."""
+    forms = (_word_keys(form)[:-1] for form in (name, re.sub(r"\(.*?\)", "", name)))
     return {"".join(word[0] for word in words) for words in forms if len(words) > 1}

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from legal_keras.data import read_documents
-from legal_keras.data.formats.headers_footers import with_furniture_hidden, without_furniture
+from legal_keras.data.formats.headers_footers import mask_headers_footers, remove_headers_footers
 from legal_keras.errors import InputError
 
 from ..documents import SCAN, write_pdf
@@ -40,7 +40,7 @@ def text_of(path):
         ([], ["::: Uploaded on - 01/02/2024 ::: Downloaded on - 03/02/2024 10:11:12 :::"]),
     ],
 )
-def test_a_pdf_is_read_without_its_furniture(header, footer, tmp_path):
+def test_a_pdf_is_read_without_its_headers_and_footers(header, footer, tmp_path):
     pages = [[x.format(n) for x in header + page + footer] for n, page in enumerate(BODY, 1)]
     assert text_of(write_pdf(tmp_path / "a.pdf", pages)) == READ
 
@@ -62,12 +62,12 @@ def test_a_court_that_is_named_only_in_the_header_is_kept_once(tmp_path):
 )
 def test_content_that_repeats_stays(line):
     text = "\f".join(f"{word}\n{line.format(n)}" for n, word in enumerate(("One", "Two"), 1))
-    assert without_furniture(text) == text
+    assert remove_headers_footers(text) == text
 
 
 def test_an_order_sheet_keeps_its_first_heading_and_a_lone_page_number_goes():
     heading = "W.P. 7/2022\nDevika Rao\nversus\nState of Goa\n"
-    assert without_furniture(f"{heading}One\f{heading}Two\n-2-") == f"{heading}One\fTwo\n"
+    assert remove_headers_footers(f"{heading}One\f{heading}Two\n-2-") == f"{heading}One\fTwo\n"
 
 
 def test_any_damage_to_a_word_file_is_an_input_error(tmp_path):
@@ -94,18 +94,18 @@ def test_a_scan_and_a_password_are_named(tmp_path):
     assert text_of(write_pdf(tmp_path / "a.pdf", BODY, password="")) == READ  # it opens for anyone
 
 
-def test_text_that_was_copied_from_a_pdf_hides_its_furniture():
+def test_text_that_was_copied_from_a_pdf_hides_its_headers_and_footers():
     pages = [f"{word} " * 100 for word in ("one", "two", "three")]
     text = "".join(f"{x}\nW.P. 7/2022\n\nPage {n} of 3\n" for n, x in enumerate(pages, 1))
-    assert with_furniture_hidden(text).replace("\u200b", "").split() == "".join(pages).split()
+    assert mask_headers_footers(text).replace("\u200b", "").split() == "".join(pages).split()
 
 
 @given(st.lists(st.sampled_from([*STAMP, "Page 2 of 3", "7", "word", " ", "\n", "\r\n", "\f"])))
 def test_offsets_and_pages_survive(pieces):
     text = "".join(pieces)
-    hidden = with_furniture_hidden(text)
+    hidden = mask_headers_footers(text)
     assert all(new in (old, "\u200b", " ", "\n") for old, new in zip(text, hidden, strict=True))
-    assert without_furniture(text).count("\f") == text.count("\f")
+    assert remove_headers_footers(text).count("\f") == text.count("\f")
 
 
 def test_a_word_file_with_a_table_changes_and_a_footnote(tmp_path):

@@ -1,7 +1,7 @@
-"""Everyday sentences and headings of judgments, which show a tagger what a new label is not.
+"""Ordinary sentences and headings from judgments, used as negative examples for a new label.
 
-A few dozen marked sentences have few look-alikes. A tagger that learns sums of money from them
-alone also takes "Ex.P-14" and "P.W.3" for sums.
+A few dozen annotated sentences contain few hard negatives. A tagger that learns sums of money from
+those sentences alone also tags "Ex.P-14" and "P.W.3" as sums.
 """
 
 import random
@@ -18,34 +18,38 @@ _WORD = re.compile(r"[^\W\d]+|[%$₹]")
 def background_for(
     labels: Collection[str], documents: Sequence[Document], *, seed: int
 ) -> list[Document]:
-    """Passages that are unlikely to have `labels`, with at most about as much text as `documents`.
+    """Returns unlabelled passages that are unlikely to contain an entity with one of `labels`.
 
-    A line is left out if it has a word that `documents` mostly have inside those labels.
-    With no labels, there is nothing to show.
+    Args:
+        labels: The new labels. If there are none, no passages are returned.
+        documents: The training documents. A line is dropped if it has a word that occurs in them
+            mostly inside entities with those labels. The passages have at most about as much text
+            as these documents.
+        seed: The random seed for choosing the passages.
     """
     if not labels:
         return []
-    inside, everywhere = Counter[str](), Counter[str]()
+    inside_counts, total_counts = Counter[str](), Counter[str]()
     for document in documents:
-        everywhere.update(_words(document.text))
+        total_counts.update(_words(document.text))
         for entity in document.entities:
             if entity.label in labels:
-                inside.update(_words(document.text[entity.start : entity.end]))
-    telling = {word for word, count in inside.items() if 2 * count > everywhere[word]}
+                inside_counts.update(_words(document.text[entity.start : entity.end]))
+    cue_words = {word for word, count in inside_counts.items() if 2 * count > total_counts[word]}
 
     passages = _read("sentences.txt").splitlines() + _read("headings.txt").split("---\n")
     random.Random(seed).shuffle(passages)
-    chosen, room = [], sum(len(document.text) for document in documents)
+    chosen, remaining_characters = [], sum(len(document.text) for document in documents)
     for passage in passages:
-        text = "\n".join(x for x in passage.splitlines() if telling.isdisjoint(_words(x)))
-        if room > 0 and text.strip():
+        text = "\n".join(x for x in passage.splitlines() if cue_words.isdisjoint(_words(x)))
+        if remaining_characters > 0 and text.strip():
             chosen.append(Document(text))
-            room -= len(text)
+            remaining_characters -= len(text)
     return chosen
 
 
 def _read(name: str) -> str:
-    """A file's text after its first line, which is a comment."""
+    """Returns a bundled file's text without its first line, which is a comment."""
     return resources.files(__package__).joinpath(name).read_text("utf-8").partition("\n")[2]
 
 

@@ -1,4 +1,4 @@
-"""The text of one document, whatever program saved it. Its content tells its format."""
+"""Extracts the text of a PDF, Word file or web page, detecting the format from the content."""
 
 import re
 from collections.abc import Callable
@@ -11,34 +11,48 @@ __all__: list[str] = []
 
 MAX_DOCUMENT_BYTES = 2**28
 
-_PAGE = re.compile(
-    r"(?is)\s*(<\?xml.*?>\s*)?(<!--.*?-->\s*)*+<(!doctype html|html|head|body|meta)\b"
+# The start of a web page, such as "<!DOCTYPE html>".
+_HTML_START = re.compile(
+    r"""
+    \s*(<\?xml.*?>\s*)?     # an XML declaration
+    (<!--.*?-->\s*)*+       # comments
+    <(!doctype[ ]html|html|head|body|meta)\b
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_ARCHIVED_PAGE = re.compile(rb"(?is)(From|MIME-Version):.*?Content-Type: multipart/related")
+# The headers of a web page that was saved as a single file (MHTML).
+_MHTML_START = re.compile(rb"(?is)(From|MIME-Version):.*?Content-Type: multipart/related")
 
 
 def document_text(file: str, decode: Callable[[bytes], str]) -> str:
-    """Plain text is given as it is. A reader is imported only when a file needs it."""
+    """Returns the text of one document. Plain text is returned unchanged.
+
+    Each format's reader is imported only when a file needs it.
+
+    Args:
+        file: The document's path, or `-` for standard input.
+        decode: Converts the bytes of plain text or of a web page to a string.
+    """
     data = read_bytes(file, MAX_DOCUMENT_BYTES)
     if not data and re.search(r"(?i)\.(pdf|docx?)$", file):
         raise InputError(f"{file}: the file has no bytes; its download may have failed")
-    opening = data[:2048]
-    if re.search(rb"(^|[\r\n])\W*%PDF-\d", opening[:1024]):
+    first_bytes = data[:2048]
+    if re.search(rb"(^|[\r\n])\W*%PDF-\d", first_bytes[:1024]):
         from legal_keras.data.formats.pdf import pdf_text
 
         return pdf_text(data, file)
-    if opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
+    if first_bytes.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):  # .docx, .doc, RTF
         from legal_keras.data.formats.word import word_text
 
         return word_text(data, file, MAX_DOCUMENT_BYTES)
-    if opening.startswith((b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")):
+    if first_bytes.startswith((b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")):  # PNG, JPEG, TIFF
         raise InputError(f"{file}: a picture or a scan, with no text; run OCR on it first")
 
     from legal_keras.data.formats import web
 
-    if _ARCHIVED_PAGE.match(opening):
-        return web.page_text(decode(web.archived_page(data, file)), file)
+    if _MHTML_START.match(first_bytes):
+        return web.html_text(decode(web.html_from_mhtml(data, file)), file)
     check_size(len(data), file, 4 * MAX_CHARACTERS)
     text = decode(data)
-    is_page = re.search(r"(?i)\.x?html?(\.gz)?$", file) or _PAGE.match(text[:4096])
-    return web.page_text(text, file) if is_page else text
+    is_html = re.search(r"(?i)\.x?html?(\.gz)?$", file) or _HTML_START.match(text[:4096])
+    return web.html_text(text, file) if is_html else text
