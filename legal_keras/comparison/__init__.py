@@ -1,3 +1,3 @@
-"""The experiments of Le et al. (2020), on any cases. `legal-keras compare` runs them."""
+"""Repeats the experiments of Le et al. (2020) on any data set, for `legal-keras compare`."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The rows of the paper's tables, its figures for them on Criminal-S, and its claims."""
+"""The experiments in the paper's tables, their published scores on Criminal-S, and its claims."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,22 +7,36 @@ from legal_keras.errors import InputError
 
 
 class Row(NamedTuple):
+    """One experiment, which is one row of a table.
+
+    Attributes:
+        title: The name that the report shows.
+        architecture: The name of the architecture to train.
+        paper: The paper's accuracy, macro precision, macro recall and macro F1, if it gives them.
+        options: Extra arguments for `ChargePredictor.create`.
+        recipe: Extra arguments for `ChargePredictor.fit`.
+        is_deterministic: Whether every seed gives the same result, so that one run is enough.
+    """
+
     title: str
     architecture: str
-    paper: tuple[float, ...] = ()  # accuracy, and macro precision, recall and F1
-    options: Mapping[str, Any] = {}  # of `create`
-    recipe: Mapping[str, Any] = {}  # of `fit`
-    is_deterministic: bool = False  # so that a second seed would give the same
+    paper: tuple[float, ...] = ()
+    options: Mapping[str, Any] = {}
+    recipe: Mapping[str, Any] = {}
+    is_deterministic: bool = False
 
 
 class Claim(NamedTuple):
+    """A claim of the paper: that the row `better` scores above the row `worse` on `measure`."""
+
     title: str
     better: str
     worse: str
     measure: str = "F1"
 
 
-SWEEP = {"num_capsules": (4, 8, 16), "capsule_dim": (8, 16, 32)}  # the middle ones are the paper's
+# The hyperparameter sweep of figure 4. The middle value of each is the paper's default.
+SWEEP = {"num_capsules": (4, 8, 16), "capsule_dim": (8, 16, 32)}
 _TITLES = {"num_capsules": "SAttCaps, {} capsules", "capsule_dim": "SAttCaps, capsules of size {}"}
 
 ROWS = {
@@ -64,12 +78,15 @@ ROWS = {
         for size in sizes[::2]
     },
 }
+# Table 2 compares the models.
 TABLE_2 = [*ROWS][:9]
-TABLE_3 = {  # with the paper's F1 in each band
+# Table 3 splits F1 by frequency band. These are the paper's values, with the rarest charges first.
+TABLE_3 = {
     "attribute-attentive": (49.7, 60.0, 85.2),
     "secaps": (53.8, 65.5, 89.0),
     "sattcaps": (59.5, 67.8, 89.4),
 }
+# Table 4 has the ablations.
 TABLE_4 = [*[*ROWS][9:14], "sattcaps"]
 CLAIMS = [
     Claim("Self-attentive routing beats plain routing", "sattcaps", "capsule-bilstm"),
@@ -80,7 +97,13 @@ CLAIMS = [
 
 
 def runs(seeds: int, claim_seeds: int, only: Sequence[str] | None) -> list[tuple[str, int]]:
-    """Each row and seed. Every row is run once before any is run twice."""
+    """Returns the (row, seed) pairs to run. Every row runs once before any row runs twice.
+
+    Args:
+        seeds: The number of seeds for every row.
+        claim_seeds: The number of seeds for the rows that a claim compares, if that is larger.
+        only: The names of the rows to run, or None for all of them.
+    """
     if unknown := sorted(set(only or ()) - set(ROWS)):
         raise InputError(f"{unknown[0]}: no such row; there are {', '.join(ROWS)}")
     claimed = {row for claim in CLAIMS for row in (claim.better, claim.worse)}

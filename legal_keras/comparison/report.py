@@ -1,4 +1,4 @@
-"""A comparison's tables, claims and plots, from the runs that are done."""
+"""Writes a comparison's report, with tables, verdicts and plots, from its finished runs."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,17 +7,21 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from legal_keras.comparison.plan import CLAIMS, ROWS, SWEEP, TABLE_2, TABLE_3, TABLE_4
-from legal_keras.comparison.results import DRAWS, MEASURES, Array, Results
+from legal_keras.comparison.results import BOOTSTRAP_SAMPLES, MEASURES, Array, Results
 
-Scores = Mapping[str, Array]  # as `Results.scores`, for each row that has been run
+# Maps each row that has been run to its array from `Results.scores`.
+Scores = Mapping[str, Array]
 
 _F1 = MEASURES.index("F1")
-_SWEPT = [name for name in ROWS if name not in TABLE_2 + TABLE_4]
-_AXES = {"num_capsules": "Capsules, each of size 16", "capsule_dim": "Size of each of 8 capsules"}
+_SWEEP_ROWS = [name for name in ROWS if name not in TABLE_2 + TABLE_4]
+_AXIS_LABELS = {
+    "num_capsules": "Capsules, each of size 16",
+    "capsule_dim": "Size of each of 8 capsules",
+}
 
 
 def write(results: Results) -> str:
-    """Writes README.md and its plots, and gives the former's text."""
+    """Writes README.md and its plots to the results' folder, and returns the README's text."""
     scores = {name: found for name in ROWS if len(found := results.scores(name))}
     budget, sizes = results.budget, results.sizes
     epochs = f"{budget.epochs} epoch{'s' * (budget.epochs > 1)}"
@@ -36,8 +40,9 @@ def write(results: Results) -> str:
         "epochs and 500 tokens, so with other data or another budget they do not compare with "
         "those here. They are given in the order of the columns.\n",
         "Scores are in per cent, as the mean over the seeds. After ± is half of the 95% "
-        f"interval, from {DRAWS:,} resamplings of the test cases. The spread is between the "
-        "highest and the lowest F1 of the seeds. All but accuracy are macro averages.\n",
+        f"interval, from {BOOTSTRAP_SAMPLES:,} resamplings of the test cases. The spread is "
+        "between the highest and the lowest F1 of the seeds. All but accuracy are macro "
+        "averages.\n",
     ]
     if missing := [f"`{name}`" for name in ROWS if name not in scores]:
         lines.append(f"**Not run:** {', '.join(missing)}.\n")
@@ -46,25 +51,25 @@ def write(results: Results) -> str:
             "A claim is open unless its interval excludes zero and all the seeds agree. "
             "`sattcaps` gives its last epochs to SGD, so it has fewer of Adam than `focal-adam` "
             "and `secaps`; and dev may choose an epoch before SGD.\n",
-            *_claims(scores),
+            *_claims_table(scores),
         ]
     }
-    if models := _table(TABLE_2, scores):
+    if models := _scores_table(TABLE_2, scores):
         sections["Table 2: the models"] = models
         sections["Table 3: by a charge's training cases"] = [
             f"The groups have {charges} charges, and {cases} test cases.\n",
-            *_bands(scores),
+            *_bands_table(scores),
         ]
-    if ablations := _table(TABLE_4, scores):
+    if ablations := _scores_table(TABLE_4, scores):
         sections["Table 4: ablations"] = ablations
     if models or ablations:
         _plot_models(scores, results.folder / "models.png")
         sections["Beside the paper"] = ["![Each model's F1, here and in the paper](models.png)"]
-    if scores.keys() & _SWEPT:
+    if scores.keys() & _SWEEP_ROWS:
         _plot_sweep(scores, results.folder / "capsules.png")
         sections["Figure 4: the capsules"] = [
             "![Scores by the number and the size of the capsules](capsules.png)\n",
-            *_table(["sattcaps", *_SWEPT], scores),
+            *_scores_table(["sattcaps", *_SWEEP_ROWS], scores),
         ]
     for title, content in sections.items():
         lines += [f"## {title}\n", *content, ""]
@@ -72,85 +77,108 @@ def write(results: Results) -> str:
     return text
 
 
-def _estimate(values: Array) -> tuple[float, float]:
-    """The mean of `(seeds, 1 + DRAWS)`, and half of its interval."""
+def _mean_and_margin(values: Array) -> tuple[float, float]:
+    """Returns the mean over the seeds, and the half-width of its 95% bootstrap interval.
+
+    `values` has the shape `(seeds, 1 + BOOTSTRAP_SAMPLES)`.
+    """
     mean = values.mean(axis=0)
     return (np.nan, np.nan) if np.isnan(mean[0]) else (mean[0], 1.96 * np.nanstd(mean[1:]))
 
 
-def _cell(values: Array, sign: str = "") -> str:
-    mean, half = _estimate(values)
-    return "" if np.isnan(mean) else f"{mean:{sign}.1f} ± {half:.1f}"
+def _format_score(values: Array, sign: str = "") -> str:
+    """Formats a score as "72.2 ± 1.3", or as "" if it is undefined."""
+    mean, margin = _mean_and_margin(values)
+    return "" if np.isnan(mean) else f"{mean:{sign}.1f} ± {margin:.1f}"
 
 
-def _lines(heads: Sequence[str], rows: Sequence[Sequence[object]], texts: int = 1) -> list[str]:
-    """The first `texts` columns are set to the left."""
-    head = f"| {' | '.join(heads)} |\n|{'---|' * texts}{'---:|' * (len(heads) - texts)}"
+def _markdown_table(
+    headers: Sequence[str], rows: Sequence[Sequence[object]], text_columns: int = 1
+) -> list[str]:
+    """Returns a table's lines, or none if it has no rows. The text columns are aligned left."""
+    alignments = "---|" * text_columns + "---:|" * (len(headers) - text_columns)
+    head = f"| {' | '.join(headers)} |\n|{alignments}"
     return [head, *(f"| {' | '.join(map(str, row))} |" for row in rows)] if rows else []
 
 
-def _table(names: Sequence[str], scores: Scores) -> list[str]:
+def _scores_table(names: Sequence[str], scores: Scores) -> list[str]:
+    """Returns the table of accuracy and macro scores for those of `names` that have been run."""
+
     def cells(found: Array) -> list[object]:
         spread = f"{np.ptp(found[:, 0, _F1]):.1f}" if len(found) > 1 else ""
-        return [*(_cell(found[..., n]) for n in range(4)), len(found), spread]
+        return [*(_format_score(found[..., n]) for n in range(4)), len(found), spread]
 
     rows = [
         [ROWS[x].title, *cells(scores[x]), " / ".join(map(str, ROWS[x].paper))]
         for x in names
         if x in scores
     ]
-    return _lines(["Model", *MEASURES[:4], "Seeds", "Spread", "In the paper"], rows)
+    return _markdown_table(["Model", *MEASURES[:4], "Seeds", "Spread", "In the paper"], rows)
 
 
-def _bands(scores: Scores) -> list[str]:
+def _bands_table(scores: Scores) -> list[str]:
+    """Returns the table of each model's macro F1 in each frequency band."""
     rows = [
         [
             ROWS[x].title,
-            *(_cell(scores[x][..., n]) for n in (4, 5, 6)),
+            *(_format_score(scores[x][..., n]) for n in (4, 5, 6)),
             " / ".join(map(str, TABLE_3.get(x, ()))),
         ]
         for x in TABLE_2
         if x in scores
     ]
-    return _lines(["Model", *MEASURES[4:], "In the paper"], rows)
+    return _markdown_table(["Model", *MEASURES[4:], "In the paper"], rows)
 
 
-def _claims(scores: Scores) -> list[str]:
+def _claims_table(scores: Scores) -> list[str]:
+    """Returns the table of the paper's claims, with the measured gain and a verdict for each."""
     rows = []
     for claim in CLAIMS:
         pair, column = (claim.better, claim.worse), MEASURES.index(claim.measure)
-        theirs = [ROWS[x].paper[_F1] if column == _F1 else TABLE_3[x][0] for x in pair]
+        paper_scores = [ROWS[x].paper[_F1] if column == _F1 else TABLE_3[x][0] for x in pair]
         gain, verdict = "", "not run"
         if all(x in scores for x in pair):
-            gain, verdict = _judged(*(scores[x][..., column] for x in pair))
+            gain, verdict = _judge_claim(*(scores[x][..., column] for x in pair))
         named = "`{}` over `{}`".format(*pair)
         rows.append(
-            [claim.title, named, claim.measure, gain, f"{theirs[0] - theirs[1]:+.1f}", verdict]
+            [
+                claim.title,
+                named,
+                claim.measure,
+                gain,
+                f"{paper_scores[0] - paper_scores[1]:+.1f}",
+                verdict,
+            ]
         )
-    return _lines(["Claim", "Rows", "Measure", "Gain", "In the paper", "Verdict"], rows, texts=3)
+    return _markdown_table(
+        ["Claim", "Rows", "Measure", "Gain", "In the paper", "Verdict"], rows, text_columns=3
+    )
 
 
-def _judged(better: Array, worse: Array) -> tuple[str, str]:
-    """The gain over every pair of seeds, and the verdict."""
-    gains = (better[:, None] - worse).reshape(-1, 1 + DRAWS)
-    mean, half = _estimate(gains)
-    is_open = not abs(mean) > half or len(set(np.sign(gains[:, 0]))) > 1
-    return _cell(gains, "+"), "open" if is_open else "holds" if mean > 0 else "fails"
+def _judge_claim(better: Array, worse: Array) -> tuple[str, str]:
+    """Returns the formatted gain, averaged over every pair of seeds, and the verdict."""
+    gains = (better[:, None] - worse).reshape(-1, 1 + BOOTSTRAP_SAMPLES)
+    mean, margin = _mean_and_margin(gains)
+    is_open = not abs(mean) > margin or len(set(np.sign(gains[:, 0]))) > 1
+    if is_open:
+        return _format_score(gains, "+"), "open"
+    return _format_score(gains, "+"), "holds" if mean > 0 else "fails"
 
 
 def _plot_models(scores: Scores, path: Path) -> None:
+    """Plots each model's macro F1 next to the paper's."""
     names = [x for x in dict.fromkeys([*TABLE_2, *TABLE_4]) if x in scores]
     figure = Figure((8, 1.2 + 0.3 * len(names)), dpi=110, layout="constrained")
-    panel, places = figure.subplots(), range(len(names))
-    means, halves = np.reshape([_estimate(scores[x][..., _F1]) for x in names], (-1, 2)).T
-    panel.errorbar(means, places, xerr=halves, fmt="o", capsize=3, label="Here")
+    panel, positions = figure.subplots(), range(len(names))
+    means, margins = np.reshape([_mean_and_margin(scores[x][..., _F1]) for x in names], (-1, 2)).T
+    panel.errorbar(means, positions, xerr=margins, fmt="o", capsize=3, label="Here")
     panel.plot(
         [(ROWS[x].paper or [np.nan] * 4)[_F1] for x in names],
-        places,
+        positions,
         "x",
         label="The paper, on Criminal-S",
     )
-    panel.set_yticks(places, [ROWS[x].title for x in names])
+    panel.set_yticks(positions, [ROWS[x].title for x in names])
     panel.set_xlabel("Macro F1, per cent")
     panel.grid(axis="y", alpha=0.3)
     panel.set_ylim(len(names) - 0.5, -0.5)
@@ -159,18 +187,21 @@ def _plot_models(scores: Scores, path: Path) -> None:
 
 
 def _plot_sweep(scores: Scores, path: Path) -> None:
+    """Plots the scores against the number and the size of the capsules, as in figure 4."""
     figure = Figure((8, 3.4), dpi=110, layout="constrained")
     for panel, (option, sizes) in zip(
         figure.subplots(ncols=2, sharey=True), SWEEP.items(), strict=True
     ):
         rows = [f"{option}-{x}" if f"{option}-{x}" in ROWS else "sattcaps" for x in sizes]
-        done = [(place, scores[x]) for place, x in enumerate(rows) if x in scores]
+        done = [(position, scores[x]) for position, x in enumerate(rows) if x in scores]
         for column, measure in enumerate(MEASURES[:4]):
-            means, halves = np.reshape([_estimate(x[..., column]) for _, x in done], (-1, 2)).T
-            places = [place + 0.03 * (column - 1.5) for place, _ in done]
-            panel.errorbar(places, means, halves, fmt="o-", capsize=2, label=measure)
+            means, margins = np.reshape(
+                [_mean_and_margin(x[..., column]) for _, x in done], (-1, 2)
+            ).T
+            positions = [position + 0.03 * (column - 1.5) for position, _ in done]
+            panel.errorbar(positions, means, margins, fmt="o-", capsize=2, label=measure)
         panel.set_xticks(range(len(sizes)), map(str, sizes))
-        panel.set(xlabel=_AXES[option], xlim=(-0.3, len(sizes) - 0.7))
+        panel.set(xlabel=_AXIS_LABELS[option], xlim=(-0.3, len(sizes) - 0.7))
     figure.axes[0].set_ylabel("Per cent")
     figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.savefig(path)

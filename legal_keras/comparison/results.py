@@ -1,4 +1,4 @@
-"""What a comparison has found so far, kept in its folder, and the scores with their spread."""
+"""Stores a comparison's finished runs in a folder, and scores them with bootstrap resampling."""
 
 import hashlib
 import json
@@ -17,12 +17,22 @@ from legal_keras.evaluation.charges import BANDS, band_members
 from legal_keras.evaluation.classification import LabelScores
 
 MEASURES = ["Accuracy", "Precision", "Recall", "F1", *(f"F1, {band}" for band in BANDS)]
-DRAWS = 1000
+BOOTSTRAP_SAMPLES = 1000
 
 Array = NDArray[Any]
 
 
 class Budget(NamedTuple):
+    """The training settings that all the runs of a comparison share.
+
+    Attributes:
+        epochs: The number of epochs for each network.
+        units: The width of each network, or None for each architecture's default.
+        max_tokens: The length to which training texts are cropped.
+        segmented: Whether the texts are split into words.
+        has_vectors: Whether pretrained word vectors are used.
+    """
+
     epochs: int
     units: int | None
     max_tokens: int
@@ -31,7 +41,20 @@ class Budget(NamedTuple):
 
 
 class Results:
-    """Only the test cases that have one charge are scored, as in the paper."""
+    """The finished runs of a comparison, which are kept in a folder so that it can be resumed.
+
+    As in the paper, only the test cases that have exactly one charge are scored. A folder whose
+    runs used another budget or other data is rejected with an `InputError`.
+
+    Attributes:
+        folder: The folder that holds the runs.
+        budget: The settings that they share.
+        test: The test cases that have one charge.
+        sizes: The number of cases in each split.
+        labels: The sorted charges of the training and test cases.
+        true: The index in `labels` of each test case's charge.
+        bands: A mask of the labels in each frequency band, with the shape `(bands, labels)`.
+    """
 
     def __init__(
         self,
@@ -55,34 +78,39 @@ class Results:
         settings = budget._asdict() | {"data": hashlib.sha256(ascii(content).encode()).hexdigest()}
         (folder / "runs").mkdir(parents=True, exist_ok=True)
         if not (path := folder / "settings.json").exists():
-            _write(path, settings)
+            _write_json(path, settings)
         elif (earlier := json.loads(path.read_bytes())) != settings:
             changed = ", ".join(key for key in settings if earlier.get(key) != settings[key])
             raise InputError(f"{folder}: its runs differ in {changed}; give another --out")
 
     def has(self, row: str, seed: int) -> bool:
+        """Returns whether this row has already been run with this seed."""
         return self._path(row, seed).exists()
 
     def add(self, row: str, seed: int, first_charges: Sequence[str | None], history: Any) -> None:
+        """Saves a run's training history, and its top-ranked charge for each test case."""
         numbers = [self.labels.index(x) if x else len(self.labels) for x in first_charges]
-        _write(self._path(row, seed), {"history": history, "first_charges": numbers})
+        _write_json(self._path(row, seed), {"history": history, "first_charges": numbers})
 
     def scores(self, row: str) -> Array:
-        """Per cent, `(seeds, 1 + DRAWS, measures)`: on the test cases, and on resamplings of them.
+        """Returns a row's scores in per cent, as `(seeds, 1 + BOOTSTRAP_SAMPLES, measures)`.
 
-        Every row gets the same resamplings, so that differences are paired.
+        Index 0 of the second axis is the real test set, and the rest are bootstrap samples of it.
+        Every row uses the same samples, so that the differences between rows are paired.
         """
         true = self.true
-        draws = np.random.default_rng(0).integers(len(true), size=(DRAWS, len(true)))
+        samples = np.random.default_rng(0).integers(len(true), size=(BOOTSTRAP_SAMPLES, len(true)))
         paths = sorted((self.folder / "runs").glob(f"{row}.*.json"))
         runs = (np.array(json.loads(path.read_bytes())["first_charges"]) for path in paths)
         scores = [
-            [self._measures(true[x], found[x]) for x in (slice(None), *draws)] for found in runs
+            [self._measures(true[x], predicted[x]) for x in (slice(None), *samples)]
+            for predicted in runs
         ]
-        return np.multiply(100, scores).reshape(len(paths), 1 + DRAWS, len(MEASURES))
+        return np.multiply(100, scores).reshape(len(paths), 1 + BOOTSTRAP_SAMPLES, len(MEASURES))
 
-    def _measures(self, true: Array, found: Array) -> list[float]:
-        scores = LabelScores(true, found, len(self.labels))
+    def _measures(self, true: Array, predicted: Array) -> list[float]:
+        """Returns the value of each of `MEASURES` for one set of predictions."""
+        scores = LabelScores(true, predicted, len(self.labels))
         macro = [scores.macro_precision(), scores.macro_recall(), scores.macro_f1()]
         return [scores.accuracy, *macro, *map(scores.macro_f1, self.bands)]
 
@@ -90,6 +118,6 @@ class Results:
         return self.folder / "runs" / f"{row}.{seed}.json"
 
 
-def _write(path: Path, value: Any) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(value, separators=(",", ":")) + "\n")
+def _write_json(path: Path, value: Any) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(value, separators=(",", ":")) + "\n")

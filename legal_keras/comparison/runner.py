@@ -1,4 +1,4 @@
-"""Trains one row with one seed."""
+"""Trains and tests the models of a comparison, one row and one seed at a time."""
 
 import json
 import logging
@@ -29,6 +29,16 @@ _WORD_DIM = 100
 
 
 class Runner:
+    """Runs the experiments of a comparison, and saves their predictions in `results`.
+
+    Args:
+        results: Where the runs are saved. It also provides the budget and the test cases.
+        train: The training cases.
+        dev: The cases on which the best epoch is chosen.
+        vectors: Pretrained word vectors, or None.
+        attributes: Each charge's attributes for the models that use them, or None for the default.
+    """
+
     def __init__(
         self,
         results: Results,
@@ -44,8 +54,12 @@ class Runner:
         )
 
     def run(self, name: str, seed: int) -> None:
-        """A model that the data does not suit, such as one that needs articles, is left out."""
-        row, budget, words = ROWS[name], self._results.budget, self._words
+        """Trains the row `name` with one seed, and saves its predictions on the test cases.
+
+        A model that does not suit the data, such as one that needs articles when the cases have
+        none, is skipped with a warning.
+        """
+        row, budget, words = ROWS[name], self._results.budget, self._vocabulary
         options: dict[str, Any] = {**row.options, "learned": words}
         supported = catalog.architectures()[row.architecture].options
         if budget.units and UNITS in supported:
@@ -76,15 +90,15 @@ class Runner:
         checkpoint.unlink(missing_ok=True)
 
     @cached_property
-    def _words(self) -> LearnedVocabulary:
-        """Every run starts from the same vocabulary and vectors."""
+    def _vocabulary(self) -> LearnedVocabulary:
+        """The vocabulary and word vectors, cached on disk so that every run starts the same."""
         path = self._results.folder / "words.npz"
         if not path.exists():
             words = LearnedVocabulary.learn(
                 self._train, segmented=self._results.budget.segmented, vectors=self._vectors
             )
-            with replacing(path) as draft:
-                np.savez(draft, json.dumps(words.vocabulary), words.vectors(_WORD_DIM))
+            with replacing(path) as temporary:
+                np.savez(temporary, json.dumps(words.vocabulary), words.vectors(_WORD_DIM))
         with np.load(path) as archive:
             vocabulary, table = archive.values()
         return LearnedVocabulary(self._train, json.loads(str(vocabulary)), table)

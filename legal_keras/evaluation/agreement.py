@@ -1,4 +1,4 @@
-"""Says how far a fine-tuned model still agrees with the one that it started from."""
+"""Measures how much a fine-tuned model still agrees with the model that it started from."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,19 +8,28 @@ from legal_keras.evaluation.entities import score_entities
 
 
 class Comparison(NamedTuple):
-    """A model's answers on some labelled examples, before and after it was fine-tuned."""
+    """A model's predictions on some labelled examples, before and after fine-tuning.
+
+    Attributes:
+        examples: The labelled examples.
+        before: The starting model's prediction for each example.
+        after: The fine-tuned model's prediction for each example.
+        old_labels: The labels of the starting model.
+        trained_labels: The labels that occur in the training data.
+    """
 
     examples: Sequence[Any]
     before: Sequence[Any]
     after: Sequence[Any]
-    old_labels: Sequence[str]  # those of the starting model
-    trained_labels: Sequence[str]  # those that the training data has
+    old_labels: Sequence[str]
+    trained_labels: Sequence[str]
 
 
 def entity_agreement(comparison: Comparison) -> str:
-    """Compares the entities of the starting model's labels that each model found.
+    """Returns a summary of how well the two models agree on entities with the old labels.
 
-    The labels that training marked are shown apart, since a change in them may be a correction.
+    Labels that the training data annotates are reported separately, because a change in those may
+    be a correction.
     """
     _, before, after, old_labels, marked = comparison
     groups = {
@@ -38,7 +47,7 @@ def entity_agreement(comparison: Comparison) -> str:
 
 
 def charge_agreement(comparison: Comparison) -> str:
-    """Compares the two models' decisions, on the cases that have no new charge."""
+    """Returns a summary of how often the two models decide alike, on cases with no new charge."""
     cases, before, after, old_labels, _ = comparison
     is_same = [
         {charge.name for charge in old.charges} == {charge.name for charge in new.charges}

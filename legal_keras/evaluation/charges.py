@@ -1,4 +1,4 @@
-"""Scores for charge prediction, as in Le et al. (2020), and for cases with several charges."""
+"""Metrics for charge prediction: those of Le et al. (2020), and set F1 for several charges."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,23 +13,33 @@ from legal_keras.errors import InputError
 from legal_keras.evaluation.classification import LabelScores
 from legal_keras.evaluation.entities import Score
 
+# Frequency bands, which group charges by their number of training cases.
 BANDS = {"10 or fewer": range(11), "11 to 100": range(11, 101), "over 100": range(101, 2**62)}
-_BINS = 15
-_PAIRS = 10
+_CALIBRATION_BINS = 15
+_MAX_CONFUSIONS = 10
 
 
 @dataclass(frozen=True)
 class ChargeReport:
-    """Fractions, or None where there is no case to score.
+    """The scores of a charge predictor. `str(report)` formats them as Markdown tables.
 
-    All but the set F1s judge the first charge of the ranking, on the cases that have one charge.
-    Macro averages run over the charges that are true or predicted there, as scikit-learn's do.
+    Each score is a fraction from 0 to 1, or None if there is no case to compute it on. All but the
+    set F1 scores use the top-ranked charge, on the cases that have exactly one true charge. As in
+    scikit-learn, a macro average covers the charges that are true or predicted in those cases.
 
     Attributes:
-        calibration_error: The gap between probability and accuracy, over 15 equal bins (ECE).
-        bands: The macro F1 of the charges that have so many training cases.
-        single_set_f1, multiple_set_f1: The mean F1 between a case's charges and the decision.
-        confusions: The commonest (true, predicted, count) mistakes.
+        single_cases: The number of cases that have one charge.
+        multiple_cases: The number of cases that have several charges.
+        accuracy: The share of cases whose top-ranked charge is correct.
+        macro_precision: The mean of the charges' precisions.
+        macro_recall: The mean of the charges' recalls.
+        macro_f1: The mean of the charges' F1 scores.
+        calibration_error: The expected calibration error (ECE), over 15 bins of equal width.
+        bands: The macro F1 of the charges in each frequency band, by number of training cases.
+        single_set_f1: The mean F1 between a case's true charges and the charges that the model
+            decided on, over the cases that have one charge.
+        multiple_set_f1: The same mean, over the cases that have several charges.
+        confusions: The most common mistakes, each as (true charge, predicted charge, count).
     """
 
     single_cases: int
@@ -45,10 +55,11 @@ class ChargeReport:
     confusions: list[tuple[str, str, int]]
 
     def to_dict(self) -> dict[str, Any]:
+        """Returns the report as a dictionary that can be written as JSON."""
         return asdict(self)
 
     def __str__(self) -> str:
-        """Markdown tables, in per cent."""
+        """Returns the scores as percentages, and the confusions, in Markdown tables."""
         rows = {
             f"Accuracy, {self.single_cases:,} cases with one charge": self.accuracy,
             "Macro precision": self.macro_precision,
@@ -72,46 +83,63 @@ def score_charges(
     predicted: Sequence[Prediction],
     training_counts: Mapping[str, int] | None = None,
 ) -> ChargeReport:
-    """Compares predictions with the cases' charges. The bands need each charge's training count."""
+    """Scores predictions against the true charges of the cases.
+
+    Args:
+        gold: The cases, with their true charges.
+        predicted: The prediction for each case, in the same order.
+        training_counts: The number of training cases for each charge. Without it, the report has no
+            frequency bands.
+
+    Returns:
+        The scores.
+
+    Raises:
+        InputError: If the numbers of cases and of predictions differ.
+    """
     if len(gold) != len(predicted):
         raise InputError(
             f"expected a prediction for each of {len(gold)} cases, got {len(predicted)}"
         )
     pairs = list(zip(gold, predicted, strict=True))
-    single = [(case, answer) for case, answer in pairs if len(case.charges) == 1]
-    multiple = [(case, answer) for case, answer in pairs if len(case.charges) > 1]
+    single = [(case, prediction) for case, prediction in pairs if len(case.charges) == 1]
+    multiple = [(case, prediction) for case, prediction in pairs if len(case.charges) > 1]
     true = [case.charges[0] for case, _ in single]
-    found = [answer.ranking[0].name if answer.ranking else "" for _, answer in single]
-    confidence = [answer.ranking[0].score if answer.ranking else 0.0 for _, answer in single]
-    right = [one == other for one, other in zip(true, found, strict=True)]
+    found = [prediction.ranking[0].name if prediction.ranking else "" for _, prediction in single]
+    confidence = [
+        prediction.ranking[0].score if prediction.ranking else 0.0 for _, prediction in single
+    ]
+    is_correct = [one == other for one, other in zip(true, found, strict=True)]
 
     labels, counts = sorted({*true, *found} - {""}), training_counts or {}
     ids = {label: index for index, label in enumerate([*labels, ""])}
     scores = LabelScores([ids[x] for x in true], [ids[x] for x in found], len(labels))
-    bands = {name: _defined(scores.macro_f1(x)) for name, x in band_members(labels, counts).items()}
+    bands = {
+        name: _none_if_nan(scores.macro_f1(x)) for name, x in band_members(labels, counts).items()
+    }
     outcomes = Counter(zip(true, found, strict=True))
     mistakes = [(*pair, n) for pair, n in outcomes.most_common() if pair[1] not in ("", pair[0])]
     return ChargeReport(
         single_cases=len(single),
         multiple_cases=len(multiple),
-        accuracy=_defined(scores.accuracy),
-        macro_precision=_defined(scores.macro_precision()),
-        macro_recall=_defined(scores.macro_recall()),
-        macro_f1=_defined(scores.macro_f1()),
-        calibration_error=_calibration_error(confidence, right) if single else None,
+        accuracy=_none_if_nan(scores.accuracy),
+        macro_precision=_none_if_nan(scores.macro_precision()),
+        macro_recall=_none_if_nan(scores.macro_recall()),
+        macro_f1=_none_if_nan(scores.macro_f1()),
+        calibration_error=_calibration_error(confidence, is_correct) if single else None,
         bands=bands if counts else {},
         single_set_f1=_mean([_set_f1(*pair) for pair in single]),
         multiple_set_f1=_mean([_set_f1(*pair) for pair in multiple]),
-        confusions=mistakes[:_PAIRS],
+        confusions=mistakes[:_MAX_CONFUSIONS],
     )
 
 
 def band_members(labels: Sequence[str], counts: Mapping[str, int]) -> dict[str, list[bool]]:
-    """Returns which labels are in each band, given the number of each one's training cases."""
+    """Maps each frequency band to a mask of the labels in it, given their training counts."""
     return {name: [counts.get(x, 0) in band for x in labels] for name, band in BANDS.items()}
 
 
-def _defined(score: float) -> float | None:
+def _none_if_nan(score: float) -> float | None:
     return None if np.isnan(score) else score
 
 
@@ -120,10 +148,14 @@ def _mean(values: Sequence[float]) -> float | None:
 
 
 def _set_f1(case: Case, prediction: Prediction) -> float:
+    """Returns the F1 between a case's true charges and the charges that the model decided on."""
     decided = {charge.name for charge in prediction.charges}
     return Score(len(decided.intersection(case.charges)), len(decided), len(case.charges)).f1
 
 
-def _calibration_error(confidence: Sequence[float], right: Sequence[bool]) -> float:
-    bins = np.minimum(np.multiply(confidence, _BINS).astype(int), _BINS - 1)
-    return float(np.abs(np.bincount(bins, np.subtract(confidence, right))).sum() / len(right))
+def _calibration_error(confidence: Sequence[float], is_correct: Sequence[bool]) -> float:
+    """Returns the gap between confidence and accuracy in each bin, averaged by the bins' sizes."""
+    bins = np.minimum(np.multiply(confidence, _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    return float(
+        np.abs(np.bincount(bins, np.subtract(confidence, is_correct))).sum() / len(is_correct)
+    )

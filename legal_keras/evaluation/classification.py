@@ -7,15 +7,18 @@ from numpy.typing import ArrayLike, NDArray
 
 
 class LabelScores:
-    """The scores of each label. This is quick enough to run on a thousand resamplings.
+    """Computes classification metrics, quickly enough to run on a thousand bootstrap samples.
 
     As in scikit-learn, a macro average is over the labels that are true or predicted somewhere. An
     average over nothing is NaN.
 
     Args:
         true: The index of each example's label.
-        predicted: The same for the prediction, with `num_labels` where there is none.
+        predicted: The index of each predicted label, or `num_labels` where there is no prediction.
         num_labels: The number of labels.
+
+    Attributes:
+        accuracy: The share of the examples whose prediction is correct.
 
     Example:
         >>> scores = LabelScores([0, 0, 1], [0, 1, 1], num_labels=3)
@@ -41,7 +44,7 @@ class LabelScores:
         return _mean((self._correct / np.maximum(self._support, 1))[self._occurs])
 
     def macro_f1(self, among: ArrayLike = True) -> float:
-        """Returns the mean F1 of all the labels, or of those that the booleans `among` mark."""
+        """Returns the mean F1 of all the labels, or of those where the mask `among` is true."""
         f1 = 2 * self._correct / np.maximum(self._support + self._predicted, 1)
         return _mean(f1[self._occurs & np.asarray(among, bool)])
 

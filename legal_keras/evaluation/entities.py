@@ -1,4 +1,4 @@
-"""Strict span scores: an entity is right only if its start, its end and its label all are."""
+"""Strict span metrics, in which an entity is correct only if its start, end and label all match."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,15 @@ from legal_keras.errors import InputError
 
 @dataclass(frozen=True)
 class Score:
-    """Counts of entities, and the fractions that follow. A fraction of nothing is zero."""
+    """Counts of entities, and the precision, recall and F1 that follow from them.
+
+    A ratio whose denominator is zero is reported as zero.
+
+    Attributes:
+        correct: The number of predicted entities that exactly match a gold entity.
+        predicted: The number of predicted entities.
+        support: The number of gold entities.
+    """
 
     correct: int
     predicted: int
@@ -19,33 +27,43 @@ class Score:
 
     @property
     def precision(self) -> float:
+        """The share of the predicted entities that are correct."""
         return self.correct / max(self.predicted, 1)
 
     @property
     def recall(self) -> float:
+        """The share of the gold entities that were found."""
         return self.correct / max(self.support, 1)
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return 2 * self.correct / max(self.predicted + self.support, 1)
 
     def to_dict(self) -> dict[str, float]:
+        """Returns the three ratios and the three counts as a dictionary."""
         return {"precision": self.precision, "recall": self.recall, "f1": self.f1, **vars(self)}
 
 
 @dataclass(frozen=True)
 class EntityReport:
-    """The score over all entities (the micro average), and that of each label."""
+    """The scores of an entity tagger. `str(report)` formats them as a Markdown table.
+
+    Attributes:
+        overall: The score over all entities, which is the micro average.
+        labels: The score for each label.
+    """
 
     overall: Score
     labels: dict[str, Score]
 
     def to_dict(self) -> dict[str, Any]:
+        """Returns the report as a dictionary that can be written as JSON."""
         labels = {label: score.to_dict() for label, score in self.labels.items()}
         return {"overall": self.overall.to_dict(), "labels": labels}
 
     def __str__(self) -> str:
-        """A Markdown table, in per cent."""
+        """Returns the scores as percentages in a Markdown table."""
         rows = [*self.labels.items(), ("Overall", self.overall)]
         width = max(len(label) for label, _ in rows)
         lines = [
@@ -61,7 +79,20 @@ class EntityReport:
 
 
 def score_entities(gold: Sequence[Document], predicted: Sequence[Document]) -> EntityReport:
-    """Compares two labellings of the same texts, by character offsets."""
+    """Scores predicted entities against gold entities.
+
+    An entity is correct only if its start offset, its end offset and its label all match.
+
+    Args:
+        gold: The documents with their true entities.
+        predicted: The same texts in the same order, with the predicted entities.
+
+    Returns:
+        The overall score and the score for each label.
+
+    Raises:
+        InputError: If the two lists do not have the same texts.
+    """
     if [document.text for document in gold] != [document.text for document in predicted]:
         raise InputError("the gold and the predicted documents must have the same texts, in order")
     true, found = _spans(gold), _spans(predicted)
@@ -76,11 +107,12 @@ def score_entities(gold: Sequence[Document], predicted: Sequence[Document]) -> E
 def score_marked_labels(
     tagger: Any, train: Sequence[Document], dev: Sequence[Document]
 ) -> EntityReport:
-    """Scores a tagger on `dev`, without the labels that neither `train` nor `dev` ever marks."""
+    """Scores a tagger on `dev`, ignoring labels that are annotated in neither `train` nor `dev`."""
     return score_entities(dev, only_labels(tagger.predict(dev), labels_of([*train, *dev])))
 
 
 def _spans(documents: Sequence[Document]) -> set[tuple[str, int, int, int]]:
+    """Returns each entity as (label, document index, start, end)."""
     return {
         (entity.label, index, entity.start, entity.end)
         for index, document in enumerate(documents)

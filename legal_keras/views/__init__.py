@@ -1,4 +1,4 @@
-"""Entities, briefs and charges, to look at."""
+"""Renders entities, briefs and charges as terminal text, HTML or CSV."""
 
 from legal_keras.views.brief_page import briefs_html
 from legal_keras.views.brief_table import briefs_csv

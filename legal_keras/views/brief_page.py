@@ -1,4 +1,4 @@
-"""Briefs on one self-contained page, each beside its judgment."""
+"""Renders briefs as one self-contained HTML page, with each brief beside its judgment."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from legal_keras.views.pages import generate
 
 @dataclass
 class _Entry:
-    """An item, with the ids of the marks that show it."""
+    """An item of a brief, with the HTML ids of its highlighted mentions in `marks`."""
 
     id: str
     item: Any
@@ -21,33 +21,48 @@ class _Entry:
 
 
 def briefs_html(briefs: Iterable[Brief]) -> str:
-    """Each item links to its mentions, and each mention back to its item. It has no script."""
+    """Renders briefs as a self-contained HTML page, with each brief beside its judgment.
+
+    Each item links to its mentions in the text, and each mention links back to its item.
+
+    Args:
+        briefs: The briefs to show.
+
+    Returns:
+        The page's HTML, which contains no JavaScript.
+    """
     return "".join(page_pieces(briefs))
 
 
 def page_pieces(briefs: Iterable[Brief]) -> Iterator[str]:
-    return generate("briefs.html", {}, briefs=(_laid_out(x, n) for n, x in enumerate(briefs, 1)))
+    """Yields the page of `briefs_html` in chunks, so that many briefs can be streamed."""
+    return generate(
+        "briefs.html", {}, briefs=(_template_values(x, n) for n, x in enumerate(briefs, 1))
+    )
 
 
-def _laid_out(brief: Brief, number: int) -> dict[str, Any]:
+def _template_values(brief: Brief, number: int) -> dict[str, Any]:
+    """Returns a brief's title, its parts, and its text split into plain and marked pieces."""
     entries: list[_Entry] = []
 
-    def entry(item: Any, label: str) -> _Entry:
-        provisions = [entry(x, "PROVISION") for x in item.get("provisions", ())]
+    def add_entry(item: Any, label: str) -> _Entry:
+        provisions = [add_entry(x, "PROVISION") for x in item.get("provisions", ())]
         entries.append(_Entry(f"i{number}-{len(entries)}", item, markup.colour(label), provisions))
         return entries[-1]
 
     parts = [
-        (part.title, [entry(x, part.label) for x in items])
-        for part, items in markup.parts_of(brief)
+        (part.title, [add_entry(x, part.label) for x in items])
+        for part, items in markup.brief_parts(brief)
     ]
     mentions = [(start, end, x) for x in entries for start, end in x.item["mentions"]]
     pieces: list[tuple[str, _Entry | None, str]] = []
     position = 0
     for start, end, owner in sorted(mentions, key=lambda x: (x[0], -x[1])):
-        if start >= position:  # one that overlaps the last mark is shown by that
+        # A mention that overlaps the previous highlight links to that one, and gets no new one.
+        if start >= position:
             pieces.append((brief["text"][position:start], None, ""))
-            pieces.append((brief["text"][start : (position := end)], owner, f"m{number}-{start}"))
+            pieces.append((brief["text"][start:end], owner, f"m{number}-{start}"))
+            position = end
         owner.marks.append(pieces[-1][2])
     pieces.append((brief["text"][position:], None, ""))
     title = f"Judgment {number}" if brief["id"] is None else brief["id"]

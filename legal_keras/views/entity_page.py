@@ -1,4 +1,4 @@
-"""Entities on one self-contained page."""
+"""Renders tagged documents as one self-contained HTML page."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,15 +8,22 @@ from legal_keras.data.records import Document
 from legal_keras.views import markup
 from legal_keras.views.pages import render
 
-_TITLES = {"GPE": "Place", "ORG": "Organisation"}
-_UNSURE_BELOW = 0.5
+_CAPTIONS = {"GPE": "Place", "ORG": "Organisation"}
+_UNSURE_BELOW = 0.5  # An entity with a lower probability is shown with a question mark.
 
 
 def entities_html(documents: Iterable[Document]) -> str:
-    """A page with a legend, and each document in its own layout. It has no script."""
+    """Renders documents as a self-contained HTML page, with highlighted entities and a legend.
+
+    Args:
+        documents: The tagged documents. Each keeps its own line breaks and indentation.
+
+    Returns:
+        The page's HTML, which contains no JavaScript.
+    """
     documents = list(documents)
     counts = Counter(entity.label for document in documents for entity in document.entities)
-    filters: dict[str, Any] = {"colour": markup.colour, "pieces": markup.pieces}
+    filters: dict[str, Any] = {"colour": markup.colour, "pieces": markup.split_at_entities}
     return render(
         "entities.html",
         filters | {"caption": _caption},
@@ -28,4 +35,5 @@ def entities_html(documents: Iterable[Document]) -> str:
 
 
 def _caption(label: str) -> str:
-    return _TITLES.get(label) or label.replace("_", " ").capitalize()
+    """Returns a label's display name, such as "Case number" for CASE_NUMBER."""
+    return _CAPTIONS.get(label) or label.replace("_", " ").capitalize()

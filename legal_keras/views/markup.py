@@ -1,4 +1,4 @@
-"""What the terminal and the pages share."""
+"""Colours and formatting helpers that the terminal, HTML and CSV views share."""
 
 import colorsys
 import zlib
@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from legal_keras.data.records import Document, Entity
 from legal_keras.linking.items import Brief
 
-# Pale, for dark text. The parties, judge and lawyer follow figure 4 of Legal_try.
+# These are pale, so that dark text is readable on them. The colours of the parties, the judge and
+# the lawyer follow figure 4 of the Legal_try paper.
 _COLOURS = {
     "PETITIONER": "#ffe873",
     "RESPONDENT": "#a8e6a1",
@@ -28,7 +29,7 @@ _COLOURS = {
 
 
 class Part(NamedTuple):
-    """A part of a brief, with the label whose colour it takes."""
+    """A section of a brief, with its key, its title, and the label that sets its colour."""
 
     key: str
     title: str
@@ -49,26 +50,28 @@ _PARTS = [
 ]
 
 
-def parts_of(brief: Brief) -> Iterator[tuple[Part, list[Any]]]:
-    """Each part that has items, with them."""
+def brief_parts(brief: Brief) -> Iterator[tuple[Part, list[Any]]]:
+    """Yields each part of a brief that is not empty, with its items, in display order."""
     for part in _PARTS:
         if found := brief.get(part.key):
             yield part, found if isinstance(found, list) else [found]
 
 
 def colour(label: str) -> str:
+    """Returns a label's colour as "#rrggbb". An unknown label gets a stable one from its hash."""
     if label in _COLOURS:
         return _COLOURS[label]
     hue = zlib.crc32(label.encode(errors="replace")) / 2**32
     return "#" + bytes(round(255 * c) for c in colorsys.hls_to_rgb(hue, 0.82, 0.8)).hex()
 
 
-def cited(articles: Sequence[int]) -> str:
+def format_articles(articles: Sequence[int]) -> str:
+    """Returns text such as "Article 264" or "Articles 232, 234", or "" if there are none."""
     return f"Article{'s' * (len(articles) > 1)} {', '.join(map(str, articles))}" if articles else ""
 
 
-def pieces(document: Document) -> Iterator[tuple[str, Entity | None]]:
-    """The whole text in order, each entity a piece of its own."""
+def split_at_entities(document: Document) -> Iterator[tuple[str, Entity | None]]:
+    """Yields the whole text in pieces, each with its entity, or with None between entities."""
     position = 0
     for entity in sorted(document.entities, key=lambda entity: entity.start):
         yield document.text[position : entity.start], None

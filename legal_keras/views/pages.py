@@ -1,4 +1,4 @@
-"""Fills a template, in which whatever a user wrote stays text."""
+"""Renders the Jinja templates, with all the text that came from a user escaped."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -9,27 +9,31 @@ from markupsafe import Markup, escape
 
 
 def render(template: str, filters: Mapping[str, Callable[..., Any]], **values: Any) -> str:
+    """Renders a template to a string, with the given extra filters and values."""
     return "".join(generate(template, filters, **values))
 
 
 def generate(
     template: str, filters: Mapping[str, Callable[..., Any]], **values: Any
 ) -> Iterator[str]:
+    """Renders a template like `render`, but yields the output in chunks."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("legal_keras.views", "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(filters, shown=_shown, lines=_lines)
+    environment.filters.update(filters, shown=_show_soft_hyphens, lines=_wrap_lines_in_spans)
     return environment.get_template(template).generate(**values)
 
 
-def _shown(text: str) -> Markup:
-    """A browser hides soft hyphens, which in a judgment stand for real ones."""
+def _show_soft_hyphens(text: str) -> Markup:
+    """Escapes text and makes its soft hyphens visible, since judgments use them as real hyphens."""
     return escape(text).replace("\xad", Markup('<span class="hyphen">\xad</span>'))
 
 
-def _lines(text: str) -> Markup:
-    """Each line in a span, so that the indentation of a wrapped entity is not coloured."""
-    lines = re.sub(r"\S([^\r\n]*\S)?", r'<span class="ink">\g<0></span>', str(_shown(text)))
+def _wrap_lines_in_spans(text: str) -> Markup:
+    """Puts each line in a span, so that the indentation of a wrapped entity is not coloured."""
+    lines = re.sub(
+        r"\S([^\r\n]*\S)?", r'<span class="ink">\g<0></span>', str(_show_soft_hyphens(text))
+    )
     return Markup(lines)

@@ -1,4 +1,4 @@
-"""Entities, briefs and charges in a terminal."""
+"""Renders entities, briefs and charges as text for a terminal."""
 
 import re
 
@@ -10,54 +10,81 @@ from legal_keras.data.records import Document
 from legal_keras.linking.items import Brief
 from legal_keras.views import markup
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
 def entities_text(document: Document, *, colour: bool = False) -> str:
-    """The text with its entities marked: in ANSI colours, or else as `[Section 302|PROVISION]`."""
+    """Renders a document's text with its entities marked.
+
+    Args:
+        document: The tagged document.
+        colour: Whether to highlight entities with ANSI colours. Otherwise, each one is written as
+            `[Section 302|PROVISION]`.
+
+    Returns:
+        The marked text, with control characters replaced so that it is safe to print.
+    """
     parts = []
-    for text, entity in markup.pieces(document):
+    for text, entity in markup.split_at_entities(document):
         text = printable(text)
         if entity is None:
             parts.append(text)
         elif colour:
             style = Style(color="#000000", bgcolor=markup.colour(entity.label))
-            parts.append(_painted(text, style))
-            parts.append(_painted(f"‹{printable(entity.label)}›", Style(dim=True)))
+            parts.append(_apply_style(text, style))
+            parts.append(_apply_style(f"‹{printable(entity.label)}›", Style(dim=True)))
         else:
             parts.append(f"[{text}|{printable(entity.label)}]")
     return "".join(parts)
 
 
 def brief_text(brief: Brief) -> str:
-    """A heading for each part that has something, and a line for each item."""
+    """Renders a brief as plain text.
+
+    Args:
+        brief: The brief to show.
+
+    Returns:
+        A heading for each part that is not empty, followed by one line for each of its items.
+    """
     lines = []
-    for part, items in markup.parts_of(brief):
+    for part, items in markup.brief_parts(brief):
         lines.append(part.title)
         for item in items:
             details = [x["name"] for x in item.get("provisions", ())] or item.get("citations", ())
             details = [x for x in details if x != item["name"]]
-            lines.append(f"  {item['name']}{': ' * bool(details)}{'; '.join(details)}")
+            suffix = f": {'; '.join(details)}" if details else ""
+            lines.append(f"  {item['name']}{suffix}")
     return printable("\n".join(lines)) or "Nothing was found."
 
 
 def charges_text(prediction: Prediction) -> str:
-    """A line for each charge of the decision, which is starred, and of the rest of the ranking."""
+    """Renders a prediction as plain text.
+
+    Args:
+        prediction: The prediction to show.
+
+    Returns:
+        One line for each ranked charge, with its probability and its articles. A star marks the
+            charges that the model decided on.
+    """
     lines = [] if prediction.charges else ["No charge is likely enough to decide on."]
     for charge in max(prediction.ranking, prediction.charges, key=len):
         star = "*" if charge in prediction.charges else " "
-        articles = f"  ({markup.cited(charge.articles)})" if charge.articles else ""
+        articles = f"  ({markup.format_articles(charge.articles)})" if charge.articles else ""
         lines.append(f"{star} {charge.score:6.1%}  {printable(charge.name)}{articles}")
     return "\n".join(lines)
 
 
 def printable(text: str) -> str:
-    """Text that cannot send commands to a terminal."""
-    return _CONTROLS.sub("\ufffd", re.sub(r"\r\n?", "\n", text))
+    """Replaces control characters, so that the text cannot send commands to a terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", re.sub(r"\r\n?", "\n", text))
 
 
-def _painted(text: str, style: Style) -> str:
+def _apply_style(text: str, style: Style) -> str:
+    """Styles each line separately, so that the indentation of a wrapped entity is not coloured."""
+
     def paint(line: re.Match[str]) -> str:
         return style.render(line[0], color_system=ColorSystem.EIGHT_BIT)
 
-    return re.sub(r"\S(.*\S)?", paint, text)  # not the indentation of a wrapped entity
+    return re.sub(r"\S(.*\S)?", paint, text)
