@@ -1,4 +1,4 @@
-"""Which ops the stock TensorFlow Serving binary can run on a CPU."""
+"""Checks that the stock TensorFlow Serving binary can run all of a graph's ops on a CPU."""
 
 import re
 
@@ -6,7 +6,8 @@ import tensorflow as tf
 from tensorflow.core.framework import node_def_pb2
 from tensorflow.core.protobuf import meta_graph_pb2
 
-# The kernels of tensorflow-text that the server links and that need no ICU data.
+# The tensorflow-text ops that are linked into the server and need no data from ICU, the Unicode
+# library.
 _TEXT_OPS = {
     "FastBertNormalize",
     "FastWordpieceTokenizeWithOffsets",
@@ -33,14 +34,15 @@ _NEEDS_PYTHON_OR_A_DEVICE = re.compile("PyFunc|Cudnn|Xla|TPU|Nccl")
 # converter are compiled into ICU itself, so StringLower, UnicodeScript and the like still work.
 _NEEDS_ICU_DATA = {
     "CaseFoldUTF8",
-    "FindSourceOffsets",  # reads what NormalizeUTF8WithOffsetsMap gives
+    "FindSourceOffsets",  # It reads the output of NormalizeUTF8WithOffsetsMap.
     "NormalizeUTF8",
     "NormalizeUTF8WithOffsetsMap",
 }
 _DECODERS = {"UnicodeDecode", "UnicodeDecodeWithOffsets", "UnicodeTranscode"}
 _UTF8_NAMES = {"UTF-8", "UTF8"}
 
-# What the TensorFlow that we require has and the server's lacks. `make stock` checks both lists.
+# The ops and attributes that our required TensorFlow has, but the server's older TensorFlow lacks.
+# `make stock` checks both lists.
 NEWER_OPS = {"DecodeJxl"}
 NEWER_ATTRIBUTES = {
     "BatchFunction": {
@@ -55,19 +57,22 @@ NEWER_ATTRIBUTES = {
 
 
 def refused_ops(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
-    """The ops of a graph that the server cannot run. A function that must be compiled is one."""
+    """Returns a sorted description of each op in the graph that the server cannot run.
+
+    A function that must be compiled with XLA is reported too.
+    """
     library = meta_graph.graph_def.library.function
     nodes = [*meta_graph.graph_def.node, *(n for function in library for n in function.node_def)]
     functions = {function.signature.name for function in library}
-    refusals = (_refusal(node) for node in nodes if node.op not in functions)
-    refused = {refusal for refusal in refusals if refusal}
+    reasons = (_unsupported_reason(node) for node in nodes if node.op not in functions)
+    refused = {reason for reason in reasons if reason}
     if any("_XlaMustCompile" in x.attr and x.attr["_XlaMustCompile"].b for x in (*nodes, *library)):
         refused.add("_XlaMustCompile (jit_compile=True)")
     return sorted(refused)
 
 
-def _refusal(node: node_def_pb2.NodeDef) -> str | None:
-    """The node's op, with the reason where that is not plain, if the server cannot run it."""
+def _unsupported_reason(node: node_def_pb2.NodeDef) -> str | None:
+    """Returns None if the server can run a node, and otherwise its op with any explanation."""
     op = str(node.op)
     if op in _NEEDS_ICU_DATA:
         return f"{op} (it lacks ICU's data; legal_keras.text.unicode does the same without)"

@@ -1,4 +1,4 @@
-"""Keeps the newest sound versions of each model in a folder loaded."""
+"""Watches a folder of SavedModels, and keeps the newest working versions of each one loaded."""
 
 import gc
 import logging
@@ -15,7 +15,12 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a version did not load, and how its files stood: it is tried again if they change."""
+    """A version that failed to load. It is tried again only if its files change.
+
+    Attributes:
+        message: The error.
+        files: The path, size and modification time of each of its files when it failed.
+    """
 
     message: str
     files: list[tuple[str, int, int]]
@@ -23,37 +28,47 @@ class Failure:
 
 @dataclass(frozen=True)
 class Servable:
-    """A model at one moment. A request keeps its own, so a new version never disturbs it."""
+    """A snapshot of one model's loaded and failed versions.
+
+    A request keeps the snapshot that it started with, so loading a new version never affects it.
+    """
 
     models: dict[int, SessionModel] = field(default_factory=dict)
     failures: dict[int, Failure] = field(default_factory=dict)
 
 
 class Repository:
-    """The models under `root/NAME/VERSION`, or the one model under `root/VERSION`."""
+    """Loads the models under `root/NAME/VERSION`, or the single model under `root/VERSION`.
+
+    Attributes:
+        root: The folder that is watched.
+        servables: The current snapshot of each model, by name.
+    """
 
     def __init__(self, root: Path, versions: int) -> None:
         self.root, self._versions = root, versions
         self.servables: dict[str, Servable] = {}
 
     def poll(self) -> None:
-        """Loads what is new, and drops what is gone."""
-        before = self._loaded()
-        with suppress(OSError):  # a folder went while it was being read; the next poll sees that
+        """Loads new models and versions, and unloads those that have been removed."""
+        before = self._loaded_versions()
+        # A folder may be deleted while it is being read. The next poll will notice that.
+        with suppress(OSError):
             folders = self._model_folders()
             for name, folder in folders.items():
                 with suppress(OSError):
                     current = self.servables.get(name, Servable())
-                    new = _refreshed(name, folder, current, self._versions)
+                    new = _refresh_servable(name, folder, current, self._versions)
                     self.servables = self.servables | {name: new}
             self.servables = {name: x for name, x in self.servables.items() if name in folders}
-        if before - self._loaded():
-            gc.collect()  # a graph refers to itself, and would otherwise linger
+        if before - self._loaded_versions():
+            gc.collect()  # A graph has reference cycles, so it would otherwise stay in memory.
 
-    def _loaded(self) -> set[tuple[str, int]]:
+    def _loaded_versions(self) -> set[tuple[str, int]]:
         return {(name, n) for name, servable in self.servables.items() for n in servable.models}
 
     def _model_folders(self) -> dict[str, Path]:
+        """Maps each model's name to the folder that holds its versions."""
         if any(self.root.glob("[0-9]*/saved_model.pb")):
             return {self.root.resolve().name: self.root}
         readable = (x for x in sorted(self.root.iterdir()) if os.access(x, os.R_OK | os.X_OK))
@@ -64,15 +79,16 @@ class Repository:
         }
 
 
-def _refreshed(name: str, folder: Path, current: Servable, count: int) -> Servable:
+def _refresh_servable(name: str, folder: Path, current: Servable, max_versions: int) -> Servable:
+    """Returns a snapshot with the newest versions that load, reusing those already loaded."""
     new = Servable()
     for version, path in reversed(version_folders(folder).items()):
-        if len(new.models) == count:
+        if len(new.models) == max_versions:
             return new
         if version in current.models:
             new.models[version] = current.models[version]
             continue
-        found = filter(os.path.exists, path.rglob("*"))  # a link may lead nowhere
+        found = filter(os.path.exists, path.rglob("*"))  # This skips broken symbolic links.
         files = sorted((str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in found)
         if version in current.failures and current.failures[version].files == files:
             new.failures[version] = current.failures[version]
@@ -80,11 +96,11 @@ def _refreshed(name: str, folder: Path, current: Servable, count: int) -> Servab
         try:
             model = SessionModel(path)
             model.warm_up()
-        except Exception as error:  # whatever is wrong with it, the old version must go on
+        except Exception as error:  # Whatever the failure is, the old version must keep serving.
             new.failures[version] = Failure(first_line(error), files)
             logger.error("%s does not load: %s", path, first_line(error))
         else:
             new.models[version] = model
             logger.info("Serving %s, version %d", name, version)
-    # A version whose folder is gone answers until another can.
+    # If no version loads, the current ones keep serving even if their folders are gone.
     return new if new.models else Servable(current.models, new.failures)

@@ -1,4 +1,4 @@
-"""The embedded server."""
+"""An in-process model server that is compatible with TensorFlow Serving."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -17,26 +17,30 @@ from legal_keras.serving.repository import Repository
 from legal_keras.serving.services import ModelService, PredictionService
 
 _POLL_SECONDS = 1.0
-_SPARE_THREADS = 8  # to give a status, or to refuse, while the queue is full
+# These threads answer status requests and reject predictions while the queue is full.
+_SPARE_THREADS = 8
 
 
 class Server:
-    """Serves the newest version of each model in a folder, in TensorFlow Serving's protocol.
+    """Serves the newest version of each model in a folder, using TensorFlow Serving's protocol.
 
-    It answers from the moment that it is made until `stop`, or the end of its `with` block, and
-    picks up new models and versions meanwhile. It has no authentication.
+    The server starts when it is created, and runs until `stop` is called or its `with` block ends.
+    While it runs, it loads any new models and versions. It has no authentication.
 
     Args:
-        folder: Holds `NAME/VERSION/saved_model.pb`, as `export` writes them.
-        port: The gRPC port; 0 takes a free one.
-        rest_port: The same for REST, which is off by default.
+        folder: The folder that holds `NAME/VERSION/saved_model.pb`, as `export` writes them.
+        port: The gRPC port. With 0, a free port is chosen.
+        rest_port: The REST port. With 0, a free port is chosen. By default, REST is off.
         host: The address to listen on.
-        versions: How many of each model's newest versions a request may name.
-        queue_size: How many requests may wait for a turn. More are refused as UNAVAILABLE.
+        versions: How many of each model's newest versions are kept loaded for requests to name.
+        queue_size: How many requests may wait to run. Any more are rejected as UNAVAILABLE.
 
     Attributes:
-        address: The `host:port` to give a `Client`.
-        rest_address: The `host:port` of REST, or None.
+        address: The `host:port` of the gRPC service, to pass to a `Client`.
+        rest_address: The `host:port` of the REST service, or None if it is off.
+
+    Raises:
+        ServingError: If the folder does not exist, or a port cannot be opened.
     """
 
     def __init__(
@@ -62,7 +66,8 @@ class Server:
         self._rest: wsgi.Server | None = None
         self.rest_address: str | None = None
 
-        self._repository.poll()  # before a port opens: an open port means ready
+        # Load the models before opening a port, so that an open port means the server is ready.
+        self._repository.poll()
         self._start_grpc(port)
         self._stopping = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -76,11 +81,15 @@ class Server:
 
     @property
     def models(self) -> dict[str, int]:
-        """The newest version at which each model is being served."""
+        """A dictionary from each model's name to the newest version that is being served."""
         return {name: max(s.models) for name, s in self._repository.servables.items() if s.models}
 
     def stop(self, grace: float = 5.0) -> None:
-        """Takes no new request, and gives those that it has taken `grace` seconds to finish."""
+        """Stops accepting requests, and shuts the server down.
+
+        Args:
+            grace: The number of seconds that requests in progress are given to finish.
+        """
         self._stopping.set()
         stopped = self._grpc.stop(grace)
         if self._rest:
@@ -99,7 +108,7 @@ class Server:
     def _start_grpc(self, port: int) -> None:
         options = [
             ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
-            ("grpc.so_reuseport", 0),  # or two servers would silently share one port
+            ("grpc.so_reuseport", 0),  # Otherwise, two servers could silently share one port.
         ]
         self._grpc = grpc.server(ThreadPoolExecutor(self._threads), options=options)
         prediction_service_pb2_grpc.add_PredictionServiceServicer_to_server(
@@ -129,5 +138,6 @@ class Server:
         return ServingError(f"{self._host}:{port}: cannot listen there; is it in use?")
 
     def _watch(self) -> None:
+        """Polls the folder for changes until the server stops."""
         while not self._stopping.wait(_POLL_SECONDS):
             self._repository.poll()

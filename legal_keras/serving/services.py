@@ -1,4 +1,4 @@
-"""TensorFlow Serving's two gRPC services."""
+"""Implements TensorFlow Serving's two gRPC services."""
 
 import math
 from collections.abc import Iterator
@@ -15,29 +15,36 @@ from tensorflow_serving.apis import (
 
 from legal_keras.errors import first_line
 from legal_keras.saved_model.signature import MAX_INPUT_ELEMENTS
-from legal_keras.serving.dispatcher import Code, Dispatcher, RefusalError
+from legal_keras.serving.dispatcher import Code, Dispatcher, RequestError
 
 
 class PredictionService(prediction_service_pb2_grpc.PredictionServiceServicer):
+    """The gRPC service that runs models and describes their signatures."""
+
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
 
     def Predict(self, request: Any, context: Any) -> Any:  # noqa: N802
-        with _refusing(context):
-            call = self._dispatcher.call_for(request.model_spec)
-            call.expect_inputs(request.inputs)
-            inputs, wanted = _inputs(request, call.signature), list(request.output_filter)
-            outputs = self._dispatcher.predict(call, inputs, wanted, context.is_active)
+        """Runs the requested signature, and returns a `PredictResponse`."""
+        with _abort_on_error(context):
+            call = self._dispatcher.resolve(request.model_spec)
+            call.check_input_names(request.inputs)
+            inputs, output_filter = (
+                _parse_inputs(request, call.signature),
+                list(request.output_filter),
+            )
+            outputs = self._dispatcher.predict(call, inputs, output_filter, context.is_active)
 
         reply = predict_pb2.PredictResponse()
         reply.model_spec.name, reply.model_spec.signature_name = request.model_spec.name, call.name
         reply.model_spec.version.value = call.version
         for key, values in outputs.items():
-            _fill(reply.outputs[key], values, call.signature.outputs[key].dtype)
+            _fill_tensor_proto(reply.outputs[key], values, call.signature.outputs[key].dtype)
         return reply
 
     def GetModelMetadata(self, request: Any, context: Any) -> Any:  # noqa: N802
-        with _refusing(context):
+        """Returns a model's signatures in a `GetModelMetadataResponse`."""
+        with _abort_on_error(context):
             if set(request.metadata_field) != {"signature_def"}:
                 raise ValueError('expected the metadata_field "signature_def"')
             spec, signatures = self._dispatcher.metadata(request.model_spec)
@@ -47,25 +54,30 @@ class PredictionService(prediction_service_pb2_grpc.PredictionServiceServicer):
 
 
 class ModelService(model_service_pb2_grpc.ModelServiceServicer):
+    """The gRPC service that reports which versions of a model are loaded."""
+
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
 
     def GetModelStatus(self, request: Any, context: Any) -> Any:  # noqa: N802
-        with _refusing(context):
+        """Returns the state of a model's versions in a `GetModelStatusResponse`."""
+        with _abort_on_error(context):
             return self._dispatcher.status(request.model_spec)
 
 
 @contextmanager
-def _refusing(context: Any) -> Iterator[None]:
+def _abort_on_error(context: Any) -> Iterator[None]:
+    """Converts a `RequestError` or a `ValueError` in the block to a gRPC error status."""
     try:
         yield
-    except RefusalError as error:
+    except RequestError as error:
         context.abort(error.code, str(error))
     except ValueError as error:
         context.abort(Code.INVALID_ARGUMENT, first_line(error))
 
 
-def _inputs(request: Any, signature: Any) -> dict[str, Any]:
+def _parse_inputs(request: Any, signature: Any) -> dict[str, Any]:
+    """Checks the type and the size of each input tensor, and converts it to an array."""
     for name, tensor in request.inputs.items():
         dtype, shape = signature.inputs[name].dtype, [dim.size for dim in tensor.tensor_shape.dim]
         if tensor.dtype != dtype:
@@ -79,8 +91,11 @@ def _inputs(request: Any, signature: Any) -> dict[str, Any]:
     return {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
 
 
-def _fill(tensor: Any, values: Any, dtype: int) -> None:
-    """The stock server replies in the typed fields, and clients in other languages read those."""
+def _fill_tensor_proto(tensor: Any, values: Any, dtype: int) -> None:
+    """Writes an output into a `TensorProto`, using its typed field, such as `float_val`.
+
+    The stock server replies in the typed fields, and clients in other languages read those.
+    """
     fields = {
         tf.string: "string_val",
         tf.int32: "int_val",
