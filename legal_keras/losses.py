@@ -1,4 +1,4 @@
-"""Keras losses."""
+"""General-purpose Keras losses."""
 
 from typing import Any
 
@@ -14,15 +14,21 @@ __all__ = ["SparseFocalLoss"]
 class SparseFocalLoss(keras.losses.Loss):
     """The multi-class focal loss (Lin et al., 2017; Le et al., 2020, equation 8).
 
-        loss = -alpha * (1 - p) ** gamma * log(p),    p the probability of the true class
+    With p the predicted probability of the true class,
 
-    It is `keras.losses.CategoricalFocalCrossentropy` for integer labels. That one clips p at 1e-7
-    even when it is given logits, so the worst mistakes have no gradient; this one does not.
+        loss = -alpha * (1 - p) ** gamma * log(p)
+
+    This is `keras.losses.CategoricalFocalCrossentropy` for integer labels, with one difference.
+    Keras' loss clips p at 1e-7 even when it is given logits, so the worst mistakes have no
+    gradient. This loss does not clip logits.
 
     Args:
-        alpha: Scales the loss.
-        gamma: How much less an easy example counts; 0 gives cross-entropy.
-        from_logits: Whether the predictions are logits, and not probabilities.
+        alpha: A factor that scales the loss.
+        gamma: The focusing parameter. The higher it is, the less easy examples count; 0 gives
+            cross-entropy.
+        from_logits: Whether the predictions are logits rather than probabilities.
+        name: The name of the loss.
+        **kwargs: Passed to `keras.losses.Loss`, such as `reduction`.
 
     Example:
         >>> label, probabilities = ops.array([1]), ops.array([[0.5, 0.5]])
@@ -44,9 +50,10 @@ class SparseFocalLoss(keras.losses.Loss):
         self.from_logits = from_logits
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        surprise = keras.losses.sparse_categorical_crossentropy(y_true, y_pred, self.from_logits)
-        miss = ops.maximum(-ops.expm1(-surprise), 1e-12)  # a power of zero has no finite gradient
-        return self.alpha * miss**self.gamma * surprise
+        nll = keras.losses.sparse_categorical_crossentropy(y_true, y_pred, self.from_logits)
+        # This is 1 - p. It is kept above zero, where a power may have no finite gradient.
+        error = ops.maximum(-ops.expm1(-nll), 1e-12)
+        return self.alpha * error**self.gamma * nll
 
     def get_config(self) -> dict[str, Any]:
         names = ("alpha", "gamma", "from_logits")

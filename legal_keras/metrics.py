@@ -1,4 +1,4 @@
-"""Keras metrics for tagging."""
+"""Keras metrics for sequence tagging."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,20 +8,23 @@ from keras import ops
 
 from legal_keras.keras_internals import mark_higher_as_better
 from legal_keras.ops import bio
-from legal_keras.ops.packing import Packing, Tensor, keep
+from legal_keras.ops.packing import Packing, Tensor, zero_masked
 
 __all__ = ["EntityF1"]
 
 
 @keras.saving.register_keras_serializable(package="legal_keras")
 class EntityF1(keras.metrics.Metric):
-    """Strict F1 over BIO spans: a span is right if its start, its end and its type all are.
+    """Strict F1 over BIO spans: a span is correct only if its start, end and type all match.
 
-    It takes integer tags, `(batch, time)`, and skips steps whose true tag is negative, which is
-    how a `CRFModel` marks padding. A stray `I-X` opens a span, as in conlleval and seqeval.
+    The metric takes integer tags, `(batch, time)`. It skips steps whose true tag is negative, which
+    is how a `CRFModel` marks padding. An `I-X` that does not continue a span starts a new one, as
+    in conlleval and seqeval. A sample weight applies to a whole row.
 
     Args:
-        tag_names: The BIO name of each tag.
+        tag_names: The BIO name of each tag, in the order of the tag ids.
+        name: The name of the metric.
+        **kwargs: Passed to `keras.metrics.Metric`.
 
     Example:
         >>> metric = EntityF1(["O", "B-COURT", "I-COURT"])
@@ -33,8 +36,8 @@ class EntityF1(keras.metrics.Metric):
         super().__init__(name=name, **kwargs)
         self.tag_names = list(tag_names)
         tags = bio.parse_tags(self.tag_names)
-        types = ["", *sorted({kind for _, kind in tags} - {""})]
-        self._types = [types.index(kind) for _, kind in tags]
+        types = ["", *sorted({entity_type for _, entity_type in tags} - {""})]
+        self._types = [types.index(entity_type) for _, entity_type in tags]
         self._begins = [prefix == "B" for prefix, _ in tags]
         mark_higher_as_better(self)
         self.matches = self.add_variable((), "zeros", name="matches")
@@ -43,25 +46,29 @@ class EntityF1(keras.metrics.Metric):
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
         y_true, y_pred = (ops.cast(ops.convert_to_tensor(y), "int32") for y in (y_true, y_pred))
         packing = Packing(y_true >= 0)
-        true, true_opens = self._types_and_boundaries(y_true, packing)
-        found, found_opens = self._types_and_boundaries(y_pred, packing)
+        true_types, true_starts = self._types_and_boundaries(y_true, packing)
+        predicted_types, predicted_starts = self._types_and_boundaries(y_pred, packing)
 
         # A true span is matched if no step of it differs in type, or in a boundary on either side.
-        boundary_differs = ops.not_equal(true_opens, found_opens)
-        differs = ops.not_equal(true, found) | boundary_differs | ops.roll(boundary_differs, -1, 1)
-        run = ops.cumsum(ops.cast(ops.ravel(true_opens), "int32")) - 1
-        batch, time = ops.shape(true)
-        faults = ops.segment_sum(ops.cast(ops.ravel(differs), "int32"), run, batch * time)
-        intact = ops.reshape(ops.equal(ops.take(faults, run), 0), (batch, time))
+        boundary_differs = ops.not_equal(true_starts, predicted_starts)
+        differs = (
+            ops.not_equal(true_types, predicted_types)
+            | boundary_differs
+            | ops.roll(boundary_differs, -1, 1)
+        )
+        span_ids = ops.cumsum(ops.cast(ops.ravel(true_starts), "int32")) - 1
+        batch, time = ops.shape(true_types)
+        errors = ops.segment_sum(ops.cast(ops.ravel(differs), "int32"), span_ids, batch * time)
+        is_matched = ops.reshape(ops.equal(ops.take(errors, span_ids), 0), (batch, time))
 
         weights = ops.cast(1 if sample_weight is None else sample_weight, self.dtype)
 
         def count(flags: Tensor) -> Tensor:
             return ops.sum(ops.sum(ops.cast(flags, self.dtype), axis=1) * ops.ravel(weights))
 
-        true_spans = true_opens & (true > 0)
-        self.matches.assign_add(count(true_spans & intact))
-        self.spans.assign_add(count(true_spans) + count(found_opens & (found > 0)))
+        true_spans = true_starts & (true_types > 0)
+        self.matches.assign_add(count(true_spans & is_matched))
+        self.spans.assign_add(count(true_spans) + count(predicted_starts & (predicted_types > 0)))
 
     def result(self) -> Tensor:
         return ops.divide_no_nan(2 * self.matches, self.spans)
@@ -70,9 +77,9 @@ class EntityF1(keras.metrics.Metric):
         return {**super().get_config(), "tag_names": self.tag_names}
 
     def _types_and_boundaries(self, tags: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
-        """Each step's type, 0 outside spans, and whether a span or an outside step opens there."""
+        """Returns each step's entity type (0 for `O`), and whether it starts a span or is `O`."""
         tags = packing.pack(tags)
-        types = keep(packing.real, ops.take(ops.convert_to_tensor(self._types), tags))
+        types = zero_masked(packing.mask, ops.take(ops.convert_to_tensor(self._types), tags))
         begins = ops.take(ops.convert_to_tensor(self._begins), tags)
-        # A packed row ends in padding, so rolling brings "outside" before its first step.
+        # A packed row ends in padding, so the roll puts the type of `O` before its first step.
         return types, begins | ops.equal(types, 0) | ops.not_equal(types, ops.roll(types, 1, 1))

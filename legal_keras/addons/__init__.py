@@ -1,4 +1,4 @@
-"""The CRF and the focal loss of tensorflow-addons 0.23, by their names there, for Keras 3.
+"""The CRF and the focal loss of tensorflow-addons 0.23, for Keras 3, under the same names.
 
 Replace `import tensorflow_addons as tfa` with `from legal_keras import addons as tfa`.
 """

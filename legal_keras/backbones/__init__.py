@@ -1,1 +1,1 @@
-"""Pretrained transformers: finding them, their subwords, and a cache of their outputs."""
+"""Pretrained transformers: loading them, tokenizing for them, and caching their outputs."""

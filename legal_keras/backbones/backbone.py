@@ -1,4 +1,7 @@
-"""A pretrained BERT, RoBERTa or ALBERT with its tokenizer. Only this module imports keras-nlp."""
+"""Loads a pretrained BERT, RoBERTa or ALBERT with its tokenizer.
+
+This is the only module that imports keras-nlp.
+"""
 
 import hashlib
 import json
@@ -28,54 +31,69 @@ from legal_keras.text.windows import Layout
 logger = logging.getLogger(__name__)
 
 _WINDOW = 500  # subwords, as in the paper
-_SUBWORDS_AT_ONCE = 2048
+_SUBWORDS_PER_BATCH = 2048
 _SUBWORDS_PER_TOKEN = 40
-_PROBE = "The HIGH Court heard Ren\u00e9e's 302 appeals."  # its ids tell one tokenizer from another
+# The subword ids of this text are saved, to detect later that the tokenizer has changed.
+_PROBE_TEXT = "The HIGH Court heard Ren\u00e9e's 302 appeals."
 
-_frozen: WeakValueDictionary[tuple[str, ...], "Backbone"] = WeakValueDictionary()
+_frozen_backbones: WeakValueDictionary[tuple[str, ...], "Backbone"] = WeakValueDictionary()
 
 
 class Backbone:
-    """How a tagger's text reaches a backbone, and the backbone itself if it is frozen.
+    """A backbone's tokenizer and window layout and, if the backbone is frozen, its network.
 
-    One that is fine-tuned is part of the tagger's model.
+    The network of a fine-tuned backbone is part of the tagger's model instead.
+
+    Args:
+        name: The backbone's name on the Hugging Face hub, or its folder.
+        spec: The contents of its tokenizer.json.
+        window: The number of subwords in a window.
     """
 
     def __init__(self, name: str, spec: Spec, window: int) -> None:
         self.name, self.spec = name, spec
-        self.layout = Layout(window, window // 4, _SUBWORDS_AT_ONCE)
+        self.layout = Layout(window, window // 4, _SUBWORDS_PER_BATCH)
         self.subwords = Subwords(spec, min(_SUBWORDS_PER_TOKEN, self.layout.overlap // 3))
         self.network: keras.Model | None = None
         self.digests: dict[str, str] = {}  # the SHA-256 of each of its files, if it is frozen
 
     @classmethod
     def open(cls, name: str, *, frozen: bool) -> tuple["Backbone", keras.Model]:
-        """A backbone by its hub name or folder, and its network. Frozen ones are shared."""
+        """Loads a backbone by its hub name or folder, and returns it and its network.
+
+        A frozen backbone is loaded once, and shared by all the taggers that use it.
+        """
         folder = backbone_folder(name)
         name = str(folder) if Path(name).is_dir() else name
         digests = _digests(folder) if frozen else {}
-        if (shared := _frozen.get((name, *digests.values()))) is not None:
+        if (shared := _frozen_backbones.get((name, *digests.values()))) is not None:
             return shared, shared.network
         logger.info("Opening the backbone")
         try:
-            spec, (network, positions) = _tokenizer(folder), _network(folder)
-            # JAX is given lengths that are powers of two, with the opening and closing marks.
+            spec, (network, positions) = _load_tokenizer(folder), _load_network(folder)
+            # On JAX, a window with its start and end tokens is padded to a power of two.
             window = min(_WINDOW, 2 ** (positions.bit_length() - 1) - 2)
             backbone = cls(name, spec, window)
         except Exception as error:  # `tokenizers` and `safetensors` raise nothing narrower
             raise ModelError(f"{name}: not usable as a backbone: {first_line(error)}") from error
         if frozen:
             backbone.network, backbone.digests = network, digests
-            _frozen[(name, *digests.values())] = backbone
+            _frozen_backbones[(name, *digests.values())] = backbone
         return backbone, network
 
     def to_details(self) -> dict[str, Any]:
+        """Returns what a saved model must record to restore this backbone with `from_details`.
+
+        For a frozen backbone, that is its name and fingerprints of its weights and tokenizer. For a
+        fine-tuned one, it is the tokenizer itself.
+        """
         if self.network is not None:
-            return {"name": self.name, "weights": self.digests[WEIGHTS], "probe": self._probe()}
+            return {"name": self.name, "weights": self.digests[WEIGHTS], "probe": self._probe_ids()}
         return {"name": self.name, "tokenizer": self.spec, "window": self.layout.size}
 
     @classmethod
     def from_details(cls, details: Mapping[str, Any]) -> "Backbone":
+        """Restores a saved backbone. Raises a `ModelError` if a frozen one has changed since."""
         if "tokenizer" in details:
             return cls(details["name"], details["tokenizer"], details["window"])
         backbone, _ = cls.open(details["name"], frozen=True)
@@ -85,30 +103,36 @@ class Backbone:
                 f"trained on, whose SHA-256 is {details['weights']}; point {LOCAL_COPIES} at a "
                 "folder that holds a copy with those"
             )
-        if backbone._probe() != details["probe"]:
+        if backbone._probe_ids() != details["probe"]:
             raise ModelError(
                 f"the backbone {details['name']} no longer has the tokenizer that this tagger was "
                 "trained with; a copy needs its tokenizer_config.json too"
             )
         return backbone
 
-    def _probe(self) -> list[int]:
-        pieces = self.subwords(tokenize(tf.constant([_PROBE]))).numpy()
+    def _probe_ids(self) -> list[int]:
+        """Returns the subword ids of a fixed text, as a fingerprint of the tokenizer."""
+        pieces = self.subwords(tokenize(tf.constant([_PROBE_TEXT]))).numpy()
         return [*map(int, pieces[pieces > 0])]
 
 
 def layer_name(number: int) -> str:
+    """Returns the name of the network's output for an encoder layer, counting from 1."""
     return f"layer_{number:02}"
 
 
 def with_outputs(network: keras.Model, names: Iterable[str]) -> keras.Model:
-    """The same network with some of its outputs, less the layers that these do not need."""
+    """Returns `network` with only the named outputs, and without the layers they do not need."""
     outputs = {name: network.output[name] for name in sorted(set(names))}
     return keras.Model(network.input, outputs, name="backbone")
 
 
-def _network(folder: Path) -> tuple[keras.Model, int]:
-    """From `Subwords.pack` to each layer's state at each token; and the most subwords it takes."""
+def _load_network(folder: Path) -> tuple[keras.Model, int]:
+    """Returns the network in `folder`, and the largest number of subwords that it accepts.
+
+    The network takes the outputs of `Subwords.pack`. It returns a dict with each encoder layer's
+    hidden state at the first subword of each token.
+    """
     import keras_nlp
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,23 +140,23 @@ def _network(folder: Path) -> tuple[keras.Model, int]:
             str(prepare_for_keras_nlp(folder, Path(scratch)))
         )
     inputs = {x: keras.Input((None,), dtype="int32", name=x) for x in ("subwords", "firsts")}
-    given = {
+    backbone_inputs = {
         "token_ids": ops.maximum(inputs["subwords"] - 1, 0),
         "padding_mask": ops.minimum(inputs["subwords"], 1),
         "segment_ids": inputs["subwords"] * 0,
     }
     states = []
 
-    def call_and_keep(layer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
+    def call_and_record(layer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
         output = layer(*args, **kwargs)
         if isinstance(layer, keras_nlp.layers.TransformerEncoder):  # ALBERT calls one many times
             states.append(output)
         return output
 
-    copy = keras.models.clone_model(pretrained, None, lambda layer: layer, call_and_keep)
-    # `call` lays the layers out here and does not nest them, so that unused ones can be dropped.
+    copy = keras.models.clone_model(pretrained, None, lambda layer: layer, call_and_record)
+    # Using `call` inlines the layers instead of nesting a model, so unused ones can be dropped.
     encoder = keras.Model(copy.input, states)
-    outputs = keras.tree.flatten(encoder.call({name: given[name] for name in copy.input}))
+    outputs = keras.tree.flatten(encoder.call({name: backbone_inputs[name] for name in copy.input}))
     firsts = ops.expand_dims(inputs["firsts"], -1)
     by_name = {
         layer_name(number): ops.take_along_axis(state, firsts, axis=1)
@@ -141,7 +165,8 @@ def _network(folder: Path) -> tuple[keras.Model, int]:
     return keras.Model(inputs, by_name), pretrained.max_sequence_length
 
 
-def _tokenizer(folder: Path) -> Spec:
+def _load_tokenizer(folder: Path) -> Spec:
+    """Returns the contents of tokenizer.json, or their equivalent built from vocab.txt."""
     import tokenizers
 
     if (folder / "tokenizer.json").exists():
@@ -157,6 +182,7 @@ def _tokenizer(folder: Path) -> Spec:
 
 
 def _digests(folder: Path) -> dict[str, str]:
+    """Returns the SHA-256 of each of the backbone's files, by file name."""
     digests = {}
     for path in filter(Path.exists, (folder / name for name in FILES)):
         with path.open("rb") as file:

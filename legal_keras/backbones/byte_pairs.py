@@ -1,4 +1,4 @@
-"""RoBERTa's byte-level BPE in core ops, since TensorFlow Serving links no kernel for it."""
+"""RoBERTa's byte-level BPE in core TensorFlow ops, as TensorFlow Serving has no kernel for it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,11 +10,11 @@ _NO_MERGE = 2**31 - 1
 
 
 class BytePairs(tf.Module):
-    """Splits words into the pieces of a vocabulary.
+    """Splits words into subwords with byte-pair encoding (BPE).
 
     Args:
-        vocabulary: The id of each piece, spelled as GPT-2 spells bytes.
-        merges: The pairs that join, best first.
+        vocabulary: The id of each subword, whose bytes are written in GPT-2's printable symbols.
+        merges: The pairs of subwords that merge, in order of priority.
     """
 
     def __init__(self, vocabulary: Mapping[str, int], merges: Sequence[Sequence[str]]) -> None:
@@ -29,14 +29,14 @@ class BytePairs(tf.Module):
         self._ranks = tf.lookup.StaticHashTable(table, _NO_MERGE)
 
     def __call__(self, words: tf.Tensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        """The ids of each word's pieces, and the byte of the word at which each starts."""
+        """Returns each word's subword ids, and the byte offset of each subword in its word."""
         count, starts = tf.size(words), tf.ragged.range(tf.strings.length(words))
         data = tf.reshape(tf.io.decode_raw(tf.strings.reduce_join(words), tf.uint8), [-1])
         ids = tf.gather(tf.constant(self._byte_ids), tf.cast(data, tf.int32))
         merged_ids = tf.constant(self._merged_ids)
 
         def merge(_: tf.Tensor, ids: tf.Tensor, rows: tf.Tensor, starts: tf.Tensor) -> object:
-            """Joins each occurrence of each word's best pair."""
+            """Merges every occurrence of each word's highest-priority pair."""
             pairs = tf.cast(previous(ids, 0), tf.int64) * self._base + tf.cast(ids, tf.int64)
             ranks = tf.where(starts > 0, self._ranks.lookup(pairs), _NO_MERGE)
             best = tf.gather(tf.math.unsorted_segment_min(ranks, rows, count), rows)
@@ -53,13 +53,18 @@ class BytePairs(tf.Module):
 
 
 def _every_other(flags: tf.Tensor) -> tf.Tensor:
-    """The first, third and so on of each run, so that "aaa" joins as "aa" and "a"."""
-    places, runs = tf.range(tf.size(flags)), tf.cumsum(tf.cast(~flags, tf.int32))
-    before_run = tf.math.unsorted_segment_min(places, runs, tf.size(flags) + 1)
-    return flags & ((places - tf.gather(before_run, runs)) % 2 == 1)
+    """Keeps the 1st, 3rd, ... of consecutive true flags, so that "aaa" merges to "aa" and "a"."""
+    positions, runs = tf.range(tf.size(flags)), tf.cumsum(tf.cast(~flags, tf.int32))
+    before_run = tf.math.unsorted_segment_min(positions, runs, tf.size(flags) + 1)
+    return flags & ((positions - tf.gather(before_run, runs)) % 2 == 1)
 
 
 def _byte_symbols() -> list[str]:
-    """A visible Latin-1 character stands for itself, and the others count on from U+0100."""
-    hidden = [byte for byte in range(256) if not chr(byte).isprintable() or chr(byte) == " "]
-    return [chr(256 + hidden.index(byte) if byte in hidden else byte) for byte in range(256)]
+    """Returns GPT-2's symbol for each byte.
+
+    A visible Latin-1 character stands for itself. The other bytes are numbered from U+0100.
+    """
+    unprintable = [byte for byte in range(256) if not chr(byte).isprintable() or chr(byte) == " "]
+    return [
+        chr(256 + unprintable.index(byte) if byte in unprintable else byte) for byte in range(256)
+    ]

@@ -1,7 +1,7 @@
-"""A frozen backbone's outputs on disk, so that each window of text goes through it once.
+"""Caches a frozen backbone's outputs on disk, so that each window of text is computed once.
 
-A file is named after the backbone's files, the layer and the window's subwords. So a stale one is
-never found, and what an interrupted run left is used.
+A file's path depends on the backbone's files, the layer and the window's subwords. So a stale file
+is never read, and the files from an interrupted run are reused.
 """
 
 import hashlib
@@ -26,16 +26,22 @@ logger = logging.getLogger(__name__)
 _LOG_EVERY = 30  # seconds
 
 Array = NDArray[Any]
-Row = tuple[Array, Array]  # subwords and firsts, without padding
+Row = tuple[Array, Array]  # one window's "subwords" and "firsts", without padding
 
 
 class FeatureCache:
-    """Holds the outputs `layers` of `backbone`, in half precision, under `folder`."""
+    """Stores the outputs of a frozen backbone in half precision.
+
+    Args:
+        folder: Where to store them.
+        backbone: A frozen backbone.
+        layers: The names of the outputs to store.
+    """
 
     def __init__(
         self, folder: PathLike | TemporaryDirectory[str], backbone: Backbone, layers: Sequence[str]
     ) -> None:
-        self._root = folder  # a temporary one must last as long as any dataset that reads it
+        self._root = folder  # keeps a temporary folder alive while a dataset reads from it
         root = Path(folder.name if isinstance(folder, TemporaryDirectory) else folder)
         self._folder = root / hashlib.sha256(repr(backbone.digests).encode()).hexdigest()[:32]
         self._backbone, self._network = backbone, with_outputs(backbone.network, layers)
@@ -43,18 +49,18 @@ class FeatureCache:
         self._depth = self._network.output[self._layers[0]].shape[-1]
 
     def fill(self, batches: Iterable[Features]) -> None:
-        """Computes the rows that are not on disk yet."""
+        """Runs the backbone on the windows that are not cached yet, and stores its outputs."""
         rows = (row for x in batches for row in _rows(x["subwords"].numpy(), x["firsts"].numpy()))
         missing = {
             _key(row): row
             for row in rows
-            if len(row[1]) and not all(self._holds(row, layer) for layer in self._layers)
+            if len(row[1]) and not all(self._is_cached(row, layer) for layer in self._layers)
         }
-        total, done, logged = sum(len(row[0]) for row in missing.values()), 0, -np.inf
-        at_once = self._backbone.layout.at_once
-        for group in bucket_by_length(list(missing.values()), _length, max_size=at_once):
-            if time.monotonic() > logged + _LOG_EVERY:
-                logged = time.monotonic()
+        total, done, last_logged = sum(len(row[0]) for row in missing.values()), 0, -np.inf
+        max_size = self._backbone.layout.max_batch_cost
+        for group in bucket_by_length(list(missing.values()), _length, max_size=max_size):
+            if time.monotonic() > last_logged + _LOG_EVERY:
+                last_logged = time.monotonic()
                 logger.info("Running the backbone: %s of %s subwords", f"{done:,}", f"{total:,}")
             self._compute(group)
             done += sum(len(row[0]) for row in group)
@@ -62,7 +68,7 @@ class FeatureCache:
             logger.info("Ran the backbone on %s subwords", f"{total:,}")
 
     def __call__(self, packed: Features) -> Features:
-        """What the backbone would give. It is an op that runs in Python, so it does not export."""
+        """Returns the cached outputs for a batch. The op runs Python, so it cannot be exported."""
         arguments = [packed["subwords"], packed["firsts"]]
         states = tf.numpy_function(self._read, arguments, [tf.float16] * len(self._layers))
         return {
@@ -71,6 +77,7 @@ class FeatureCache:
         }
 
     def _compute(self, rows: Sequence[Row]) -> None:
+        """Runs the backbone on rows of the same padded length, and writes a file for each layer."""
         subwords, firsts = zip(*rows, strict=True)
         length = _length(rows[0])
         batch = {"subwords": pad_rows(subwords, length), "firsts": pad_rows(firsts, length)}
@@ -84,12 +91,14 @@ class FeatureCache:
     def _read(self, subwords: Array, firsts: Array) -> list[Array]:
         states = np.zeros((len(self._layers), *firsts.shape, self._depth), np.float16)
         for index, row in enumerate(_rows(subwords, firsts)):
-            for layer, state in zip(self._layers, states, strict=True) if len(row[1]) else ():
+            if not len(row[1]):
+                continue
+            for layer, state in zip(self._layers, states, strict=True):
                 values = np.fromfile(self._path(row, layer), "<f2")
                 state[index, : len(row[1])] = values.reshape(len(row[1]), self._depth)
         return list(states)
 
-    def _holds(self, row: Row, layer: str) -> bool:
+    def _is_cached(self, row: Row, layer: str) -> bool:
         path = self._path(row, layer)
         return path.exists() and path.stat().st_size == 2 * len(row[1]) * self._depth
 
@@ -98,7 +107,11 @@ class FeatureCache:
 
 
 def _rows(subwords: Array, firsts: Array) -> Iterator[Row]:
-    return ((a[a > 0], b[b > 0]) for a, b in zip(subwords, firsts, strict=True))
+    """Yields each row of a batch without its padding."""
+    return (
+        (ids[ids > 0], positions[positions > 0])
+        for ids, positions in zip(subwords, firsts, strict=True)
+    )
 
 
 def _key(row: Row) -> str:

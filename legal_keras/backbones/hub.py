@@ -20,15 +20,16 @@ LOCAL_COPIES = "LEGAL_KERAS_BACKBONES"
 WEIGHTS = "model.safetensors"
 FILES = ["config.json", WEIGHTS, "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
 
-_BUILT_IN = {"hidden_act": "gelu", "position_embedding_type": "absolute"}  # keras-nlp has no other
+# keras-nlp supports no other values of these settings.
+_SUPPORTED_SETTINGS = {"hidden_act": "gelu", "position_embedding_type": "absolute"}
 
 
 def backbone_folder(name: str) -> Path:
-    """Returns the checked folder of a backbone, and downloads it first if it is not at hand."""
+    """Returns a backbone's folder after checking its files, and downloads it if necessary."""
     copies = os.environ.get(LOCAL_COPIES)
-    places = [Path(copies, Path(name).name)] if copies else []
-    folder = next(filter(Path.is_dir, [Path(name), *places]), None) or _download(name)
-    if folder in places:
+    local_copies = [Path(copies, Path(name).name)] if copies else []
+    folder = next(filter(Path.is_dir, [Path(name), *local_copies]), None) or _download(name)
+    if folder in local_copies:
         logger.info("Reading the backbone %s from %s", name, folder)
     if missing := _missing_file(folder):
         raise ModelError(
@@ -43,16 +44,17 @@ def backbone_folder(name: str) -> Path:
     if str(family) not in FAMILIES:
         known = ", ".join(FAMILIES)
         raise ModelError(f"{name}: a model of the type {family}; a backbone is one of {known}")
-    for setting, built in _BUILT_IN.items():
-        if not str(value := config.get(setting, built)).startswith(built):
-            raise ModelError(f"{name}: its {setting} is {value}, and only {built} is supported")
+    for setting, supported in _SUPPORTED_SETTINGS.items():
+        if not str(value := config.get(setting, supported)).startswith(supported):
+            raise ModelError(f"{name}: its {setting} is {value}, and only {supported} is supported")
     return folder.resolve()
 
 
 def prepare_for_keras_nlp(folder: Path, scratch: Path) -> Path:
-    """Returns `folder`, or a copy in `scratch` if keras-nlp needs other weights than it has.
+    """Returns a folder that keras-nlp can load: `folder` itself, or an adjusted copy in `scratch`.
 
-    keras-nlp wants the family's name before each weight's, and whatever the family's adapter says.
+    keras-nlp needs the family's name as a prefix of each weight's name, the pooler's weights, and
+    any changes from the family's `adjust_weights`.
     """
     config = json.loads((folder / "config.json").read_bytes())
     family, width = FAMILIES[config["model_type"]], config["hidden_size"]
@@ -72,9 +74,11 @@ def prepare_for_keras_nlp(folder: Path, scratch: Path) -> Path:
 
 
 def _missing_file(folder: Path) -> str | None:
-    needs = (["config.json"], [WEIGHTS], ["tokenizer.json", "vocab.txt"])
-    unmet = (files for files in needs if not any((folder / file).is_file() for file in files))
-    return next(map(" or ".join, unmet), None)
+    """Returns the name of the first required file that `folder` lacks, or None."""
+    for alternatives in (["config.json"], [WEIGHTS], ["tokenizer.json", "vocab.txt"]):
+        if not any((folder / file).is_file() for file in alternatives):
+            return " or ".join(alternatives)
+    return None
 
 
 def _download(name: str) -> Path:
@@ -87,7 +91,7 @@ def _download(name: str) -> Path:
         if isinstance(weights, str) and not _missing_file(Path(weights).parent):
             return Path(weights).parent
         return Path(snapshot_download(name, allow_patterns=FILES))
-    except Exception as error:  # the hub's client lets those of its HTTP library through
+    except Exception as error:  # the hub's client also raises its HTTP library's errors
         reason = textwrap.shorten(first_line(error), 120, placeholder="...")
         problem = (
             "there is no such folder"

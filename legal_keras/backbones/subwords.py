@@ -1,6 +1,7 @@
-"""A backbone's subwords, made in the graph as the `tokenizers` library makes them.
+"""Subword tokenization inside a TensorFlow graph, with the results of the `tokenizers` library.
 
-The backbone reads the text with one space for each stretch of whitespace, and one before it.
+The backbone sees the text with each stretch of whitespace replaced by one space, and with a space
+at the start.
 """
 
 import base64
@@ -18,95 +19,121 @@ from legal_keras.text import unicode
 from legal_keras.text.feature_ids import GLUED
 from legal_keras.text.tokens import Tokens, true_indices
 
-# These bound the work on junk. Every token is tagged, whatever the backbone reads of it.
+# These limits bound the work on junk input. Every token is still tagged, even if the backbone reads
+# only part of it.
 _LONGEST_TOKEN = 100  # characters
 _LONGEST_RUN = 64  # tokens with no space between them
 
-_GPT2_WORDS = r"'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^ \p{L}\p{N}]+"
-_BERT_MARKS = r"[\p{P}[:punct:]]"
+# GPT-2's pre-tokenizer, which splits " it's 42!" into " it", "'s", " 42" and "!".
+_GPT2_WORDS = (
+    r"'(?:[stmd]|re|ve|ll)"  # the end of an English contraction
+    r"| ?\p{L}+"  # letters
+    r"| ?\p{N}+"  # digits
+    r"| ?[^ \p{L}\p{N}]+"  # anything else
+)
+# BERT makes each punctuation mark, and optionally each Chinese character, a word of its own.
+_BERT_PUNCTUATION = r"[\p{P}[:punct:]]"
 _BERT_HAN = r"[\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2FA1F}]"
 
-Spec = dict[str, Any]  # what a tokenizer.json holds
-Pieces = tuple[tf.RaggedTensor, tf.RaggedTensor]  # ids, and the bytes at which they start
+Spec = dict[str, Any]  # the contents of a tokenizer.json
+Pieces = tuple[tf.RaggedTensor, tf.RaggedTensor]  # subword ids, and their start offsets in bytes
 
 
 class Subwords(tf.Module):
-    """Gives each token the subwords that start in it. Their ids are one higher than the backbone's,
-    so that zero is padding.
+    """Splits text into a backbone's subwords, and assigns each to the token in which it starts.
+
+    The ids are one higher than the backbone's own, so that zero can be padding.
 
     Args:
-        spec: A tokenizer of WordPiece, byte-level BPE or unigram SentencePiece.
-        per_token: The most subwords that are kept of one token.
+        spec: The contents of a tokenizer.json for WordPiece, byte-level BPE or unigram
+            SentencePiece.
+        per_token: The maximum number of subwords that are kept for one token.
     """
 
     def __init__(self, spec: Spec, per_token: int) -> None:
         super().__init__()
         kinds: dict[str, Any] = {"WordPiece": _WordPiece, "BPE": _Bpe, "Unigram": _Unigram}
         self._per_token = per_token
-        self._steps = [step["type"] for step in _steps_of(spec["normalizer"])]
+        self._steps = [step["type"] for step in _normalizer_steps(spec["normalizer"])]
         self._split = kinds[spec["model"]["type"]](spec)
         if added := [token["content"] for token in spec["added_tokens"] if not token["special"]]:
             problem = f"the backbone's {len(added):,} added tokens, such as {added[0]!r},"
             warnings.warn(f"{problem} are read as its ordinary subwords", stacklevel=2)
-        # A saved folder has the tokenizer without its family, so its special tokens tell which.
+        # A saved tokenizer does not name its family, so the family is found by its special tokens.
         special = {token["content"]: token["id"] + 1 for token in spec["added_tokens"]}
         pairs = ((family.start_token, family.end_token) for family in FAMILIES.values())
         if (pair := next((x for x in pairs if set(x) <= set(special)), None)) is None:
             raise ModelError("its tokenizer has no known special tokens to start and end a text")
-        self._open, self._close = (special[token] for token in pair)
+        self._start_id, self._end_id = (special[token] for token in pair)
 
     @property
     def marks(self) -> list[int]:
-        """The ids that open and close a window."""
-        return [self._open, self._close]
+        """The ids of the special tokens that start and end a window."""
+        return [self._start_id, self._end_id]
 
     def __call__(self, tokens: Tokens) -> tf.Tensor:
-        """`int32[tokens, per_token]`. A token that lies inside an earlier subword has none."""
+        """Returns each token's subword ids, `int32[tokens, per_token]`, padded with zeros.
+
+        A token that lies entirely inside an earlier token's subword has none.
+        """
         distinct, index = tf.unique(tokens.words)
         forms = tf.strings.substr(distinct, 0, _LONGEST_TOKEN, unit="UTF8_CHAR")
         for step in self._steps:
-            forms = _normalized(forms, step)
+            forms = _apply_normalizer_step(forms, step)
+
+        # A run is a sequence of tokens with no space between them. Each is split as one string.
         is_spaced = tokens.gaps != GLUED
-        is_spaced |= _places_in_runs(is_spaced) % _LONGEST_RUN == 0
+        is_spaced |= _positions_in_runs(is_spaced) % _LONGEST_RUN == 0
         forms = tf.where(is_spaced, " ", "") + tf.gather(forms, index)
 
-        openers = true_indices(is_spaced)
+        run_starts = true_indices(is_spaced)
         run_ids = tf.cumsum(tf.cast(is_spaced, tf.int32)) - 1
-        runs, index = tf.unique(tf.strings.unsorted_segment_join(forms, run_ids, tf.size(openers)))
+        runs, index = tf.unique(
+            tf.strings.unsorted_segment_join(forms, run_ids, tf.size(run_starts))
+        )
         ids, starts = (tf.gather(part, index) for part in self._split(runs))
 
+        # Assign each subword to the token in which it starts, by byte offset.
         origins = tf.cumsum(tf.strings.length(forms), exclusive=True)
         starts = tf.cast(starts.values, tf.int32) + tf.gather(
-            tf.gather(origins, openers), starts.value_rowids()
+            tf.gather(origins, run_starts), starts.value_rowids()
         )
-        own = tf.RaggedTensor.from_row_starts(
+        by_token = tf.RaggedTensor.from_row_starts(
             tf.cast(ids.values, tf.int32) + 1, tf.searchsorted(starts, origins), validate=False
         )
-        return own.to_tensor(shape=[None, self._per_token])
+        return by_token.to_tensor(shape=[None, self._per_token])
 
-    def pack(self, pieces: tf.Tensor, real: tf.Tensor) -> dict[str, tf.Tensor]:
-        """Windows of tokens, `[rows, time, per_token]`, as the backbone takes them.
+    def pack(self, pieces: tf.Tensor, mask: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Converts windows of tokens to the backbone's inputs.
+
+        Args:
+            pieces: The subword ids of each token, `[rows, time, per_token]`.
+            mask: `[rows, time]`, false at padding.
 
         Returns:
-            subwords: `[rows, length]`, between the backbone's opening and closing marks.
-            firsts: `[rows, time]`, where each token's first subword is; zero at padding.
+            subwords: Each window's ids between the start and end tokens, `[rows, length]`.
+            firsts: The position of each token's first subword, `[rows, time]`, zero at padding.
         """
         counts = tf.math.count_nonzero(pieces, axis=2, dtype=tf.int32)
         firsts = tf.cumsum(counts, axis=1, exclusive=True) + tf.minimum(counts, 1)
         rows = tf.shape(pieces)[0]
-        marks = [tf.fill([rows, 1], mark) for mark in (self._open, self._close)]
+        marks = [tf.fill([rows, 1], mark) for mark in (self._start_id, self._end_id)]
         flat = tf.concat([marks[0], tf.reshape(pieces, [rows, -1]), marks[1]], axis=1)
         return {
             "subwords": tf.ragged.boolean_mask(flat, flat > 0).to_tensor(),
-            "firsts": tf.where(real, tf.maximum(firsts, 1), 0),
+            "firsts": tf.where(mask, tf.maximum(firsts, 1), 0),
         }
 
 
 class _WordPiece(tf.Module):
+    """Splits runs of text into subwords with WordPiece, as BERT does."""
+
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         model, splits_han = spec["model"], (spec["normalizer"] or {}).get("handle_chinese_chars")
-        self._alone = f"{_BERT_MARKS}|{_BERT_HAN}" if splits_han else _BERT_MARKS
+        self._single_character = (
+            f"{_BERT_PUNCTUATION}|{_BERT_HAN}" if splits_han else _BERT_PUNCTUATION
+        )
         table = tf.lookup.KeyValueTensorInitializer(
             [*model["vocab"]], tf.constant([*model["vocab"].values()], tf.int64)
         )
@@ -119,12 +146,16 @@ class _WordPiece(tf.Module):
         )
 
     def __call__(self, runs: tf.Tensor) -> Pieces:
-        words, origins, _ = tf_text.regex_split_with_offsets(runs, f" |{self._alone}", self._alone)
+        words, origins, _ = tf_text.regex_split_with_offsets(
+            runs, f" |{self._single_character}", self._single_character
+        )
         ids, starts, _ = self._tokenizer.tokenize_with_offsets(words.values)
         return _by_run(ids, starts, origins)
 
 
 class _Bpe(tf.Module):
+    """Splits runs of text into subwords with byte-level BPE, as RoBERTa does."""
+
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         if (spec["pre_tokenizer"] or {}).get("type") != "ByteLevel":
@@ -137,9 +168,11 @@ class _Bpe(tf.Module):
 
 
 class _Unigram(tf.Module):
+    """Splits runs of text into subwords with a SentencePiece unigram model, as ALBERT does."""
+
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        model, steps = spec["model"], _steps_of(spec["normalizer"])
+        model, steps = spec["model"], _normalizer_steps(spec["normalizer"])
         types = {token["id"]: "CONTROL" for token in spec["added_tokens"] if token["special"]}
         types[model["unk_id"]] = "UNKNOWN"
         table = "".join(step.get("precompiled_charsmap") or "" for step in steps)
@@ -154,32 +187,34 @@ class _Unigram(tf.Module):
         self._joins_quotes = any(step.get("pattern") == {"String": "''"} for step in steps)
 
     def __call__(self, runs: tf.Tensor) -> Pieces:
-        if self._joins_quotes:  # SentencePiece drops the control character, which keeps the offsets
+        if self._joins_quotes:
+            # The control character keeps the byte offsets right, and SentencePiece drops it.
             runs = tf.strings.regex_replace(runs, "``|''", '"\x01')
         ids, starts, _ = self._tokenizer.tokenize_with_offsets(runs)
         return ids, starts
 
 
 def _by_run(ids: tf.RaggedTensor, starts: tf.RaggedTensor, origins: tf.RaggedTensor) -> Pieces:
-    """From the pieces of words to those of the runs in which the words start at `origins`."""
+    """Regroups subwords from words to runs. `origins` is each word's byte offset in its run."""
     shifted = tf.cast(starts.values, tf.int64) + tf.gather(origins.values, starts.value_rowids())
     splits = tf.gather(ids.row_splits, origins.row_splits)
     ids = tf.RaggedTensor.from_row_splits(ids.values, splits, validate=False)
     return ids, ids.with_values(shifted)
 
 
-def _places_in_runs(opens: tf.Tensor) -> tf.Tensor:
-    runs = tf.cumsum(tf.cast(opens, tf.int32)) - 1
-    return tf.range(tf.size(opens)) - tf.gather(true_indices(opens), runs)
+def _positions_in_runs(starts_run: tf.Tensor) -> tf.Tensor:
+    """Returns each token's position within its run, counting from 0."""
+    runs = tf.cumsum(tf.cast(starts_run, tf.int32)) - 1
+    return tf.range(tf.size(starts_run)) - tf.gather(true_indices(starts_run), runs)
 
 
-def _steps_of(normalizer: Spec | None) -> list[Spec]:
-    """A normalizer as a list of the steps that `_normalized` knows."""
+def _normalizer_steps(normalizer: Spec | None) -> list[Spec]:
+    """Flattens a normalizer into a list of steps. An unsupported one raises a `ModelError`."""
     match normalizer:
         case None:
             return []
         case {"type": "Sequence", "normalizers": parts}:
-            return [step for part in parts for step in _steps_of(part)]
+            return [step for part in parts for step in _normalizer_steps(part)]
         case {"type": "BertNormalizer", "lowercase": lower, "strip_accents": strip}:
             names = ["Clean"] * normalizer["clean_text"]
             names += ["NFD", "StripNonspacing"] * (lower if strip is None else strip)
@@ -193,8 +228,12 @@ def _steps_of(normalizer: Spec | None) -> list[Spec]:
     raise ModelError(f"its tokenizer has a normalizer that no graph op matches: {normalizer}")
 
 
-def _normalized(forms: tf.Tensor, kind: str) -> tf.Tensor:
-    """Other steps concern whitespace, which no token has, or are `_Unigram`'s."""
+def _apply_normalizer_step(forms: tf.Tensor, kind: str) -> tf.Tensor:
+    """Applies one step of a normalizer to tokens.
+
+    Steps that are not handled here either concern whitespace, which no token contains, or are
+    applied by `_Unigram`.
+    """
     dropped = {"Clean": r"[\p{C}\x{FFFD}]", "StripAccents": r"\p{M}", "StripNonspacing": r"\p{Mn}"}
     if kind in dropped:
         return tf.strings.regex_replace(forms, dropped[kind], "")

@@ -17,10 +17,10 @@ logger = logging.getLogger(__name__)
 
 Optimizer = Any
 
-_TOLERATED_RISE = 0.25  # of the loss, over what is usual under Adam
+_TOLERATED_RISE = 0.25  # how far the loss may exceed the baseline from Adam, as a fraction
 _RECENT_EPOCHS = 6
-_RATE_CUT = 0.1
-_CLIPPING = ("clipnorm", "clipvalue", "global_clipnorm")
+_RATE_FACTOR_AFTER_ROLLBACK = 0.1
+_CLIPPING_SETTINGS = ("clipnorm", "clipvalue", "global_clipnorm")
 _KEPT_SETTINGS = (
     *("gradient_accumulation_steps", "loss_scale_factor"),
     *("use_ema", "ema_momentum", "ema_overwrite_frequency"),
@@ -28,30 +28,35 @@ _KEPT_SETTINGS = (
 
 
 class AdamToSGD(keras.callbacks.Callback):
-    """Swaps Adam or AdamW for SGD inside one `fit`, as Le et al. (2020) finish their training.
+    """Switches from Adam or AdamW to SGD during one `fit`, as Le et al. (2020) do.
 
-    By default SGD goes on where Adam left off. Let |p| be the length of Adam's last step, and |g|
-    the root mean square length of its gradients. SGD gets Adam's momentum `beta_1` and the rate
-    (1 - beta_1) |p| / |g|, and clips gradients to the global norm |g|. So no step of SGD is longer
-    than Adam's last. If an epoch's loss is still NaN, or more than 25% above Adam's last, the
-    weights from the switch are restored, the rate is cut to a tenth, and a warning is logged. Where
-    the loss also rose in some of Adam's last five epochs, the highest such loss is the baseline.
+    By default, SGD's settings are estimated so that it continues where Adam left off. Let |p| be
+    the norm of Adam's last step, and |g| the root mean square norm of its gradients. SGD gets the
+    momentum `beta_1` of Adam and the learning rate (1 - beta_1) |p| / |g|, and clips gradients to
+    the global norm |g|. So no SGD step is longer than Adam's last step.
 
-    The SGD has no weight decay. It keeps Adam's gradient accumulation, averaging and loss scaling.
-    A model that is saved after the switch reloads with SGD, and `BackupAndRestore` resumes with it.
+    If an SGD epoch's loss is nevertheless NaN, or more than 25% above the baseline, the weights
+    from the time of the switch are restored, the learning rate is divided by ten, and a warning is
+    logged. The baseline is the loss of Adam's last epoch. If the loss rose in any of Adam's last
+    five epochs, the baseline is at least the highest loss that it rose to.
+
+    SGD uses no weight decay. It keeps Adam's gradient accumulation, weight averaging (EMA) and loss
+    scaling. A model that is saved after the switch reloads with SGD, and `BackupAndRestore` resumes
+    with SGD too.
 
     Args:
-        switch_epoch: Epochs from this index on use SGD; the first epoch has the index 0.
-        learning_rate: A rate, or a schedule whose steps count from the switch, for plain SGD. That
-            has no momentum, keeps Adam's own clipping, and is never undone. With or without it, a
-            `LearningRateScheduler` goes on setting the rate.
-        estimate_factor: Multiplies an estimated rate.
-        max_estimate: A ceiling on that product.
+        switch_epoch: The index of the first epoch that uses SGD, counting from 0.
+        learning_rate: A learning rate, or a schedule whose steps count from the switch. If given,
+            nothing is estimated: SGD has no momentum and keeps Adam's gradient clipping, and no
+            epoch is rolled back. In either case a `LearningRateScheduler` continues to set the
+            rate.
+        estimate_factor: A factor by which the estimated learning rate is multiplied.
+        max_estimate: An upper limit on the estimated learning rate, after `estimate_factor`.
 
     Attributes:
-        switched_at: The index of the epoch at which this callback switched, once it has.
-        sgd_rate: The rate that SGD began with.
-        restored_at: The indices of the epochs that were undone.
+        switched_at: The index of the epoch at which the callback switched, or None before then.
+        sgd_rate: The learning rate that SGD started with, or None before the switch.
+        restored_at: The indices of the epochs that were rolled back.
 
     Example:
         >>> model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1)])
@@ -92,7 +97,7 @@ class AdamToSGD(keras.callbacks.Callback):
         self.sgd_rate: float | None = None
         self.restored_at: list[int] = []
         self._record = _SwitchRecord(self._has_switched, self._resume_with_sgd)
-        self._safe_values: list[Any] = []  # of the model's and SGD's variables
+        self._values_at_switch: list[Any] = []  # the model's and SGD's, for a rollback
         self._epoch = -1
         self._unchecked_loss: float | None = None
         self._is_awaiting_backup = False
@@ -110,13 +115,13 @@ class AdamToSGD(keras.callbacks.Callback):
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._is_awaiting_backup = False
-        if epoch <= self._epoch:  # this callback is used again, for another run
-            self._record.recent_losses, self._safe_values, self.restored_at = (), [], []
+        if epoch <= self._epoch:  # the callback is being reused for a new run
+            self._record.recent_losses, self._values_at_switch, self.restored_at = (), [], []
         self._epoch = epoch
         if epoch >= self.switch_epoch and _is_adam(self.model.optimizer):
             self._switch()
-        if self._is_guarding() and not self._safe_values:
-            self._safe_values = [variable.numpy() for variable in self._variables()]
+        if self._can_roll_back() and not self._values_at_switch:
+            self._values_at_switch = [variable.numpy() for variable in self._variables()]
 
     # The loss is checked as soon as an epoch's last batch is known to be over, so that validation
     # and other callbacks, such as `ModelCheckpoint`, see the restored weights.
@@ -135,6 +140,7 @@ class AdamToSGD(keras.callbacks.Callback):
         self._is_awaiting_backup = False
 
     def _switch(self) -> None:
+        """Replaces Adam by SGD, unless a rate must be estimated and Adam has no usable step."""
         rate, adam = self.learning_rate, _unwrapped(self.model.optimizer)
         if rate is None:
             step_norm, gradient_norm = _adam_norms(adam)
@@ -149,7 +155,7 @@ class AdamToSGD(keras.callbacks.Callback):
             rate = min(rate * self.estimate_factor, self.max_estimate)
             self._record.gradient_norm = gradient_norm
         self._install_sgd(rate)
-        self.switched_at, self.sgd_rate, self._safe_values = self._epoch, self._rate(), []
+        self.switched_at, self.sgd_rate, self._values_at_switch = self._epoch, self._rate(), []
         message = (
             f"Epoch {self._epoch + 1}: switching from Adam to SGD, at the rate {self.sgd_rate:.3g}"
         )
@@ -163,14 +169,15 @@ class AdamToSGD(keras.callbacks.Callback):
         if self.learning_rate is None:
             settings |= {"momentum": adam.beta_1, "global_clipnorm": self._record.gradient_norm}
         else:
-            settings |= {name: getattr(adam, name) for name in _CLIPPING}
+            settings |= {name: getattr(adam, name) for name in _CLIPPING_SETTINGS}
         new = keras.optimizers.SGD(rate, **settings)
         if old is not adam:
             scale = float(old.dynamic_scale.numpy()) if old.built else old.initial_scale
             new = keras.optimizers.LossScaleOptimizer(new, scale, old.dynamic_growth_steps)
         replace_optimizer(self.model, new)
 
-    def _is_guarding(self) -> bool:
+    def _can_roll_back(self) -> bool:
+        """Returns whether an epoch that diverges now would be undone."""
         optimizer = _unwrapped(self.model.optimizer)
         return (
             self.learning_rate is None
@@ -180,28 +187,29 @@ class AdamToSGD(keras.callbacks.Callback):
         )
 
     def _check_loss(self) -> None:
+        """Rolls back an SGD epoch that diverged, or records the loss for the baseline."""
         loss, self._unchecked_loss = self._unchecked_loss, None
         if loss is None:
             return
-        before = self._record.usual_loss()
-        ceiling = before + _TOLERATED_RISE * abs(before) + keras.config.epsilon()
-        has_blown_up = not math.isfinite(loss) or loss > ceiling
-        if self._is_guarding() and has_blown_up:
+        baseline = self._record.baseline_loss()
+        ceiling = baseline + _TOLERATED_RISE * abs(baseline) + keras.config.epsilon()
+        has_diverged = not math.isfinite(loss) or loss > ceiling
+        if self._can_roll_back() and has_diverged:
             self._restore_weights(loss)
-        elif not self._is_guarding() or not self._record.recent_losses:
+        elif not self._can_roll_back() or not self._record.recent_losses:
             losses = (*self._record.recent_losses, float(loss))
             self._record.recent_losses = losses[-_RECENT_EPOCHS:]
 
     def _restore_weights(self, loss: float) -> None:
-        rate = self._rate() * _RATE_CUT
-        for variable, value in zip(self._variables(), self._safe_values, strict=True):
+        rate = self._rate() * _RATE_FACTOR_AFTER_ROLLBACK
+        for variable, value in zip(self._variables(), self._values_at_switch, strict=True):
             variable.assign(value)
         _unwrapped(self.model.optimizer).learning_rate = rate
         self.restored_at.append(self._epoch)
         logger.warning(
             "Epoch %d: the loss went from %.3g to %.3g under SGD, so the weights from the switch "
             "are restored, and the rate is lowered to %.3g",
-            *(self._epoch + 1, self._record.usual_loss(), loss, rate),
+            *(self._epoch + 1, self._record.baseline_loss(), loss, rate),
         )
 
     def _variables(self) -> list[keras.Variable]:
@@ -214,19 +222,19 @@ class AdamToSGD(keras.callbacks.Callback):
         return not _is_adam(self.model.optimizer)
 
     def _resume_with_sgd(self) -> None:
-        """`BackupAndRestore` is about to load SGD's state, which Adam could not take."""
+        """Installs SGD just before `BackupAndRestore` loads SGD's state, which Adam cannot take."""
         if self._is_awaiting_backup and not self._has_switched():
             self._install_sgd(self.learning_rate or 0.0)  # the backup has the real rate
 
 
 class _SwitchRecord(keras.layers.Layer):
-    """What a resumed run needs beyond the optimizer's variables. It is saved with the weights.
+    """Saves, with the model's weights, what a resumed run needs besides the optimizer's variables.
 
-    A file that has it still loads into a model that has none, and the other way round.
+    A weights file with this record still loads into a model without one, and vice versa.
 
     Args:
-        has_switched: Tells whether the model is on SGD now.
-        resume_with_sgd: Is called on loading a file that was saved after the switch.
+        has_switched: Returns whether the model uses SGD now.
+        resume_with_sgd: Called when a file that was saved after the switch is loaded.
     """
 
     def __init__(
@@ -235,10 +243,14 @@ class _SwitchRecord(keras.layers.Layer):
         super().__init__(name="adam_to_sgd")
         self._has_switched, self._resume_with_sgd = has_switched, resume_with_sgd
         self.gradient_norm = 1.0
-        self.recent_losses: tuple[float, ...] = ()  # of Adam's last epochs
+        self.recent_losses: tuple[float, ...] = ()  # the losses of Adam's last epochs
 
-    def usual_loss(self) -> float:
-        """Returns Adam's last loss, or the highest that it lately rose to, as one may be lucky."""
+    def baseline_loss(self) -> float:
+        """Returns the loss with which an SGD epoch is compared.
+
+        This is Adam's last loss, or the highest loss that a recent epoch rose to if that is higher,
+        because the last epoch may have been a lucky one.
+        """
         rises = [later for earlier, later in pairwise(self.recent_losses) if later > earlier]
         return max([*self.recent_losses[-1:], *rises], default=math.nan)
 
@@ -258,16 +270,16 @@ def _is_adam(optimizer: Optimizer) -> bool:
 
 
 def _unwrapped(optimizer: Optimizer) -> Optimizer:
-    """The optimizer inside the `LossScaleOptimizer` that mixed precision puts around it."""
+    """Returns the optimizer inside a mixed-precision `LossScaleOptimizer`, if there is one."""
     is_scaled = isinstance(optimizer, keras.optimizers.LossScaleOptimizer)
     return optimizer.inner_optimizer if is_scaled else optimizer
 
 
 def _adam_norms(adam: Optimizer) -> tuple[float, float]:
-    """The length of Adam's step, and the root mean square length of its gradients.
+    """Returns the norm of Adam's last step, and the root mean square norm of its gradients.
 
-    Both are read from its moments, so they are known after a resumed run too. They are zero if
-    Adam has not run.
+    Both are computed from Adam's moment estimates, so they are also known after a resumed run. They
+    are zero if Adam has not taken a step.
     """
 
     def moments(suffix: str) -> Iterator[NDArray[np.float64]]:

@@ -14,17 +14,17 @@ from legal_keras.ops.packing import Tensor
 class RefreshBatchNormalization(keras.callbacks.Callback):
     """Replaces the moving averages of batch normalisation by measured ones, after each epoch.
 
-    Keras' moving averages trail behind the weights. That matters where the normalised values vary
+    Keras' moving averages lag behind the weights. That matters when the normalised values vary
     little between examples, as capsules do: a model with a low training loss can then predict at
     chance. This is the "precise" batch normalisation of Wu and Johnson (2021).
 
-    It covers each trainable `BatchNormalization` in `model.layers` of a functional or sequential
-    model, and leaves masked steps out. It runs before validation. List it before any callback that
-    saves the model.
+    The callback updates each trainable `BatchNormalization` in `model.layers` of a functional or
+    sequential model, and ignores masked steps. It runs before validation. List it before any
+    callback that saves the model.
 
     Args:
         dataset: Training batches, each a tuple of inputs and targets.
-        num_batches: How many of its first batches to measure on.
+        num_batches: How many batches from the start of `dataset` to measure on.
 
     Example:
         >>> model = keras.Sequential([keras.Input((1,)), keras.layers.BatchNormalization()])
@@ -61,14 +61,14 @@ class RefreshBatchNormalization(keras.callbacks.Callback):
         self.on_test_begin()
 
     def refresh(self) -> None:
-        """Measures the statistics now, a layer at a time, since each affects those after it."""
+        """Measures the statistics now, one layer at a time, since each affects the later ones."""
         for layer, probe in self._probes:
             batches = [probe.predict_on_batch(inputs)[0] for inputs in self._inputs]
             counts, means, variances = (np.array(x, float) for x in zip(*batches, strict=True))
             mean = np.average(means, axis=0, weights=counts)
             layer.moving_mean.assign(mean)
-            spread = variances + (means - mean) ** 2
-            layer.moving_variance.assign(np.average(spread, axis=0, weights=counts))
+            total_variances = variances + (means - mean) ** 2
+            layer.moving_variance.assign(np.average(total_variances, axis=0, weights=counts))
         self._is_stale = False
 
 
@@ -82,7 +82,7 @@ def trainable_normalizations(model: keras.Model) -> list[keras.layers.BatchNorma
 
 
 def _probe(model: keras.Model, layer: keras.layers.BatchNormalization) -> keras.Model:
-    """Returns a model whose first output is the moments of what `layer` is given."""
+    """Returns a model whose first output is the count, mean and variance of `layer`'s input."""
     if not getattr(model, "inputs", None):
         raise ValueError("RefreshBatchNormalization needs a functional or sequential model.")
     moments = _Moments(layer.axis, dtype="float32")(*keras.tree.flatten(layer.input))
@@ -91,7 +91,7 @@ def _probe(model: keras.Model, layer: keras.layers.BatchNormalization) -> keras.
 
 
 class _Moments(keras.layers.Layer):
-    """Gives the count, the mean and the variance of each channel, without the masked steps."""
+    """Computes the count, mean and variance of each channel, ignoring masked steps."""
 
     def __init__(self, axis: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -1,4 +1,4 @@
-"""Keras layers that know no law. They run on TensorFlow and JAX."""
+"""General-purpose Keras layers. They run on TensorFlow, JAX and PyTorch."""
 
 import keras  # noqa: F401  # first, as `registration.py` explains
 

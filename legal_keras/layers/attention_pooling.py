@@ -1,32 +1,39 @@
-"""Attention that turns a sequence into one vector."""
+"""An attention layer that pools a sequence into one vector."""
 
 from typing import Any
 
 import keras
 from keras import ops
 
-from legal_keras.ops.packing import Tensor, keep
+from legal_keras.ops.packing import Tensor, zero_masked
 
 Shape = tuple[int | None, ...]
 
 
 @keras.saving.register_keras_serializable(package="legal_keras")
 class AttentionPooling(keras.layers.Layer):
-    """A weighted mean of the steps (Yang et al., 2016), for each of several heads.
+    """Pools a sequence into an attention-weighted mean of its steps (Yang et al., 2016).
+
+    For head k and step i,
 
         a_ki = softmax_i(tanh(x_i W) . u_k),    out_k = sum_i a_ki x_i
 
-    `u_k` is learned. Given a `query`, a projection of that is added to it.
+    The context vector `u_k` is learned. If a `query` is given, a learned projection of it is added
+    to `u_k`.
 
     Args:
-        units: The size of `u_k`.
-        heads: How many means there are. They are laid side by side.
-        return_weights: Whether to return `a` too, `(..., time, heads)`.
+        units: The size of the context vectors.
+        heads: The number of attention heads. Their outputs are concatenated.
+        return_weights: Whether to return the attention weights `a` too.
 
     Call arguments:
         inputs: `(batch, ..., time, d)`.
-        mask: `(batch, ..., time)`, true at real steps. The default is the implicit Keras mask.
-        query: `(batch, q)`.
+        mask: `(batch, ..., time)`, false at padding. Defaults to the implicit Keras mask.
+        query: An optional vector for each row, `(batch, q)`.
+
+    Returns:
+        The pooled vectors, `(batch, ..., heads * d)`. With `return_weights`, a pair of them and the
+        weights, `(batch, ..., time, heads)`.
 
     Example:
         >>> tuple(AttentionPooling(8, heads=3)(ops.ones((2, 7, 4))).shape)
@@ -49,14 +56,14 @@ class AttentionPooling(keras.layers.Layer):
 
     def call(self, inputs: Tensor, mask: Tensor | None = None, query: Tensor | None = None) -> Any:
         mask = ops.ones_like(inputs[..., 0], "bool") if mask is None else ops.cast(mask, "bool")
-        inputs = keep(mask, inputs)
+        inputs = zero_masked(mask, inputs)
         keys = ops.tanh(ops.matmul(inputs, self.kernel))
         scores = ops.matmul(keys, self.contexts)
         if query is not None:
             shape = (-1, *[1] * (ops.ndim(inputs) - 2), self.units)
-            asked = ops.reshape(ops.matmul(query, self.query_kernel), shape)
-            scores += ops.sum(keys * asked, axis=-1, keepdims=True)
-        weights = keep(mask, ops.softmax(ops.where(mask[..., None], scores, -1e4), axis=-2))
+            projected_query = ops.reshape(ops.matmul(query, self.query_kernel), shape)
+            scores += ops.sum(keys * projected_query, axis=-1, keepdims=True)
+        weights = zero_masked(mask, ops.softmax(ops.where(mask[..., None], scores, -1e4), axis=-2))
         means = ops.matmul(ops.swapaxes(weights, -1, -2), inputs)
         pooled = ops.concatenate(ops.unstack(means, self.heads, axis=-2), axis=-1)
         return (pooled, weights) if self.return_weights else pooled

@@ -1,11 +1,11 @@
-"""Capsule layers over a sequence."""
+"""Capsule layers that route a sequence to a fixed number of capsules."""
 
 from typing import Any
 
 import keras
 from keras import ops
 
-from legal_keras.ops.packing import Packing, Tensor, full_mask, keep
+from legal_keras.ops.packing import Packing, Tensor, full_mask, zero_masked
 from legal_keras.ops.routing import BlockAttention, route
 
 Shape = tuple[int | None, ...]
@@ -15,25 +15,26 @@ Shape = tuple[int | None, ...]
 class CapsuleRouting(keras.layers.Layer):
     """Dynamic routing from a sequence to a few capsules (Sabour, Frosst and Hinton, 2017).
 
-    Step i votes `u_ij = x_i W_j` for capsule j. From `b = 0`, each iteration computes
+    Step i casts the vote `u_ij = x_i W_j` for capsule j. Starting from the logits `b = 0`, each
+    iteration computes
 
         w_i = softmax(b_i),    v_j = squash(sum_i w_ij u_ij),    b_ij += u_ij . v_j
 
-    All steps share `W_j`, so that a sequence may have any length. An empty one gives zeros.
+    All steps share `W_j`, so a sequence may have any length. An empty sequence gives zeros.
 
     Args:
         num_capsules: The number of output capsules.
-        capsule_dim: The size of each.
-        iterations: The rounds of routing.
-        return_couplings: Whether to return the last `w` too.
+        capsule_dim: The size of each output capsule.
+        iterations: The number of routing iterations.
+        return_couplings: Whether to also return the last iteration's coupling coefficients `w`.
 
     Call arguments:
         inputs: `(batch, time, d)`.
-        mask: `(batch, time)`, true at real steps. The default is the implicit Keras mask.
+        mask: `(batch, time)`, false at padding. Defaults to the implicit Keras mask.
 
     Returns:
-        The capsules, `(batch, num_capsules, capsule_dim)`. With `return_couplings`, a pair of
-        them and the couplings, `(batch, time, num_capsules)`, which are zero at masked steps.
+        The capsules, `(batch, num_capsules, capsule_dim)`. With `return_couplings`, a pair of them
+        and the coefficients, `(batch, time, num_capsules)`, which are zero at masked steps.
 
     Example:
         >>> capsules, couplings = CapsuleRouting(8, 16, return_couplings=True)(ops.ones((2, 7, 4)))
@@ -69,13 +70,13 @@ class CapsuleRouting(keras.layers.Layer):
 
     def call(self, inputs: Tensor, mask: Tensor | None = None) -> Any:
         mask = full_mask(inputs, mask)
-        capsules, couplings = self._route(ops.matmul(keep(mask, inputs), self.kernel), mask)
+        capsules, couplings = self._route(ops.matmul(zero_masked(mask, inputs), self.kernel), mask)
         return (capsules, couplings) if self.return_couplings else capsules
 
     def routed(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
-        """How much of each step reaches each capsule, `(batch, time, num_capsules)`."""
+        """Returns how much of each step is routed to each capsule, `(batch, time, capsules)`."""
         mask = full_mask(inputs, mask)
-        return self._route(ops.matmul(keep(mask, inputs), self.kernel), mask)[1]
+        return self._route(ops.matmul(zero_masked(mask, inputs), self.kernel), mask)[1]
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> Any:
         return (None, previous_mask) if self.return_couplings else None
@@ -98,22 +99,30 @@ class CapsuleRouting(keras.layers.Layer):
 class SelfAttentiveRouting(CapsuleRouting):
     """Self-attentive dynamic routing (Le et al., 2020, Algorithm 1).
 
-    It is `CapsuleRouting` in which a step votes with what it attends to:
+    This is `CapsuleRouting` in which each step's vote is an attention-weighted mean over the steps:
 
         a_ik = softmax_k(x_i W_Q . x_k W_K / sqrt(capsule_dim)),    u_ij = sum_k a_ik x_k W_j
 
-    The paper writes one value matrix. Every capsule would then get the same votes and come out
-    the same, so here each capsule j has its own `W_j`. The attention is shared by the capsules,
-    and is computed once, since no iteration changes it.
+    The paper has a single value matrix. With it, every capsule would get the same votes and have
+    the same output, so here each capsule j has its own `W_j`. The capsules share the attention
+    weights, which are computed once, since routing does not change them.
 
     Args:
-        num_capsules, capsule_dim, iterations, return_couplings: As for `CapsuleRouting`.
-        window: If given, a step attends within its own run of this many real steps. Time and
-            memory then grow with the length, and not with its square.
+        num_capsules: The number of output capsules.
+        capsule_dim: The size of each output capsule, and of the queries and keys.
+        iterations: The number of routing iterations.
+        return_couplings: Whether to also return the last iteration's coupling coefficients.
+        window: If given, the unmasked steps are split into blocks of this size, and each step
+            attends only within its block. Time and memory then grow linearly with the length
+            instead of quadratically.
 
     Call arguments:
         inputs: `(batch, time, d)`.
-        mask: `(batch, time)`, true at real steps. The default is the implicit Keras mask.
+        mask: `(batch, time)`, false at padding. Defaults to the implicit Keras mask.
+
+    Returns:
+        The capsules, `(batch, num_capsules, capsule_dim)`. With `return_couplings`, a pair of them
+        and the coefficients, `(batch, time, num_capsules)`, which are zero at masked steps.
 
     Example:
         >>> tuple(SelfAttentiveRouting(8, 16)(ops.ones((2, 7, 4))).shape)
@@ -148,9 +157,9 @@ class SelfAttentiveRouting(CapsuleRouting):
         return (capsules, packing.unpack(couplings)) if self.return_couplings else capsules
 
     def routed(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
-        """How much of each step k reaches each capsule j: `sum_i w_ij a_ik`."""
+        """Returns how much of each step k is routed to each capsule j: `sum_i w_ij a_ik`."""
         packing, attention, _, couplings = self._attend_and_route(inputs, mask)
-        return packing.unpack(attention.trace_back(couplings))
+        return packing.unpack(attention.distribute(couplings))
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "window": self.window}
@@ -158,11 +167,12 @@ class SelfAttentiveRouting(CapsuleRouting):
     def _attend_and_route(
         self, inputs: Tensor, mask: Tensor | None
     ) -> tuple[Packing, BlockAttention, Tensor, Tensor]:
+        """Returns the packing, the attention, the capsules and the packed couplings."""
         mask = full_mask(inputs, mask)
-        packing, inputs = Packing(mask), keep(mask, inputs)
+        packing, inputs = Packing(mask), zero_masked(mask, inputs)
         queries, keys, values = (
             packing.pack(ops.matmul(inputs, kernel))
             for kernel in (self.query_kernel, self.key_kernel, self.kernel)
         )
-        attention = BlockAttention(queries, keys, packing.real, self.window)
-        return packing, attention, *self._route(attention.mix(values), packing.real)
+        attention = BlockAttention(queries, keys, packing.mask, self.window)
+        return packing, attention, *self._route(attention.attend(values), packing.mask)

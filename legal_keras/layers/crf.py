@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from legal_keras.ops import bio
 from legal_keras.ops.forward_backward import IMPOSSIBLE
 from legal_keras.ops.linear_chain import LinearChain
-from legal_keras.ops.packing import Tensor, full_mask, keep
+from legal_keras.ops.packing import Tensor, full_mask, zero_masked
 
 Shape = tuple[int | None, ...]
 
@@ -20,28 +20,31 @@ Shape = tuple[int | None, ...]
 class CRF(keras.layers.Layer):
     """A linear-chain conditional random field (Lafferty, McCallum and Pereira, 2001).
 
-    It projects its input to one score for each tag, and decodes the tags y that maximise
+    The layer projects its input to one score for each tag (the potentials), and decodes the tags y
+    that maximise
 
         start[y_1] + sum_t potentials[t, y_t] + sum_t transitions[y_t, y_t+1] + end[y_T]
 
-    Masked steps are skipped, wherever they are. End a `legal_keras.models.CRFModel` with this
-    layer to train it. Under mixed precision the chain still runs in float32.
+    Masked steps are skipped, wherever they are. To train the layer, make it the last layer of a
+    `legal_keras.models.CRFModel`. Under mixed precision, decoding and the likelihood still run in
+    float32.
 
     Args:
         num_tags: The number of tags.
-        tag_names: BIO names, one for each tag. `I-X` can then follow only `B-X` or `I-X`.
-        allowed_transitions: Booleans `[from][to]`, for any other scheme.
-        allowed_starts: Booleans, the tags that may open a sequence.
-        allowed_ends: Booleans, the tags that may close one.
-        use_kernel: If false, the input is taken as the potentials.
+        tag_names: The BIO name of each tag. If given, `I-X` can follow only `B-X` or `I-X`.
+        allowed_transitions: Booleans indexed `[from][to]` that say which tag may follow which, for
+            schemes other than BIO.
+        allowed_starts: Booleans that say which tags may start a sequence.
+        allowed_ends: Booleans that say which tags may end a sequence.
+        use_kernel: If false, there is no projection, and the input is used as the potentials.
 
     Call arguments:
         inputs: `(batch, time, d)`.
-        mask: `(batch, time)`, true at real steps. The default is the implicit Keras mask.
+        mask: `(batch, time)`, false at padding. Defaults to the implicit Keras mask.
 
     Returns:
-        A dict of `tags`, int32 `(batch, time)` and zero at masked steps; `potentials`,
-        `(batch, time, num_tags)`; and the boolean `mask`.
+        A dict with the decoded `tags`, int32 `(batch, time)` and zero at masked steps; the
+        `potentials`, `(batch, time, num_tags)`; and the boolean `mask`.
 
     Example:
         >>> crf = CRF(3, tag_names=["O", "B-COURT", "I-COURT"], use_kernel=False)
@@ -69,13 +72,15 @@ class CRF(keras.layers.Layer):
         self.num_tags = num_tags
         self.tag_names = None if tag_names is None else list(tag_names)
         self.use_kernel = use_kernel
-        self.allowed_transitions = _flags("transitions", allowed_transitions, (num_tags, num_tags))
-        self.allowed_starts = _flags("starts", allowed_starts, (num_tags,))
-        self.allowed_ends = _flags("ends", allowed_ends, (num_tags,))
+        self.allowed_transitions = _allowed_array(
+            "transitions", allowed_transitions, (num_tags, num_tags)
+        )
+        self.allowed_starts = _allowed_array("starts", allowed_starts, (num_tags,))
+        self.allowed_ends = _allowed_array("ends", allowed_ends, (num_tags,))
         if self.tag_names is not None:
             if len(self.tag_names) != num_tags:
                 raise ValueError(f"Expected {num_tags} tag_names, got {len(self.tag_names)}.")
-            transitions, starts = bio.allowed_moves(self.tag_names)
+            transitions, starts = bio.allowed_transitions(self.tag_names)
             self.allowed_transitions &= transitions
             self.allowed_starts &= starts
         self._check_that_every_length_has_a_path()
@@ -83,41 +88,68 @@ class CRF(keras.layers.Layer):
         self.input_spec = keras.InputSpec(ndim=3, axes={} if use_kernel else {-1: num_tags})
 
     def build(self, input_shape: Shape) -> None:
-        tags = self.num_tags
+        num_tags = self.num_tags
         if self.use_kernel:
-            self.kernel = self.add_weight(shape=(input_shape[-1], tags), name="kernel")
-            self.bias = self.add_weight(shape=(tags,), initializer="zeros", name="bias")
-        chain = {"initializer": "zeros", "autocast": False}
-        self.transitions = self.add_weight(shape=(tags, tags), name="transitions", **chain)
-        self.start_scores = self.add_weight(shape=(tags,), name="start_scores", **chain)
-        self.end_scores = self.add_weight(shape=(tags,), name="end_scores", **chain)
+            self.kernel = self.add_weight(shape=(input_shape[-1], num_tags), name="kernel")
+            self.bias = self.add_weight(shape=(num_tags,), initializer="zeros", name="bias")
+        options = {"initializer": "zeros", "autocast": False}
+        self.transitions = self.add_weight(
+            shape=(num_tags, num_tags), name="transitions", **options
+        )
+        self.start_scores = self.add_weight(shape=(num_tags,), name="start_scores", **options)
+        self.end_scores = self.add_weight(shape=(num_tags,), name="end_scores", **options)
 
     def call(self, inputs: Tensor, mask: Tensor | None = None) -> dict[str, Tensor]:
         mask = full_mask(inputs, mask)
-        potentials = keep(mask, ops.cast(inputs, self.compute_dtype))
+        potentials = zero_masked(mask, ops.cast(inputs, self.compute_dtype))
         if self.use_kernel:
             potentials = ops.matmul(potentials, self.kernel) + self.bias
         potentials = ops.cast(potentials, self._chain_dtype)
         return {"tags": self.decode(potentials, mask), "potentials": potentials, "mask": mask}
 
     def log_likelihood(self, potentials: Tensor, tags: Tensor, mask: Tensor = None) -> Tensor:
-        """log P(tags), `(batch,)`, summed over every tag at the steps whose tag is -100 (unknown).
+        """Returns log P(tags) for each row, `(batch,)`.
 
-        Each step that the constraints forbid costs 10,000. Any other tag that is out of range is a
-        `ValueError`, or gives minus infinity in a compiled function of your own.
+        Each step that the constraints forbid lowers the result by 10,000.
+
+        Args:
+            potentials: The layer's `potentials` output, `(batch, time, num_tags)`.
+            tags: Integer `(batch, time)`. The tag -100 means unknown: the probability is summed
+                over every tag at that step.
+            mask: `(batch, time)`, false at padding. By default no step is masked.
+
+        Raises:
+            ValueError: If any other tag is out of range. A compiled function cannot raise it, so
+                there the row gets minus infinity.
         """
         return self.chain(potentials, mask).log_likelihood(tags)
 
     def decode(self, potentials: Tensor, mask: Tensor = None) -> Tensor:
-        """The most likely allowed tags, `(batch, time)`."""
+        """Returns the most likely sequence of tags that the constraints allow.
+
+        Args:
+            potentials: The layer's `potentials` output, `(batch, time, num_tags)`.
+            mask: `(batch, time)`, false at padding. By default no step is masked.
+
+        Returns:
+            The tags, int32 `(batch, time)` and zero at masked steps.
+        """
         return self.chain(potentials, mask).decode()
 
     def marginals(self, potentials: Tensor, mask: Tensor = None) -> Tensor:
-        """The probability of each tag at each step given the whole row, `(batch, time, tags)`."""
+        """Returns the probability of each tag at each step, given the whole row.
+
+        Args:
+            potentials: The layer's `potentials` output, `(batch, time, num_tags)`.
+            mask: `(batch, time)`, false at padding. By default no step is masked.
+
+        Returns:
+            The probabilities, `(batch, time, num_tags)` and zero at masked steps.
+        """
         return self.chain(potentials, mask).marginals()
 
     def chain(self, potentials: Tensor, mask: Tensor = None) -> LinearChain:
-        """The distribution over tag sequences that this layer gives to `potentials`."""
+        """Returns the distribution over tag sequences for `potentials`, with the constraints."""
         if not self.built:
             raise ValueError("This CRF has no weights yet: call it on an input first.")
 
@@ -164,8 +196,11 @@ class CRF(keras.layers.Layer):
             reachable = reachable @ self.allowed_transitions
 
 
-def _flags(name: str, given: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    flags = np.ones(shape, bool) if given is None else np.array(given, bool)
-    if flags.shape != shape:
-        raise ValueError(f"Expected allowed_{name} of shape {shape}, got {flags.shape}.")
-    return flags
+def _allowed_array(
+    name: str, values: ArrayLike | None, shape: tuple[int, ...]
+) -> NDArray[np.bool_]:
+    """Converts a constraint to a boolean array of `shape`. None allows everything."""
+    allowed = np.ones(shape, bool) if values is None else np.array(values, bool)
+    if allowed.shape != shape:
+        raise ValueError(f"Expected allowed_{name} of shape {shape}, got {allowed.shape}.")
+    return allowed

@@ -7,34 +7,37 @@ import keras
 import numpy as np
 from keras import ops
 
-from legal_keras.ops.packing import Packing, Tensor, full_mask, keep
+from legal_keras.ops.packing import Packing, Tensor, full_mask, zero_masked
 
 
 @keras.saving.register_keras_serializable(package="legal_keras")
 class IDCNN(keras.layers.Layer):
     """Iterated dilated convolutions (Strubell, Verga, Belanger and McCallum, 2017).
 
-    One convolution brings the input to `filters` channels. Then a block, which is one
+    A first convolution projects the input to `filters` channels. Then a block, which has one
     convolution and ReLU for each dilation, is applied `iterations` times with the same weights:
 
         b_0 = relu(conv(x)),    b_k = block(b_k-1)
 
-    The block starts near the identity, as in the paper, so that depth does not slow learning.
-    Masked steps are skipped, wherever they are, and their output is zero.
+    As in the paper, the block is initialised near the identity, so that depth does not slow
+    learning. Masked steps are skipped, wherever they are.
 
     Args:
         filters: The number of output channels.
-        kernel_size: The width of every convolution; odd.
-        dilations: The dilation of each convolution in the block.
+        kernel_size: The width of every convolution. It must be odd.
+        dilations: The dilation rate of each convolution in the block.
         iterations: How many times the block is applied.
-        pool_size: If given, the block ends in max-pooling of this odd width and of stride 1,
-            which keeps the length, as in Legal_try (Zhao et al., 2023).
+        pool_size: If given, the block ends in max-pooling of this odd width, as in Legal_try (Zhao
+            et al., 2023). The stride is 1, so the length does not change.
         dropout: The dropout rate after each block.
 
     Call arguments:
         inputs: `(batch, time, d)`.
-        mask: `(batch, time)`, true at real steps. The default is the implicit Keras mask.
+        mask: `(batch, time)`, false at padding. Defaults to the implicit Keras mask.
         training: Whether to apply dropout.
+
+    Returns:
+        The features, `(batch, time, filters)` and zero at masked steps.
 
     Example:
         >>> tuple(IDCNN(16, pool_size=3)(np.ones((2, 7, 4), "float32")).shape)
@@ -70,8 +73,8 @@ class IDCNN(keras.layers.Layer):
         self.supports_masking = True
         self.input_spec = keras.InputSpec(ndim=3)
 
-        shared = {"padding": "same", "activation": "relu", "dtype": self.dtype_policy}
-        self.stem = keras.layers.Conv1D(filters, kernel_size, name="stem", **shared)
+        options = {"padding": "same", "activation": "relu", "dtype": self.dtype_policy}
+        self.stem = keras.layers.Conv1D(filters, kernel_size, name="stem", **options)
         self.block = [
             keras.layers.Conv1D(
                 filters,
@@ -79,7 +82,7 @@ class IDCNN(keras.layers.Layer):
                 dilation_rate=rate,
                 kernel_initializer=_near_identity,
                 name=f"dilated_{number}",
-                **shared,
+                **options,
             )
             for number, rate in enumerate(self.dilations)
         ]
@@ -92,12 +95,15 @@ class IDCNN(keras.layers.Layer):
 
     def call(self, inputs: Tensor, mask: Tensor | None = None, training: bool = False) -> Tensor:
         packing = Packing(full_mask(inputs, mask))
-        x = keep(packing.real, self.stem(packing.pack(inputs)))
+        x = zero_masked(packing.mask, self.stem(packing.pack(inputs)))
         for _ in range(self.iterations):
             for convolution in self.block:
-                x = keep(packing.real, convolution(x))
-            if self.pool_size:  # padding is zero and nothing is negative, so padding never wins
-                x = keep(packing.real, ops.max_pool(x, self.pool_size, strides=1, padding="same"))
+                x = zero_masked(packing.mask, convolution(x))
+            if self.pool_size:
+                # Padding is zero and ReLU outputs are not negative, so padding changes no maximum.
+                x = zero_masked(
+                    packing.mask, ops.max_pool(x, self.pool_size, strides=1, padding="same")
+                )
             x = self.block_dropout(x, training=training)
         return packing.unpack(x)
 
@@ -110,6 +116,7 @@ class IDCNN(keras.layers.Layer):
 
 
 def _near_identity(shape: tuple[int, int, int], dtype: str | None = None) -> Tensor:
+    """Initialises a convolution kernel to the identity plus a little noise."""
     width, channels, _ = shape
     identity = np.zeros(shape)
     identity[width // 2] = np.eye(channels)

@@ -1,32 +1,37 @@
-"""A pruned linear classifier on TF-IDF, such as a linear SVM."""
+"""A layer that runs a pruned linear classifier, such as a linear SVM, on TF-IDF features."""
 
 from typing import Any
 
 import keras
 from keras import ops
 
-from legal_keras.ops.packing import Tensor, full_mask, keep
+from legal_keras.ops.packing import Tensor, full_mask, zero_masked
 
 Shape = tuple[int | None, ...]
 
 
 @keras.saving.register_keras_serializable(package="legal_keras")
 class TfidfLinear(keras.layers.Layer):
-    """Scores a bag of terms, with a few weights for each unit in place of a full matrix.
+    """A sparse linear model on the TF-IDF features of a bag of terms.
+
+    Each output unit u has weights for only a few terms, instead of a row of a full matrix:
 
         x = normalize((1 + log(count)) * idf),    score_u = sum_k kernel[u, k] x[terms[u, k]] + b_u
 
-    `x` is scikit-learn's TF-IDF with `sublinear_tf`. `idf` and `terms` are not trained: assign
-    them. `kernel` and `bias` may be assigned, or trained, or both.
+    `x` equals scikit-learn's TF-IDF with `sublinear_tf`. The weights `idf` and `terms` are not
+    trainable, so you must assign them. `kernel` and `bias` can be assigned, trained, or both.
 
     Args:
-        num_terms: Term ids are below this. Id 0 is padding.
-        units: The number of scores.
-        terms_per_unit: How many terms each score weighs.
+        num_terms: The number of term ids, including id 0, which is padding.
+        units: The number of output scores.
+        terms_per_unit: The number of terms for which each unit has a weight.
 
     Call arguments:
-        inputs: Integer `(batch, time)`, each occurrence of a term, in any order.
-        mask: `(batch, time)`, true at real steps. The default is the implicit Keras mask.
+        inputs: Term ids, `(batch, time)`, one for each occurrence of a term, in any order.
+        mask: `(batch, time)`, false at padding. Defaults to the implicit Keras mask.
+
+    Returns:
+        The scores, `(batch, units)`.
 
     Example:
         >>> tuple(TfidfLinear(1000, 5, 20)(ops.array([[7, 7, 41, 0]])).shape)
@@ -42,28 +47,32 @@ class TfidfLinear(keras.layers.Layer):
         self.input_spec = keras.InputSpec(ndim=2)
 
     def build(self, input_shape: Shape) -> None:
-        shape, wide = (self.units, self.terms_per_unit), {"autocast": False}
-        self.kernel = self.add_weight(shape=shape, initializer="zeros", name="kernel", **wide)
-        self.bias = self.add_weight(shape=shape[:1], initializer="zeros", name="bias", **wide)
+        shape, no_autocast = (self.units, self.terms_per_unit), {"autocast": False}
+        self.kernel = self.add_weight(
+            shape=shape, initializer="zeros", name="kernel", **no_autocast
+        )
+        self.bias = self.add_weight(
+            shape=shape[:1], initializer="zeros", name="bias", **no_autocast
+        )
         self.idf = self.add_weight(
-            shape=(self.num_terms,), initializer="ones", trainable=False, name="idf", **wide
+            shape=(self.num_terms,), initializer="ones", trainable=False, name="idf", **no_autocast
         )
         self.terms = self.add_weight(
             shape=shape, initializer="zeros", dtype="int", trainable=False, name="terms"
         )
 
     def call(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
-        chosen = ops.take(ops.transpose(self.tfidf(inputs, mask)), self.terms, axis=0)
-        scores = ops.matmul(self.kernel[:, None, :], chosen)[:, 0]  # (units, batch)
+        features = ops.take(ops.transpose(self.tfidf(inputs, mask)), self.terms, axis=0)
+        scores = ops.matmul(self.kernel[:, None, :], features)[:, 0]  # (units, batch)
         return ops.cast(ops.transpose(scores) + self.bias, self.compute_dtype)
 
     def tfidf(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
-        """`x`, `(batch, num_terms)`."""
-        ids = keep(full_mask(inputs, mask), ops.cast(inputs, "int32"))
+        """Returns the L2-normalised TF-IDF features `x`, `(batch, num_terms)`."""
+        ids = zero_masked(full_mask(inputs, mask), ops.cast(inputs, "int32"))
         batch = ops.shape(ids)[0]
-        cells = ops.ravel(ids + self.num_terms * ops.arange(batch, dtype="int32")[:, None])
+        flat_indices = ops.ravel(ids + self.num_terms * ops.arange(batch, dtype="int32")[:, None])
         ones = ops.cast(ops.ravel(ids) > 0, self.variable_dtype)
-        counts = ops.segment_sum(ones, cells, batch * self.num_terms)
+        counts = ops.segment_sum(ones, flat_indices, batch * self.num_terms)
         counts = ops.reshape(counts, (batch, self.num_terms))
         weights = (ops.minimum(counts, 1.0) + ops.log(ops.maximum(counts, 1.0))) * self.idf
         return ops.divide_no_nan(weights, ops.sqrt(ops.sum(weights**2, axis=1, keepdims=True)))

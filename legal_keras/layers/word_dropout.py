@@ -10,19 +10,23 @@ from legal_keras.ops.packing import Tensor
 
 @keras.saving.register_keras_serializable(package="legal_keras")
 class WordDropout(keras.layers.Layer):
-    """In training, replaces some word ids by the unknown word's (Iyyer et al., 2015).
+    """Replaces random word ids by the unknown-word id during training (Iyyer et al., 2015).
 
-    A model then learns to tag a name that it has never seen. Id 0 is padding, and stays.
+    This teaches a model to handle words that it has never seen, such as new names. Id 0 is padding,
+    and is never replaced.
 
     Args:
-        rate: The share of words to replace.
-        unknown_id: The id that they get.
-        seed: Makes the choice repeatable.
+        rate: The probability that a word is replaced.
+        unknown_id: The id of the unknown word.
+        seed: A random seed, which makes the choice of words repeatable.
 
     Call arguments:
         inputs: Integer ids of any shape.
-        mask: Passed on unchanged.
-        training: Whether to replace anything.
+        mask: A mask, which is passed on unchanged.
+        training: Whether to replace words. If false, the inputs are returned as they are.
+
+    Returns:
+        Ids with the shape and dtype of `inputs`.
 
     Example:
         >>> ids = ops.convert_to_tensor([[7, 8, 0]])

@@ -1,4 +1,4 @@
-"""Functional Keras models: tensors in, tensors out."""
+"""Functions that build the Keras models. The models take and return tensors, not text."""
 
 import keras  # noqa: F401  # first, as `registration.py` explains
 

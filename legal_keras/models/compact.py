@@ -1,4 +1,4 @@
-"""The `compact` tagger: small enough to train on a laptop, and needs no download."""
+"""The `compact` tagger, which is small enough to train on a laptop and needs no download."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from keras import layers, ops
 from legal_keras.layers.bidirectional import bilstm
 from legal_keras.layers.crf import CRF
 from legal_keras.models.crf_model import CRFModel
-from legal_keras.models.word_features import embedded, token_inputs
+from legal_keras.models.word_features import embed_token_features, token_inputs
 from legal_keras.text.feature_ids import PADDING
 
 
@@ -23,23 +23,27 @@ def compact(
     dropout: float = 0.25,
     word_dropout: float = 0.08,
 ) -> CRFModel:
-    """Embeddings of word and layout features, residual dilated convolutions, a BiLSTM and a CRF.
+    """Builds a tagger of feature embeddings, residual dilated convolutions, a BiLSTM and a CRF.
 
     Args:
-        vocabulary_size: Word ids below this have a learned embedding; others count as unknown.
-        tag_names: BIO names.
-        vectors_shape: Adds a frozen embedding of this shape, named "vectors", for the caller to
-            fill. It may cover more word ids than the learned one.
+        vocabulary_size: The number of word ids with a learned embedding. Higher ids use the
+            embedding of the unknown word.
+        tag_names: The BIO name of each tag.
+        vectors_shape: If given, adds a frozen embedding of this shape, named "vectors", which the
+            caller fills with pretrained vectors. It may cover more word ids than the learned one.
         word_dim: The size of the learned word embedding.
-        width: The channels of the convolutions.
-        dilations: One residual convolution for each.
-        units: The size of the LSTM, each way.
-        dropout: The rate on the embeddings, the convolutions and the LSTM's output.
-        word_dropout: The share of words that are hidden in training.
+        width: The number of channels of the convolutions.
+        dilations: The dilation rate of each residual convolution.
+        units: The size of the LSTM in each direction.
+        dropout: The dropout rate on the embeddings, the convolutions and the LSTM's output.
+        word_dropout: The fraction of words that are replaced by the unknown word in training.
+
+    Returns:
+        A `CRFModel` with the inputs "words", "affixes", "shapes" and "gaps".
     """
     inputs = token_inputs()
     mask = ops.not_equal(inputs["words"], PADDING)
-    features = embedded(
+    features = embed_token_features(
         inputs,
         vocabulary_size,
         word_dim=word_dim,

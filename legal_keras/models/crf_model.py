@@ -15,12 +15,18 @@ from legal_keras.ops.packing import Tensor
 
 @keras.saving.register_keras_serializable(package="legal_keras")
 class CRFModel(keras.Model):
-    """A functional model whose outputs are those of a `CRF` layer, and which supplies its loss.
+    """A functional model that ends in a `CRF` layer, and supplies the CRF's loss itself.
 
-    Compile it with no loss, and fit it on integer tags, `(batch, time)`. The loss is each row's
+    Compile it without a loss, and fit it on integer tags, `(batch, time)`. The loss is each row's
     negative log-likelihood times its sample weight, averaged over the batch. The tag -100 means
-    that a step's tag is unknown, and any other tag that is out of range is an error. Metrics get
-    the decoded tags; padding and unknown steps are masked, and have the true tag -1.
+    that a step's tag is unknown, and any other tag that is out of range is an error.
+
+    Metrics receive the decoded tags. Padding and unknown steps are masked for them, and have the
+    true tag -1.
+
+    Args:
+        inputs: The model's inputs, as for `keras.Model`.
+        outputs: The whole dict that the model's one `CRF` layer returns.
 
     Example:
         >>> tokens = keras.Input((None,), dtype="int32")
@@ -45,6 +51,7 @@ class CRFModel(keras.Model):
         return found[0]
 
     def compile(self, optimizer: Any = "rmsprop", loss: Any = None, **kwargs: Any) -> None:
+        """Configures the model for training, as `keras.Model.compile` does. `loss` must be None."""
         if loss is not None:
             raise ValueError("A CRFModel supplies its own loss: compile it without one.")
         super().compile(optimizer=optimizer, **tag_metrics(kwargs))
@@ -62,6 +69,7 @@ class CRFModel(keras.Model):
         sample_weight: Tensor = None,
         training: bool = True,
     ) -> Tensor:
+        """Returns the mean of the weighted `row_losses`, plus any regularisation losses."""
         if y is None:
             raise ValueError("A CRFModel needs targets: integer tags of shape (batch, time).")
         losses = self.row_losses(x, y, y_pred)
@@ -73,10 +81,17 @@ class CRFModel(keras.Model):
         return sum(penalties, start=ops.mean(losses))
 
     def row_losses(self, x: Any, y: Tensor, y_pred: Any) -> Tensor:
-        """The loss of each row, `(batch,)`, before its weight. A subclass may give another."""
+        """Returns the unweighted loss of each row, `(batch,)`. A subclass may override this.
+
+        Args:
+            x: The batch's inputs.
+            y: The true tags, `(batch, time)`.
+            y_pred: The model's outputs.
+        """
         return -self.crf.log_likelihood(y_pred["potentials"], y, y_pred["mask"])
 
     def compute_metrics(self, x: Any, y: Tensor, y_pred: Any, sample_weight: Tensor = None) -> Any:
+        """Updates the metrics with the decoded tags of the steps whose true tag is known."""
         y = ops.cast(y, "int32")
         is_scored = y_pred["mask"] & (y >= 0) & (y < self.crf.num_tags)
         if sample_weight is not None:
@@ -85,32 +100,38 @@ class CRFModel(keras.Model):
         return super().compute_metrics(x, ops.where(is_scored, y, -1), tags, sample_weight)
 
     def fit(self, *args: Any, **kwargs: Any) -> Any:
+        """Runs `keras.Model.fit`. An invalid tag or a `class_weight` raises a `ValueError`."""
         return self._run_epochs(super().fit, *args, **kwargs)
 
     def evaluate(self, *args: Any, **kwargs: Any) -> Any:
+        """Runs `keras.Model.evaluate`. An invalid tag raises a `ValueError`."""
         return self._run_epochs(super().evaluate, *args, **kwargs)
 
     def train_on_batch(self, *args: Any, **kwargs: Any) -> Any:
+        """Trains on one batch. An invalid tag or a `class_weight` raises a `ValueError`."""
         return self._run_batch(super().train_on_batch, *args, **kwargs)
 
     def test_on_batch(self, *args: Any, **kwargs: Any) -> Any:
+        """Evaluates one batch. An invalid tag raises a `ValueError`."""
         return self._run_batch(super().test_on_batch, *args, **kwargs)
 
     def _run_epochs(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        """Calls `fit` or `evaluate` with callbacks that check the tags and protect the weights."""
         call = inspect.signature(method).bind(*args, **kwargs)
         refuse_class_weight(call.arguments)
         callbacks = call.arguments.get("callbacks")
-        if isinstance(callbacks, keras.callbacks.CallbackList):  # which `fit` gives `evaluate`
+        if isinstance(callbacks, keras.callbacks.CallbackList):  # `fit` is calling `evaluate`
             return method(*args, **kwargs)
-        keeper, given = _WeightKeeper(), keras.tree.flatten(callbacks or [])
-        call.arguments["callbacks"] = [keeper, _TagCheck(self.crf.num_tags), *given]
+        restorer, user_callbacks = _VariableRestorer(), keras.tree.flatten(callbacks or [])
+        call.arguments["callbacks"] = [restorer, _TagCheck(self.crf.num_tags), *user_callbacks]
         try:
             return method(*call.args, **call.kwargs)
         except Exception:
-            keeper.put_back()
+            restorer.restore()
             raise
 
     def _run_batch(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        """Calls `train_on_batch` or `test_on_batch`, and checks its loss for an invalid tag."""
         refuse_class_weight(inspect.signature(method).bind(*args, **kwargs).arguments)
         result = method(*args, **kwargs)
         loss = result["loss"] if isinstance(result, dict) else keras.tree.flatten(result)[0]
@@ -119,7 +140,7 @@ class CRFModel(keras.Model):
 
 
 class _TagCheck(keras.callbacks.Callback):
-    """Raises the error that compiled code can only signal, with an infinite loss."""
+    """Raises an error on an infinite loss, which is how compiled code reports an invalid tag."""
 
     def __init__(self, num_tags: int) -> None:
         super().__init__()
@@ -132,10 +153,12 @@ class _TagCheck(keras.callbacks.Callback):
     on_test_batch_end = on_batch_end
 
 
-class _WeightKeeper(keras.callbacks.Callback):
-    """On JAX, Keras empties a model's variables for an epoch, and an error can leave them empty.
+class _VariableRestorer(keras.callbacks.Callback):
+    """Restores a model's variables after an error in `fit` or `evaluate` on JAX.
 
-    Reading `self.model` puts back the values after the last step, if there has been one.
+    On JAX, Keras empties the variables during an epoch, and an error can leave them empty. If a
+    step has finished, reading `self.model` makes Keras write its values back. For an error in the
+    first step, this callback keeps the values from before that step.
     """
 
     def __init__(self) -> None:
@@ -154,14 +177,15 @@ class _WeightKeeper(keras.callbacks.Callback):
 
     on_test_batch_begin, on_test_batch_end = on_batch_begin, on_batch_end
 
-    def put_back(self) -> None:
-        _ = self.model
+    def restore(self) -> None:
+        """Gives the variables their values from before the step that failed."""
+        _ = self.model  # reading this property has the side effect described above
         for variable, value in self._before_first_step:
             variable.assign(value)
 
 
 class _ApplyMask(keras.layers.Layer):
-    """Takes values and a mask, and makes that their implicit Keras mask, which metrics honour."""
+    """Takes `[values, mask]`, and attaches the mask as the implicit Keras mask for metrics."""
 
     def call(self, inputs: list[Tensor]) -> Tensor:
         values, mask = inputs
@@ -181,7 +205,7 @@ def refuse_class_weight(arguments: dict[str, Any]) -> None:
 
 
 def row_weights(sample_weight: Tensor) -> Tensor:
-    """The sample weights as `(batch,)`. Weights for single tokens are refused."""
+    """Returns the sample weights as `(batch,)`. Per-token weights raise a `ValueError`."""
     if tuple(sample_weight.shape[1:]) not in ((), (1,)):
         raise ValueError(
             "A CRF scores whole sequences, so expected one sample weight for each row, (batch,); "
@@ -191,7 +215,10 @@ def row_weights(sample_weight: Tensor) -> Tensor:
 
 
 def tag_metrics(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of `compile`. Keras would take "accuracy" to mean an argmax over time."""
+    """Returns the arguments of `compile`, with "accuracy" replaced by a metric on integer tags.
+
+    Keras would otherwise treat the tags as scores, and take their argmax over time.
+    """
     return arguments | {
         key: [
             keras.metrics.Accuracy(name=metric) if metric in ("accuracy", "acc") else metric
@@ -203,5 +230,6 @@ def tag_metrics(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _crf_layers(model: keras.Model) -> list[CRF]:
+    """Returns the CRF layers of `model`, including those in nested models."""
     nested = [crf for m in model.layers if isinstance(m, keras.Model) for crf in _crf_layers(m)]
     return [layer for layer in model.layers if isinstance(layer, CRF)] + nested

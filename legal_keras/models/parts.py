@@ -1,11 +1,11 @@
-"""Small layers that hold the charge models together. They are not for use on their own."""
+"""Small helper layers for the charge models. They are not part of the public API."""
 
 from typing import Any
 
 import keras
 from keras import ops
 
-from legal_keras.ops.packing import Tensor, keep
+from legal_keras.ops.packing import Tensor, zero_masked
 
 Shape = tuple[int | None, ...]
 registered = keras.saving.register_keras_serializable(package="legal_keras")
@@ -13,17 +13,17 @@ registered = keras.saving.register_keras_serializable(package="legal_keras")
 
 @registered
 class Runs(keras.layers.Layer):
-    """Cuts `(batch, time, ...)` into `(batch, runs, size, ...)`, with zeros after the end."""
+    """Splits `(batch, time, ...)` into chunks, `(batch, chunks, size, ...)`, padded with zeros."""
 
     def __init__(self, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.size = size
 
     def call(self, inputs: Tensor) -> Tensor:
-        return _runs(inputs, self.size)
+        return _split_into_chunks(inputs, self.size)
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> None:
-        """There is none: the caller cuts the mask into runs as well."""
+        """Drops the implicit mask, because the caller splits the mask into chunks separately."""
 
     def compute_output_spec(self, inputs: Tensor) -> Tensor:
         shape = (inputs.shape[0], None, self.size, *inputs.shape[2:])
@@ -32,7 +32,7 @@ class Runs(keras.layers.Layer):
 
 @registered
 class Table(keras.layers.Layer):
-    """Gives fixed token ids, `(rows, length)`, whatever its input."""
+    """Returns a stored, non-trainable table of token ids, `(rows, length)`, whatever its input."""
 
     def __init__(self, rows: int, length: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -49,11 +49,17 @@ class Table(keras.layers.Layer):
 
 @registered
 class HintLoss(keras.layers.Layer):
-    """Passes the logits on, and adds a loss for what else is known of each case.
+    """Adds an auxiliary loss for a case's extra labels ("hints"), and returns the logits unchanged.
 
-    Its inputs are the logits; some probabilities, `(batch, n)`; the id of each of those, or a
-    single row of them; and the hints, the ids that are true, with 0 for padding. The loss is
-    `weight` times the cross-entropy with equal shares for the ids that are hinted.
+    The loss is `weight` times the cross-entropy against a uniform distribution over the hinted ids.
+
+    Args:
+        weight: The weight of the auxiliary loss.
+
+    Call arguments:
+        inputs: A list of four tensors: the logits; the predicted probabilities of the extra labels,
+            `(batch, n)`; the id of each of those labels, `(batch, n)` or `(1, n)`; and the hints,
+            which are the ids of the true labels, padded with 0.
     """
 
     def __init__(self, weight: float, **kwargs: Any) -> None:
@@ -63,9 +69,9 @@ class HintLoss(keras.layers.Layer):
     def call(self, inputs: list[Tensor]) -> Tensor:
         logits, probabilities, ids, hints = inputs
         is_hinted = ops.any(ops.equal(ids[:, :, None], hints[:, None, :]), axis=-1)
-        surprises = keep(is_hinted, -ops.log(ops.cast(probabilities, "float32") + 1e-7))
+        nll = zero_masked(is_hinted, -ops.log(ops.cast(probabilities, "float32") + 1e-7))
         counts = ops.maximum(ops.sum(ops.cast(is_hinted, "float32"), axis=1), 1.0)
-        self.add_loss(self.weight * ops.mean(ops.sum(surprises, axis=1) / counts))
+        self.add_loss(self.weight * ops.mean(ops.sum(nll, axis=1) / counts))
         return logits
 
     def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
@@ -74,7 +80,13 @@ class HintLoss(keras.layers.Layer):
 
 @registered
 class InWindows(keras.layers.Layer):
-    """Runs a backbone on ids of any length, a window at a time, each between its two marks."""
+    """Runs a backbone on subword ids of any length, by splitting them into windows.
+
+    Args:
+        network: The backbone, with the inputs "subwords" and "firsts" and a single output.
+        window: The number of subwords in a window.
+        marks: The ids of the special tokens that are put at the start and the end of each window.
+    """
 
     def __init__(self, network: keras.Model, window: int, marks: list[int], **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -83,15 +95,16 @@ class InWindows(keras.layers.Layer):
     def call(self, tokens: Tensor, training: bool | None = None) -> Tensor:
         batch, time = ops.shape(tokens)
         size = min(time, self.window) if isinstance(time, int) else ops.minimum(time, self.window)
-        rows = ops.reshape(_runs(tokens, size), (-1, size))
-        places = ops.arange(size + 2, dtype="int32")
-        ends = ops.sum(ops.minimum(rows, 1), axis=1, keepdims=True) + 1
+        windows = ops.reshape(_split_into_chunks(tokens, size), (-1, size))
+        positions = ops.arange(size + 2, dtype="int32")
+        end_positions = ops.sum(ops.minimum(windows, 1), axis=1, keepdims=True) + 1
+        # Put the end token after each window's last id, and the start token before its first.
         subwords = ops.where(
-            ops.equal(places, ends), self.marks[1], ops.pad(rows, [[0, 0], [1, 1]])
+            ops.equal(positions, end_positions), self.marks[1], ops.pad(windows, [[0, 0], [1, 1]])
         )
-        subwords = ops.where(ops.equal(places, 0), self.marks[0], subwords)
-        given = {"subwords": subwords, "firsts": ops.zeros_like(rows) + places[1:-1]}
-        [states] = self.network(given, training=training).values()
+        subwords = ops.where(ops.equal(positions, 0), self.marks[0], subwords)
+        inputs = {"subwords": subwords, "firsts": ops.zeros_like(windows) + positions[1:-1]}
+        [states] = self.network(inputs, training=training).values()
         return ops.reshape(states, (batch, -1, self._depth))[:, :time]
 
     def compute_mask(self, tokens: Tensor, previous_mask: Tensor = None) -> Tensor:
@@ -118,7 +131,8 @@ class InWindows(keras.layers.Layer):
         return int(keras.tree.flatten(self.network.output)[0].shape[-1])
 
 
-def _runs(values: Tensor, size: Any) -> Tensor:
+def _split_into_chunks(values: Tensor, size: Any) -> Tensor:
+    """Pads the time axis to a multiple of `size`, and reshapes it to `(chunks, size)`."""
     batch, time = ops.shape(values)[:2]
     padded = ops.pad(values, [[0, 0], [0, -time % size], [0, 0]][: ops.ndim(values)])
     return ops.reshape(padded, (batch, (time + size - 1) // size, size, *values.shape[2:]))

@@ -1,4 +1,8 @@
-"""The maths without weights, in `keras.ops` alone but for `fused_lstm`."""
+"""Tensor functions without weights, on which the layers are built.
+
+They use only `keras.ops`, so they run on every backend. The exception is `fused_lstm`, which calls
+a TensorFlow kernel.
+"""
 
 import keras  # noqa: F401  # first, as `registration.py` explains
 

@@ -1,17 +1,18 @@
 """The forward-backward algorithm, in a fast form and in a form that cannot underflow.
 
-The fast form exponentiates once and then costs one matmul a step. It can tell afterwards whether
-it lost anything to underflow, and only then does the log-space form run.
+The fast form exponentiates once and then costs one matmul a step. It can tell afterwards whether it
+lost anything to underflow, and only then does the log-space form run.
 
-Tensors here are time-major and right-padded: `scores` is `(time, batch, tags)`, and `real` and
-`last` are boolean `(time, batch)`. `transitions` is `(from, to)`.
+Tensors here are time-major and right-padded. `scores` is `(time, batch, tags)` and `transitions` is
+`(from, to)`. `mask` is false at padding and `is_last` is true at each row's last step; both are
+boolean `(time, batch)`.
 """
 
 from collections.abc import Callable
 
 from keras import ops
 
-from legal_keras.ops.packing import Tensor, keep
+from legal_keras.ops.packing import Tensor, zero_masked
 
 IMPOSSIBLE = -1e30  # stands for minus infinity, which would turn differences into NaN
 
@@ -19,10 +20,13 @@ IMPOSSIBLE = -1e30  # stands for minus infinity, which would turn differences in
 _SAFE_SUM = 1e-25
 
 
-def sweep(
+def scan_states(
     step: Callable[[Tensor, Tensor], Tensor], state: Tensor, inputs: Tensor, reverse: bool = False
 ) -> Tensor:
-    """The state after each step. One input tensor: TensorFlow's `scan` fails on several."""
+    """Runs `state = step(state, x)` over the first axis of `inputs`, and returns all the states.
+
+    `inputs` must be a single tensor, because `scan` on TensorFlow fails on several.
+    """
 
     def scan_step(state: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
         state = step(state, value)
@@ -33,20 +37,25 @@ def sweep(
 
 
 def _with_flag(values: Tensor, flag: Tensor) -> Tensor:
-    """Appends `flag` as a last column, to pass both through `sweep`."""
+    """Appends `flag` to `values` as a last column, so that `scan_states` can take both."""
     return ops.concatenate([values, ops.cast(flag, values.dtype)[..., None]], axis=-1)
 
 
-def log_partition(scores: Tensor, transitions: Tensor, real: Tensor, last: Tensor) -> Tensor:
-    """log Z for each row. Its gradient is the expected counts, so no loop is differentiated."""
+def log_partition(scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor) -> Tensor:
+    """Returns the log partition function, log Z, of each row.
+
+    Its gradient is the expected counts of tags and transitions. That is given as a custom gradient,
+    so no loop is differentiated.
+    """
 
     @ops.custom_gradient
     def value_and_gradient(scores: Tensor, transitions: Tensor) -> tuple[Tensor, object]:
-        fast = _Rescaled(scores, transitions, real, last)
+        fast = _Rescaled(scores, transitions, mask, is_last)
 
         def exact() -> _LogSpace:
-            return _LogSpace(scores, transitions, real, last)
+            return _LogSpace(scores, transitions, mask, is_last)
 
+        # TensorFlow and JAX pass the upstream gradient by position, and PyTorch by keyword.
         def gradient(*args: Tensor, upstream: Tensor = None) -> Tensor:
             weights = args[0] if upstream is None else upstream
             return ops.cond(
@@ -59,21 +68,22 @@ def log_partition(scores: Tensor, transitions: Tensor, real: Tensor, last: Tenso
 
 
 def restricted_log_partition(
-    scores: Tensor, transitions: Tensor, real: Tensor, last: Tensor, tags: Tensor
+    scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor, tags: Tensor
 ) -> Tensor:
-    """log Z over the paths that agree with `tags`, `(time, batch)`, where those are not negative.
+    """Returns log Z over only the paths that agree with the known tags.
 
-    Such paths leave most tags with no probability, so only the log-space form serves. It is
-    skipped, and gives zeros, if no tag is negative.
+    `tags` is `(time, batch)`, and negative where the tag is unknown. Such paths leave most tags
+    with no probability, so only the log-space form can be used. If no tag is negative, the
+    computation is skipped and the result is zeros.
     """
     is_needed = ops.any(tags < 0)
 
     @ops.custom_gradient
     def value_and_gradient(scores: Tensor, transitions: Tensor) -> tuple[Tensor, object]:
         def restricted() -> _LogSpace:
-            numbers = ops.arange(transitions.shape[0], dtype=tags.dtype)
-            agrees = ops.equal(tags[..., None], numbers) | (tags[..., None] < 0)
-            return _LogSpace(ops.where(agrees, scores, IMPOSSIBLE), transitions, real, last)
+            tag_ids = ops.arange(transitions.shape[0], dtype=tags.dtype)
+            agrees = ops.equal(tags[..., None], tag_ids) | (tags[..., None] < 0)
+            return _LogSpace(ops.where(agrees, scores, IMPOSSIBLE), transitions, mask, is_last)
 
         def gradient(*args: Tensor, upstream: Tensor = None) -> Tensor:
             weights = args[0] if upstream is None else upstream
@@ -90,14 +100,14 @@ def restricted_log_partition(
 
 
 def posteriors(
-    scores: Tensor, transitions: Tensor, real: Tensor, last: Tensor
+    scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """log P(tag at t | steps up to t), and P(tag at t | all steps)."""
-    fast = _Rescaled(scores, transitions, real, last)
+    """Returns log P(tag at t | steps up to t), and the marginals P(tag at t | all steps)."""
+    fast = _Rescaled(scores, transitions, mask, is_last)
     log_filtered, marginals = ops.cond(
         fast.is_exact,
         fast.posteriors,
-        lambda: _LogSpace(scores, transitions, real, last).posteriors(),
+        lambda: _LogSpace(scores, transitions, mask, is_last).posteriors(),
     )
     return log_filtered, marginals
 
@@ -107,92 +117,119 @@ def _normalize(weights: Tensor) -> Tensor:
 
 
 class _Rescaled:
-    """Probabilities, renormalised at each step (Rabiner, 1989)."""
+    """The fast form, which works on probabilities and renormalises at each step (Rabiner, 1989).
 
-    def __init__(self, scores: Tensor, transitions: Tensor, real: Tensor, last: Tensor) -> None:
-        self.real, self.last = real, last
-        peaks, top = ops.max(scores, axis=-1), ops.max(transitions)
-        self.emissions = ops.exp(scores - peaks[..., None])
-        self.moves = ops.exp(transitions - top)
+    Attributes:
+        incoming: The forward message into each step, before the step's own emission.
+        filtered: P(tag at t | steps up to t).
+        totals: The sum by which each step was normalised.
+        shifts: What was subtracted from each step's scores and transitions before `exp`.
+        is_exact: Whether nothing was lost to underflow. If false, the results must not be used.
+    """
 
-        def step(arriving: Tensor, emission: Tensor) -> Tensor:
-            joint = arriving * emission
-            return ops.matmul(joint / ops.sum(joint, axis=-1, keepdims=True), self.moves)
+    def __init__(self, scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor) -> None:
+        self.mask, self.is_last = mask, is_last
+        max_scores, max_transition = ops.max(scores, axis=-1), ops.max(transitions)
+        self.emissions = ops.exp(scores - max_scores[..., None])
+        self.exp_transitions = ops.exp(transitions - max_transition)
+
+        def step(incoming: Tensor, emission: Tensor) -> Tensor:
+            joint = incoming * emission
+            return ops.matmul(joint / ops.sum(joint, axis=-1, keepdims=True), self.exp_transitions)
 
         ones = ops.ones_like(scores[0])
-        later = sweep(step, ones, self.emissions)[:-1]
-        self.arriving = keep(real, ops.concatenate([ones[None], later], axis=0))
-        joint = self.arriving * self.emissions
-        self.totals = ops.where(real, ops.sum(joint, axis=-1), 1.0)
+        next_incoming = scan_states(step, ones, self.emissions)[:-1]
+        self.incoming = zero_masked(mask, ops.concatenate([ones[None], next_incoming], axis=0))
+        joint = self.incoming * self.emissions
+        self.totals = ops.where(mask, ops.sum(joint, axis=-1), 1.0)
         self.filtered = joint / self.totals[..., None]
-        self.shifts = peaks + keep(ops.logical_not(last), top * ops.ones_like(peaks))
-        smallest_sums = ops.min(later, axis=-1) * self.totals[:-1]
-        self.is_exact = ops.all(ops.where(real[1:], smallest_sums >= _SAFE_SUM, True))
+        self.shifts = max_scores + zero_masked(
+            ops.logical_not(is_last), max_transition * ops.ones_like(max_scores)
+        )
+        smallest_sums = ops.min(next_incoming, axis=-1) * self.totals[:-1]
+        self.is_exact = ops.all(ops.where(mask[1:], smallest_sums >= _SAFE_SUM, True))
 
     def log_z(self) -> Tensor:
-        return ops.sum(keep(self.real, ops.log(self.totals) + self.shifts), axis=0)
+        """Returns the log partition function of each row."""
+        return ops.sum(zero_masked(self.mask, ops.log(self.totals) + self.shifts), axis=0)
 
     def posteriors(self) -> tuple[Tensor, Tensor]:
+        """Returns the log filtered probabilities and the marginals."""
         log_filtered = ops.maximum(ops.log(self.filtered), IMPOSSIBLE)
-        return log_filtered, _normalize(self._leaving() * self.arriving)
+        return log_filtered, _normalize(self._outgoing() * self.incoming)
 
     def gradients(self, weights: Tensor) -> tuple[Tensor, Tensor]:
-        leaving = self._leaving()
-        total = ops.sum(leaving * self.arriving, axis=-1, keepdims=True)  # 1, but for rounding
-        leaving = ops.divide_no_nan(leaving, total) * weights[:, None]
-        tags = self.moves.shape[0]
-        before = ops.reshape(self.filtered[:-1], (-1, tags))
-        pairs = ops.matmul(ops.transpose(before), ops.reshape(leaving[1:], (-1, tags)))
-        return leaving * self.arriving, keep(self.moves > 0, pairs * self.moves)
+        """Returns the gradients of `sum(weights * log_z)` for the scores and the transitions."""
+        outgoing = self._outgoing()
+        total = ops.sum(outgoing * self.incoming, axis=-1, keepdims=True)  # 1, but for rounding
+        outgoing = ops.divide_no_nan(outgoing, total) * weights[:, None]
+        num_tags = self.exp_transitions.shape[0]
+        previous = ops.reshape(self.filtered[:-1], (-1, num_tags))
+        pair_counts = ops.matmul(ops.transpose(previous), ops.reshape(outgoing[1:], (-1, num_tags)))
+        return outgoing * self.incoming, zero_masked(
+            self.exp_transitions > 0, pair_counts * self.exp_transitions
+        )
 
-    def _leaving(self) -> Tensor:
-        """The backward messages, scaled so that `leaving * arriving` is the marginal."""
-        moves_back = ops.transpose(self.moves)
+    def _outgoing(self) -> Tensor:
+        """Returns the backward messages, scaled so that `outgoing * incoming` is the marginal."""
+        transposed = ops.transpose(self.exp_transitions)
 
-        def step(after: Tensor, inputs: Tensor) -> Tensor:
-            return inputs[:, :-1] * (ops.matmul(after, moves_back) + inputs[:, -1:])
+        def step(next_outgoing: Tensor, inputs: Tensor) -> Tensor:
+            return inputs[:, :-1] * (ops.matmul(next_outgoing, transposed) + inputs[:, -1:])
 
-        inputs = _with_flag(keep(self.real, self.emissions / self.totals[..., None]), self.last)
-        return sweep(step, ops.zeros_like(self.emissions[0]), inputs, reverse=True)
+        inputs = _with_flag(
+            zero_masked(self.mask, self.emissions / self.totals[..., None]), self.is_last
+        )
+        return scan_states(step, ops.zeros_like(self.emissions[0]), inputs, reverse=True)
 
 
 class _LogSpace:
-    """A log-sum-exp over `(batch, tags, tags)` at each step."""
+    """The form that cannot underflow. Each step takes a log-sum-exp over `(batch, tags, tags)`."""
 
-    def __init__(self, scores: Tensor, transitions: Tensor, real: Tensor, last: Tensor) -> None:
-        self.transitions, self.real, self.last = transitions, real, last
+    def __init__(self, scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor) -> None:
+        self.transitions, self.mask, self.is_last = transitions, mask, is_last
 
-        def step(arriving: Tensor, score: Tensor) -> Tensor:
-            pairs = ops.log_softmax(arriving + score)[:, :, None] + transitions
+        def step(incoming: Tensor, score: Tensor) -> Tensor:
+            pairs = ops.log_softmax(incoming + score)[:, :, None] + transitions
             return ops.maximum(ops.logsumexp(pairs, axis=1), IMPOSSIBLE)
 
         zeros = ops.zeros_like(scores[0])
-        self.joint = ops.concatenate([zeros[None], sweep(step, zeros, scores)[:-1]], 0) + scores
+        self.joint = (
+            ops.concatenate([zeros[None], scan_states(step, zeros, scores)[:-1]], 0) + scores
+        )
         self.log_filtered = ops.log_softmax(self.joint)
 
     def log_z(self) -> Tensor:
-        return ops.sum(keep(self.real, ops.logsumexp(self.joint, axis=-1)), axis=0)
+        """Returns the log partition function of each row."""
+        return ops.sum(zero_masked(self.mask, ops.logsumexp(self.joint, axis=-1)), axis=0)
 
     def posteriors(self) -> tuple[Tensor, Tensor]:
-        def step(after: Tensor, inputs: Tensor) -> Tensor:
-            log_filtered, is_last = inputs[:, :-1], inputs[:, -1:]
-            return ops.sum(self._pairs(log_filtered, after), -1) + is_last * ops.exp(log_filtered)
+        """Returns the log filtered probabilities and the marginals."""
 
-        inputs = _with_flag(self.log_filtered, self.last)
-        marginals = sweep(step, ops.zeros_like(self.joint[0]), inputs, reverse=True)
+        def step(next_marginals: Tensor, inputs: Tensor) -> Tensor:
+            log_filtered, is_last = inputs[:, :-1], inputs[:, -1:]
+            return ops.sum(
+                self._pair_marginals(log_filtered, next_marginals), -1
+            ) + is_last * ops.exp(log_filtered)
+
+        inputs = _with_flag(self.log_filtered, self.is_last)
+        marginals = scan_states(step, ops.zeros_like(self.joint[0]), inputs, reverse=True)
         return self.log_filtered, _normalize(marginals)
 
     def gradients(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the gradients of `sum(weights * log_z)` for the scores and the transitions."""
         marginals = self.posteriors()[1] * weights[:, None]
 
         def add_step(t: Tensor, counts: Tensor) -> Tensor:
-            before = ops.take(self.log_filtered, t - 1, axis=0)
-            return counts + ops.sum(self._pairs(before, ops.take(marginals, t, axis=0)), axis=0)
+            previous = ops.take(self.log_filtered, t - 1, axis=0)
+            return counts + ops.sum(
+                self._pair_marginals(previous, ops.take(marginals, t, axis=0)), axis=0
+            )
 
         steps = ops.shape(marginals)[0]
         return marginals, ops.fori_loop(1, steps, add_step, ops.zeros_like(self.transitions))
 
-    def _pairs(self, log_filtered: Tensor, next_marginals: Tensor) -> Tensor:
-        """P(tag at t, tag at t + 1), `(batch, from, to)`."""
+    def _pair_marginals(self, log_filtered: Tensor, next_marginals: Tensor) -> Tensor:
+        """Returns P(tag at t, tag at t + 1), `(batch, from, to)`."""
         given_next = ops.softmax(log_filtered[:, :, None] + self.transitions, axis=1)
         return given_next * next_marginals[:, None, :]

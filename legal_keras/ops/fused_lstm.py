@@ -1,6 +1,6 @@
-"""TensorFlow's kernel for a whole LSTM, which is quicker than a loop of ops.
+"""Runs a whole LSTM as one TensorFlow kernel, which is quicker than a loop of ops.
 
-XLA and other runtimes lack it, so it is used only in a graph that asks for it. TensorFlow is
+XLA and other runtimes lack the kernel, so it is used only inside `enabled()`. TensorFlow is
 imported on use, so that the layers do not need it on another backend.
 """
 
@@ -17,7 +17,10 @@ _IS_ENABLED = ContextVar("fused_lstm", default=False)
 
 @contextmanager
 def enabled() -> Iterator[None]:
-    """For a graph that only TensorFlow and its server will run."""
+    """Lets `Bidirectional` use the fused kernel within this context.
+
+    Use it only around a graph that TensorFlow or TensorFlow Serving will run, without XLA.
+    """
     token = _IS_ENABLED.set(True)
     try:
         yield
@@ -26,43 +29,54 @@ def enabled() -> Iterator[None]:
 
 
 def applies_to(steps: Tensor) -> bool:
+    """Returns whether the fused kernel is enabled and supports the dtype of `steps`."""
     return _IS_ENABLED.get() and steps.dtype == "float32"
 
 
-def both_ways(
-    steps: Tensor, real: Tensor, onward: keras.layers.LSTMCell, back: keras.layers.LSTMCell
+def bidirectional(
+    steps: Tensor, mask: Tensor, forward: keras.layers.LSTMCell, backward: keras.layers.LSTMCell
 ) -> Tensor:
-    """The two cells' hidden states side by side, for time-major and right-padded `steps`."""
+    """Runs an LSTM cell in each direction, and returns their hidden states, concatenated.
+
+    `steps`, `(time, batch, d)`, and `mask`, `(time, batch)`, must be right-padded.
+    """
     import tensorflow as tf
 
-    lengths = tf.math.count_nonzero(real, axis=0)
+    lengths = tf.math.count_nonzero(mask, axis=0)
 
-    def turned(values: Tensor) -> Tensor:
+    def reverse(values: Tensor) -> Tensor:
         return tf.reverse_sequence(values, lengths, seq_axis=0, batch_axis=1)
 
-    return tf.concat([_hidden(onward, steps), turned(_hidden(back, turned(steps)))], axis=-1)
+    forward_states = _hidden_states(forward, steps)
+    backward_states = reverse(_hidden_states(backward, reverse(steps)))
+    return tf.concat([forward_states, backward_states], axis=-1)
 
 
-def _hidden(cell: keras.layers.LSTMCell, steps: Tensor) -> Tensor:
-    """Not by BlockLSTMV2: it has Keras' order of gates, but is given this version's gradient."""
+def _hidden_states(cell: keras.layers.LSTMCell, steps: Tensor) -> Tensor:
+    """Runs `cell` over `steps` from a zero state, and returns the hidden state of each step.
+
+    BlockLSTMV2 would take the gates in Keras' order, but TensorFlow computes its gradient with
+    BlockLSTM's order. So this uses BlockLSTM, and reorders the weights.
+    """
     import tensorflow as tf
 
-    start, no_peephole = tf.zeros([tf.shape(steps)[1], cell.units]), tf.zeros([cell.units])
+    zero_state, no_peephole = tf.zeros([tf.shape(steps)[1], cell.units]), tf.zeros([cell.units])
     return tf.raw_ops.BlockLSTM(
         seq_len_max=tf.shape(steps, tf.int64)[0],
         x=steps,
-        cs_prev=start,
-        h_prev=start,
-        w=_reordered(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)),
+        cs_prev=zero_state,
+        h_prev=zero_state,
+        w=_in_kernel_gate_order(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)),
         wci=no_peephole,
         wcf=no_peephole,
         wco=no_peephole,
-        b=_reordered(cell.bias.value),
+        b=_in_kernel_gate_order(cell.bias.value),
         forget_bias=0.0,
-        cell_clip=-1.0,  # none
+        cell_clip=-1.0,  # a negative value turns clipping off
     ).h
 
 
-def _reordered(weights: Tensor) -> Tensor:
-    admit, retain, candidate, emit = keras.ops.split(weights, 4, axis=-1)
-    return keras.ops.concatenate([admit, candidate, retain, emit], axis=-1)
+def _in_kernel_gate_order(weights: Tensor) -> Tensor:
+    """Reorders the gates on the last axis from Keras' order to BlockLSTM's."""
+    input_gate, forget_gate, candidate, output_gate = keras.ops.split(weights, 4, axis=-1)
+    return keras.ops.concatenate([input_gate, candidate, forget_gate, output_gate], axis=-1)

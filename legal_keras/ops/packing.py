@@ -1,4 +1,4 @@
-"""Moves the real steps of each row to its front, so that any mask becomes right padding."""
+"""Moves the unmasked steps of each row to its front, so that any mask becomes right padding."""
 
 from typing import Any, TypeAlias
 
@@ -6,12 +6,13 @@ from keras import ops
 
 Tensor: TypeAlias = Any  # a tensor of whichever backend Keras runs on
 
+# Packed tensors get this many extra steps of padding at the end, for two reasons:
 # `ops.scan` fails on a dynamic length of 1, and convolutions fail on a length of 0.
 _SPARE_STEPS = 2
 
 
 def full_mask(values: Tensor, mask: Tensor | None) -> Tensor:
-    """`mask` as booleans, or an all-true mask for `values`, `(batch, time, ...)`."""
+    """Returns `mask` as booleans or, if it is None, an all-true `(batch, time)` mask."""
     if mask is None:
         shape = ops.shape(values)
         return ops.ones((shape[0], shape[1]), dtype="bool")
@@ -19,51 +20,66 @@ def full_mask(values: Tensor, mask: Tensor | None) -> Tensor:
 
 
 class Packing:
-    """The rearrangement for one boolean `(batch, time)` mask.
+    """Converts between tensors under an arbitrary mask and right-padded ("packed") tensors.
 
-    Packed tensors are a little longer than `time`, and are zero wherever `real` is false. With
-    `time_major`, they and the flags `real`, `first` and `last` are `(time, batch, ...)`.
+    A packed tensor has `_SPARE_STEPS` more steps than the original, and is zero at padding.
+
+    Args:
+        mask: Boolean `(batch, time)`. It may have holes, left padding and empty rows.
+        time_major: Whether packed tensors and the attributes below are `(time, batch, ...)`.
+
+    Attributes:
+        mask: The mask of a packed tensor, which is false at padding.
+        is_first: True at the first step of each packed row that is not empty.
+        is_last: True at the last step of each packed row that is not empty.
     """
 
     def __init__(self, mask: Tensor, *, time_major: bool = False) -> None:
-        self._mask = mask
-        kept = ops.cast(_lengthen(mask), "int32")
-        rows, time = ops.shape(kept)
-        row, steps = ops.arange(rows, dtype="int32")[:, None], ops.arange(time, dtype="int32")
-        rank = ops.cumsum(kept, axis=1)
-        lengths = rank[:, -1:]
-        ranked = ops.where(kept > 0, rank - 1, lengths + steps - rank)
-        # Indices into the first two axes laid end to end. A scatter inverts them without a sort.
-        destinations = ranked * rows + row if time_major else row * time + ranked
-        origins = ops.reshape(row * time + steps, (-1,))
-        sources = ops.scatter(ops.reshape(destinations, (-1, 1)), origins, (rows * time,))
-        self._sources = ops.reshape(sources, (time, rows) if time_major else (rows, time))
+        self._unpacked_mask = mask
+        is_kept = ops.cast(_add_spare_steps(mask), "int32")
+        batch, time = ops.shape(is_kept)
+        rows, steps = ops.arange(batch, dtype="int32")[:, None], ops.arange(time, dtype="int32")
+        kept_so_far = ops.cumsum(is_kept, axis=1)
+        lengths = kept_so_far[:, -1:]
+        # Unmasked steps go to the front of their row, and masked steps follow them.
+        new_steps = ops.where(is_kept > 0, kept_so_far - 1, lengths + steps - kept_so_far)
+        # Sources and destinations are indices into the first two axes, flattened.
+        destinations = new_steps * batch + rows if time_major else rows * time + new_steps
+        # A scatter inverts this permutation without a sort.
+        origins = ops.reshape(rows * time + steps, (-1,))
+        sources = ops.scatter(ops.reshape(destinations, (-1, 1)), origins, (batch * time,))
+        self._sources = ops.reshape(sources, (time, batch) if time_major else (batch, time))
         self._destinations = destinations[:, :-_SPARE_STEPS]
         if time_major:
             steps, lengths = steps[:, None], ops.transpose(lengths)
-        self.real = steps < lengths
-        self.first = ops.logical_and(self.real, ops.equal(steps, 0))
-        self.last = ops.equal(steps, lengths - 1)
+        self.mask = steps < lengths
+        self.is_first = ops.logical_and(self.mask, ops.equal(steps, 0))
+        self.is_last = ops.equal(steps, lengths - 1)
 
     def pack(self, values: Tensor) -> Tensor:
-        return keep(self.real, _gather(_lengthen(values), self._sources))
+        """Moves the unmasked steps of `values`, `(batch, time, ...)`, to the front of each row."""
+        return zero_masked(self.mask, _gather(_add_spare_steps(values), self._sources))
 
     def unpack(self, values: Tensor) -> Tensor:
-        """The inverse of `pack`, with zeros at masked steps."""
-        return keep(self._mask, _gather(values, self._destinations))
+        """Moves packed steps back to their original positions, with zeros at masked steps."""
+        return zero_masked(self._unpacked_mask, _gather(values, self._destinations))
 
 
-def keep(mask: Tensor, values: Tensor) -> Tensor:
-    """Zeroes `values` where `mask`, which lacks their last axis or not, is false; NaN included."""
+def zero_masked(mask: Tensor, values: Tensor) -> Tensor:
+    """Returns `values` with zeros where `mask` is false, even if they are NaN there.
+
+    `mask` has the shape of `values`, with or without the last axis.
+    """
     if ops.ndim(values) > ops.ndim(mask):
         mask = mask[..., None]
     return ops.where(mask, values, ops.zeros((), values.dtype))
 
 
-def _lengthen(values: Tensor) -> Tensor:
+def _add_spare_steps(values: Tensor) -> Tensor:
     return ops.pad(values, [[0, 0], [0, _SPARE_STEPS], [0, 0]][: ops.ndim(values)])
 
 
 def _gather(values: Tensor, indices: Tensor) -> Tensor:
+    """Indexes into the first two axes of `values`, flattened into one."""
     shape = ops.shape(values)
     return ops.take(ops.reshape(values, (shape[0] * shape[1], *values.shape[2:])), indices, axis=0)

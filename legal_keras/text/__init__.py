@@ -1,3 +1,6 @@
-"""Strings to tensors and back. Everything here is a core TensorFlow op, so that it exports."""
+"""Text processing: from strings to model inputs, and from model outputs to spans.
+
+Whatever runs at prediction time uses only core TensorFlow ops, so that it can be exported.
+"""
 
 __all__: list[str] = []

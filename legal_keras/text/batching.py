@@ -1,4 +1,4 @@
-"""Running a model over rows of any length inside a graph, with little padding."""
+"""Batches rows of any length inside a TensorFlow graph, with little padding."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,17 +14,18 @@ def fold_over_batches(
     max_size: int,
     max_rows: int | None = None,
 ) -> tuple[Any, tf.Tensor]:
-    """Calls `state = step(rows, state)` on batches of similar rows, the largest first.
+    """Calls `state = step(rows, state)` on batches of similarly sized rows, the largest first.
 
-    This is the graph's counterpart of `data.batching.batch_by_size` with `padded=True`. The batches
-    run one after another, so `max_size` bounds the memory that the model takes.
+    This is the in-graph counterpart of `data.batching.batch_by_size` with `padded=True`. The
+    batches run one after another, so `max_size` bounds the memory that the model uses.
 
     Args:
-        step: Takes the indices of a batch's rows, and the state.
-        state: Any nest of tensors that `tf.while_loop` takes.
-        sizes: `int32[rows]`, each at least 1.
-        max_size: The limit on a batch's rows times its largest size. A larger row goes alone.
-        max_rows: The limit on a batch's rows.
+        step: Takes the indices of a batch's rows and the state, and returns the next state.
+        state: The initial state, which is any nest of tensors that `tf.while_loop` accepts.
+        sizes: The size of each row, `int32[rows]`, at least 1.
+        max_size: The limit on a batch's number of rows times its largest size. A row that is larger
+            than this gets a batch of its own.
+        max_rows: The limit on a batch's number of rows.
 
     Returns:
         The last state, and the indices of all the rows in the order in which they were run.

@@ -1,6 +1,7 @@
 """The ranges of the integer features that a model is given for each token.
 
-They stand apart from the code that computes them, so that building a model needs no TensorFlow.
+They are separate from the code that computes the features, so that building a model does not need
+TensorFlow.
 """
 
 PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2  # word ids; zero is padding for shapes and gaps too
@@ -10,10 +11,11 @@ AFFIX_BUCKETS = 4096  # each affix is hashed to one of this many ids
 NUM_AFFIX_IDS = len(AFFIXES) * AFFIX_BUCKETS
 
 # A token's shape is its letter case (mixed, lower, title, upper, digits or other) and its length.
-LONGEST_SHAPE = 8
+LONGEST_SHAPE = 8  # longer tokens count as this many characters
 NUM_SHAPES = 6 * LONGEST_SHAPE + 1
 
-# A token's gap is the whitespace before it.
+# A token's gap is the kind of whitespace before it. GLUED means none, and WIDE means several
+# spaces or a tab.
 GLUED, ONE_SPACE, WIDE, NEW_LINE, INDENTED_LINE, BLANK_LINE, TEXT_START = range(1, 8)
 NUM_GAPS = 8
 

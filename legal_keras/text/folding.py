@@ -1,4 +1,4 @@
-"""One spelling for a classifier's text: no width, no case, and no spaces between Chinese words."""
+"""Normalises ("folds") a classifier's text: character width, case, punctuation and spaces."""
 
 from typing import NamedTuple
 
@@ -8,64 +8,75 @@ from legal_keras.text.tokens import decode, encode, previous
 from legal_keras.text.unicode import case_fold
 
 _SPACE = ord(" ")
-_SPELLINGS = {  # RE2 patterns, for what Unicode's own folding leaves apart
-    r"[\s\v\x{85}\p{Z}]": " ",
-    r"[\p{C}\x{2581}]": "",  # U+2581 is SentencePiece's mark for a space
-    r"\x{3002}": ".",
-    r"[\x{201C}\x{201D}\x{300C}-\x{300F}]": '"',
-    r"[\x{2018}\x{2019}]": "'",
+_REPLACEMENTS = {  # RE2 patterns, for variants that Unicode's own folding does not merge
+    r"[\s\v\x{85}\p{Z}]": " ",  # all whitespace
+    r"[\p{C}\x{2581}]": "",  # control characters, and SentencePiece's symbol for a space
+    r"\x{3002}": ".",  # the Chinese full stop
+    r"[\x{201C}\x{201D}\x{300C}-\x{300F}]": '"',  # curly double quotes and corner brackets
+    r"[\x{2018}\x{2019}]": "'",  # curly single quotes
 }
+# Chinese and Japanese characters, punctuation and symbols.
 _NEEDS_NO_SPACES = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{P}\p{S}]"
 
 
 class Folded(NamedTuple):
+    """A batch of folded texts, with a map back to the original characters."""
+
     codes: tf.RaggedTensor  # int32[texts, None], code points
-    origins: tf.Tensor  # int32[codes], which character of the batch each came from
+    origins: tf.Tensor  # int32[codes], the index of each one's source character in the batch
 
     def strings(self) -> tf.Tensor:
+        """Returns the folded texts as `string[texts]`."""
         return encode(self.codes.values, self.codes.row_splits)
 
 
 def fold(texts: tf.Tensor, *, keep_spaces: bool = False) -> Folded:
-    """Folds `string[batch]`. Text that is not UTF-8 raises `InvalidArgumentError`.
+    """Normalises `string[batch]`. Text that is not UTF-8 raises `InvalidArgumentError`.
 
-    Whitespace becomes single spaces between words. Unless `keep_spaces`, those beside a Chinese
-    character or a mark go too, so that segmented and wrapped text read as the plain text does.
+    Letters become lower case, full-width characters become their plain forms, and whitespace
+    becomes single spaces between words. Unless `keep_spaces` is true, spaces next to a Chinese
+    character, a punctuation mark or a symbol are removed too, so that word-segmented and
+    line-wrapped text give the same result as plain text.
     """
-    splits, given = decode(texts)
-    alphabet, index = tf.unique(given)  # string work runs once for each distinct character
+    splits, input_codes = decode(texts)
+    alphabet, index = tf.unique(input_codes)  # string work runs once for each distinct character
     forms = case_fold(alphabet)
-    for pattern, plain in _SPELLINGS.items():
+    for pattern, plain in _REPLACEMENTS.items():
         forms = tf.strings.regex_replace(forms, pattern, plain)
     form_splits, form_codes = decode(forms)
-    places = tf.ragged.range(tf.gather(form_splits, index), tf.gather(form_splits, index + 1))
-    origins, places = tf.cast(places.value_rowids(), tf.int32), places.values
+    positions = tf.ragged.range(tf.gather(form_splits, index), tf.gather(form_splits, index + 1))
+    origins, positions = tf.cast(positions.value_rowids(), tf.int32), positions.values
 
     def spaces_and_starts() -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns whether each remaining character is a space, and whether it starts a text."""
         rows = tf.searchsorted(splits[1:], origins, side="right")
-        return tf.gather(form_codes, places) == _SPACE, rows != previous(rows, -1)
+        return tf.gather(form_codes, positions) == _SPACE, rows != previous(rows, -1)
 
-    is_space, opens = spaces_and_starts()
-    kept = ~(is_space & (opens | previous(is_space, True)))
-    origins, places = tf.boolean_mask(origins, kept), tf.boolean_mask(places, kept)
+    # Drop spaces at the start of a text, and spaces that follow another.
+    is_space, starts_text = spaces_and_starts()
+    kept = ~(is_space & (starts_text | previous(is_space, True)))
+    origins, positions = tf.boolean_mask(origins, kept), tf.boolean_mask(positions, kept)
 
-    is_space, opens = spaces_and_starts()
-    needless = _following(opens, True)
+    # Drop spaces at the end of a text, and those next to a character that needs none.
+    is_space, starts_text = spaces_and_starts()
+    is_redundant = _following(starts_text, True)
     if not keep_spaces:
         table = tf.strings.regex_full_match(_characters(form_codes), _NEEDS_NO_SPACES)
-        tight = tf.gather(table, places)
-        needless |= previous(tight, False) | _following(tight, False)
-    kept = ~(is_space & needless)
-    origins, places = tf.boolean_mask(origins, kept), tf.boolean_mask(places, kept)
+        needs_no_spaces = tf.gather(table, positions)
+        is_redundant |= previous(needs_no_spaces, False) | _following(needs_no_spaces, False)
+    kept = ~(is_space & is_redundant)
+    origins, positions = tf.boolean_mask(origins, kept), tf.boolean_mask(positions, kept)
 
-    codes = tf.gather(form_codes, places)
+    codes = tf.gather(form_codes, positions)
     row_splits = tf.searchsorted(origins, splits)
     return Folded(tf.RaggedTensor.from_row_splits(codes, row_splits, validate=False), origins)
 
 
 def _characters(codes: tf.Tensor) -> tf.Tensor:
+    """Returns one string for each code point."""
     return encode(codes, tf.range(tf.size(codes) + 1))
 
 
 def _following(values: tf.Tensor, fill: bool) -> tf.Tensor:
+    """Shifts a vector one place to the left, with `fill` as its last element."""
     return tf.concat([values, [fill]], 0)[1:]

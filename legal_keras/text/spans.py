@@ -1,4 +1,7 @@
-"""Between spans and tags. Tag 0 is `O`; label i has the tags 2i + 1 (`B-`) and 2i + 2 (`I-`)."""
+"""Converts between entity spans and BIO tags.
+
+Tag 0 is `O`. Label i has the tags 2i + 1 (`B-`) and 2i + 2 (`I-`).
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,24 +12,26 @@ from numpy.typing import NDArray
 
 from legal_keras.text.tokens import Tokens, encode, previous, true_indices
 
-# Outputs are padded to the row with most entities, so a lopsided batch could fill the memory.
+# Outputs are padded to the text with the most entities, so a batch with one long text and many
+# short ones could fill the memory.
 MAX_REPLY_CELLS = 10_000_000
 
 
 class Tagging(NamedTuple):
-    """Each token's tag, and its factors of a span's probability (`LinearChain.span_factors`)."""
+    """Each token's tag, and the factors of span probabilities from `LinearChain.span_factors`."""
 
     tags: tf.Tensor
-    links: tf.Tensor
-    closes: tf.Tensor
+    link_probs: tf.Tensor
+    end_probs: tf.Tensor
 
     @staticmethod
     def dtypes() -> list[tf.DType]:
+        """Returns the dtype of each field."""
         return [tf.int32, tf.float32, tf.float32]
 
 
 class Spans(NamedTuple):
-    """Entities, in order: their first and last tokens, their labels' indices and their scores."""
+    """Entities in text order: their first and last token indices, label indices and scores."""
 
     firsts: tf.Tensor
     lasts: tf.Tensor
@@ -35,61 +40,76 @@ class Spans(NamedTuple):
 
 
 def tag_names(labels: Sequence[str]) -> list[str]:
+    """Returns the BIO tag names for `labels`, in the order of the tag ids."""
     return ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
 
 
 def continuations(num_tags: int) -> list[int]:
-    """For each tag, the one that prolongs its span."""
+    """Returns, for each tag, the tag that continues its span: `I-X` for `B-X` and `I-X`."""
     return [tag + tag % 2 for tag in range(num_tags)]
 
 
 def is_inside(tags: tf.Tensor) -> tf.Tensor:
+    """Returns whether each tag is an `I-` tag."""
     return (tags > 0) & (tags % 2 == 0)
 
 
 def spans_to_tags(
     starts: NDArray[np.int32], ends: NDArray[np.int32], spans: Sequence[tuple[int, int, int]]
 ) -> tuple[NDArray[np.int32], int]:
-    """Tags for one text's tokens from ordered (start, end, label index) spans.
+    """Converts one text's entity spans to a tag for each token.
 
-    A span takes every token that it touches and that no earlier span took. Also returns how many
-    spans do not lie on token boundaries.
+    A span gets every token that it overlaps, unless an earlier span already has that token.
+
+    Args:
+        starts: The character offset at which each token starts.
+        ends: The character offset at which each token ends.
+        spans: The (start, end, label index) of each entity, in text order.
+
+    Returns:
+        The tags, and the number of spans that do not start and end on token boundaries.
     """
     tags = np.zeros(len(starts), np.int32)
-    misaligned = taken = 0
+    misaligned = stop = 0
     for start, end, label in spans:
-        first = max(taken, int(np.searchsorted(ends, start, side="right")))
-        taken = int(np.searchsorted(starts, end))
-        if first < taken:
-            tags[first:taken] = 2 * label + 2
+        first = max(stop, int(np.searchsorted(ends, start, side="right")))
+        stop = int(np.searchsorted(starts, end))
+        if first < stop:
+            tags[first:stop] = 2 * label + 2
             tags[first] -= 1
-        misaligned += not (first < taken and starts[first] == start and ends[taken - 1] == end)
+        misaligned += not (first < stop and starts[first] == start and ends[stop - 1] == end)
     return tags, misaligned
 
 
 def spans_of(tagging: Tagging) -> Spans:
+    """Returns the entities in a tagging. Each one's score is the probability of its span."""
     types = (tagging.tags + 1) // 2
-    prolongs = is_inside(tagging.tags) & (types == previous(types, 0))
-    firsts = true_indices((types > 0) & ~prolongs)
-    lasts = true_indices((types > 0) & ~tf.concat([prolongs, [False]], 0)[1:])
+    continues = is_inside(tagging.tags) & (types == previous(types, 0))
+    firsts = true_indices((types > 0) & ~continues)
+    lasts = true_indices((types > 0) & ~tf.concat([continues, [False]], 0)[1:])
 
-    links = tf.gather(tagging.links, tf.ragged.range(firsts + 1, lasts + 1))
-    scores = tf.reduce_prod(links, axis=1) * tf.gather(tagging.closes, lasts)
+    link_probs = tf.gather(tagging.link_probs, tf.ragged.range(firsts + 1, lasts + 1))
+    scores = tf.reduce_prod(link_probs, axis=1) * tf.gather(tagging.end_probs, lasts)
     return Spans(firsts, lasts, tf.gather(types, firsts) - 1, scores)
 
 
 def to_entities(tokens: Tokens, spans: Spans, labels: Sequence[str]) -> dict[str, tf.Tensor]:
-    """The outputs of the entity signature."""
+    """Returns the outputs of an exported entity model, with one padded row for each text.
+
+    They are "starts", "ends", "labels", "texts" and "scores", and each text's entity "count".
+    """
     firsts, lasts = spans.firsts, spans.lasts
     starts, ends = tf.gather(tokens.starts, firsts), tf.gather(tokens.ends, lasts)
     rows = tf.searchsorted(tokens.row_splits[1:], firsts, side="right")
-    origins = tf.gather(tokens.characters.row_splits, rows)
-    places = tf.ragged.range(origins + starts, origins + ends)
+    text_starts = tf.gather(tokens.characters.row_splits, rows)
+    positions = tf.ragged.range(text_starts + starts, text_starts + ends)
     columns = {
         "starts": starts,
         "ends": ends,
         "labels": tf.gather(tf.constant(labels, tf.string), spans.labels),
-        "texts": encode(tf.gather(tokens.characters.values, places.values), places.row_splits),
+        "texts": encode(
+            tf.gather(tokens.characters.values, positions.values), positions.row_splits
+        ),
         "scores": spans.scores,
     }
 

@@ -1,4 +1,4 @@
-"""The tokeniser: runs of letters, runs of digits and single other characters, with offsets."""
+"""Splits text into runs of letters, runs of digits and single other characters, with offsets."""
 
 from typing import NamedTuple
 
@@ -12,42 +12,43 @@ from legal_keras.text.feature_ids import (
     TEXT_START,
 )
 
-# What a character is. Everything below LETTER lies between tokens.
+# The kinds of character. Those below LETTER separate tokens, and belong to none.
 INVISIBLE, SPACE, TAB, NEWLINE, LETTER, DIGIT, OTHER = range(7)
-_CHARACTER_KINDS = {  # RE2 patterns; a later one wins
-    r"[\p{L}\p{M}\x{200C}\x{200D}]": LETTER,
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]": OTHER,  # no spaces, so a run would be a whole clause
+_CHARACTER_KINDS = {  # RE2 patterns; if several match, the last one wins
+    r"[\p{L}\p{M}\x{200C}\x{200D}]": LETTER,  # with combining marks and zero-width joiners
+    # These scripts have no spaces, so a run of their letters would be a whole clause.
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]": OTHER,
     r"\p{Nd}": DIGIT,
     r"[\p{Zs}\x{1C}-\x{1F}]": SPACE,
     r"\t": TAB,
     r"[\n\r\v\f\x{85}\x{2028}\x{2029}]": NEWLINE,
-    r"[\x{200B}\x{2060}\x{FEFF}]": INVISIBLE,
+    r"[\x{200B}\x{2060}\x{FEFF}]": INVISIBLE,  # zero-width space, word joiner, byte order mark
 }
 
 
 class Tokens(NamedTuple):
-    """The tokens of a batch of texts, laid end to end."""
+    """The tokens of a batch of texts, concatenated into flat tensors."""
 
     words: tf.Tensor  # string[tokens]
     starts: tf.Tensor  # int32[tokens], code points from the start of the token's own text
     ends: tf.Tensor  # int32[tokens]
-    gaps: tf.Tensor  # int32[tokens], GLUED to TEXT_START
+    gaps: tf.Tensor  # int32[tokens], the kind of whitespace before each; see `feature_ids`
     row_splits: tf.Tensor  # int32[texts + 1], text i has tokens row_splits[i]:row_splits[i + 1]
     characters: tf.RaggedTensor  # int32[texts, None], the code points that offsets index
 
 
 def true_indices(flags: tf.Tensor) -> tf.Tensor:
-    """The int32 positions at which a boolean vector is true."""
+    """Returns the int32 positions at which a boolean vector is true."""
     return tf.cast(tf.reshape(tf.where(flags), [-1]), tf.int32)
 
 
 def previous(values: tf.Tensor, fill: int | bool) -> tf.Tensor:
-    """For each element of a vector, the one before it."""
+    """Shifts a vector one place to the right, with `fill` as its first element."""
     return tf.concat([tf.constant([fill], values.dtype), values], 0)[:-1]
 
 
 def decode(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The row splits and code points of `string[batch]`, which must be UTF-8."""
+    """Returns the row splits and the code points of `string[batch]`, which must be UTF-8."""
     splits, codes = tf.raw_ops.UnicodeDecode(
         input=texts, input_encoding="UTF-8", errors="strict", Tsplits=tf.int32
     )
@@ -55,7 +56,7 @@ def decode(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 def encode(code_points: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
-    """One UTF-8 string for each run `splits[i]:splits[i + 1]` of code points."""
+    """Returns one UTF-8 string for each slice `splits[i]:splits[i + 1]` of the code points."""
     return tf.raw_ops.UnicodeEncode(
         input_values=code_points, input_splits=splits, output_encoding="UTF-8"
     )
@@ -64,36 +65,39 @@ def encode(code_points: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
 def tokenize(texts: tf.Tensor) -> Tokens:
     """Splits `string[batch]` into tokens. Text that is not UTF-8 raises `InvalidArgumentError`.
 
-    A repeated mark is two tokens, its first character and the rest: a ruled line stays short,
-    and "Ltd......" can still end after its own full stop.
+    A repeated punctuation mark becomes two tokens: its first character, and all the rest. So a
+    ruled line gives few tokens, and an entity in "Ltd......" can still end after its own full stop.
     """
     text_splits, codes = decode(texts)
     characters = tf.RaggedTensor.from_row_splits(codes, text_splits, validate=False)
     kinds = _character_kinds(codes)
 
-    # From here on, one element for each character that belongs to a token.
-    places = true_indices(kinds >= LETTER)
-    kind, code = tf.gather(kinds, places), tf.gather(codes, places)
-    row = tf.searchsorted(text_splits[1:], places, side="right")
-    opens_text = row != previous(row, -1)
-    touches = (places == previous(places, -2) + 1) & ~opens_text
-    repeats = touches & (code == previous(code, -1))
+    # From here on, tensors have one element for each character that belongs to a token.
+    positions = true_indices(kinds >= LETTER)
+    kind, code = tf.gather(kinds, positions), tf.gather(codes, positions)
+    row = tf.searchsorted(text_splits[1:], positions, side="right")
+    starts_text = row != previous(row, -1)
+    is_adjacent = (positions == previous(positions, -2) + 1) & ~starts_text
+    repeats = is_adjacent & (code == previous(code, -1))
     continues = tf.where(
-        kind == OTHER, repeats & previous(repeats, False), touches & (kind == previous(kind, -1))
+        kind == OTHER,
+        repeats & previous(repeats, False),
+        is_adjacent & (kind == previous(kind, -1)),
     )
 
     firsts = true_indices(~continues)
-    splits = tf.concat([firsts, tf.shape(places)], 0)
-    starts = tf.gather(places, firsts)
+    splits = tf.concat([firsts, tf.shape(positions)], 0)
+    starts = tf.gather(positions, firsts)
     ends = starts + splits[1:] - firsts
-    gaps = tf.where(tf.gather(opens_text, firsts), TEXT_START, _gaps(kinds, starts, ends))
-    origins = tf.gather(text_splits, tf.gather(row, firsts))
+    gaps = tf.where(tf.gather(starts_text, firsts), TEXT_START, _gaps(kinds, starts, ends))
+    text_starts = tf.gather(text_splits, tf.gather(row, firsts))
     row_splits = tf.searchsorted(starts, text_splits)
     words = encode(code, splits)
-    return Tokens(words, starts - origins, ends - origins, gaps, row_splits, characters)
+    return Tokens(words, starts - text_starts, ends - text_starts, gaps, row_splits, characters)
 
 
 def _character_kinds(codes: tf.Tensor) -> tf.Tensor:
+    """Returns the kind of each code point, such as `LETTER`. A CRLF counts as one newline."""
     alphabet, index = tf.unique(codes)  # the patterns run once for each distinct character
     strings = encode(alphabet, tf.range(tf.size(alphabet) + 1))
     table = tf.fill(tf.shape(alphabet), OTHER)
@@ -104,7 +108,10 @@ def _character_kinds(codes: tf.Tensor) -> tf.Tensor:
 
 
 def _gaps(kinds: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
+    """Classifies the whitespace before each token. A tab counts as two spaces."""
+
     def before_each_token(amounts: tf.Tensor) -> tf.Tensor:
+        """Sums `amounts` over the characters between each token and the one before it."""
         total = tf.cumsum(tf.cast(amounts, tf.int32), exclusive=True)
         return tf.gather(total, starts) - tf.gather(total, previous(ends, 0))
 

@@ -1,7 +1,7 @@
-"""Unicode normalization and case folding in core TensorFlow ops, from lookup tables.
+"""Unicode normalization and case folding in core TensorFlow ops, using lookup tables.
 
-They give the answers of tensorflow-text's `normalize_utf8` and `case_fold_utf8`, whose kernels need
-ICU data that the stock TensorFlow Serving image lacks. The tables are those of Unicode 16.0,
+The results equal those of tensorflow-text's `normalize_utf8` and `case_fold_utf8`, whose kernels
+need ICU data that the stock TensorFlow Serving image lacks. The tables are those of Unicode 16.0,
 whatever version Python's `unicodedata` has.
 """
 
@@ -27,7 +27,7 @@ _LEADS, _VOWELS, _TRAILS = range(0x1100, 0x1113), range(0x1161, 0x1176), range(0
 
 
 def normalize(strings: tf.Tensor, form: str) -> tf.Tensor:
-    """Puts each of `string[batch]` in the normalization form NFC, NFD, NFKC or NFKD.
+    """Converts each string of `string[batch]` to the normalization form NFC, NFD, NFKC or NFKD.
 
     Text that is not UTF-8 raises `InvalidArgumentError`.
     """
@@ -36,17 +36,17 @@ def normalize(strings: tf.Tensor, form: str) -> tf.Tensor:
     splits, codes = decode(strings)
     codes, bounds = _expansions("nfkd" if "K" in form else "nfd").expand(codes)
     rows = tf.searchsorted(tf.gather(bounds, splits[1:]), tf.range(tf.size(codes)), side="right")
-    codes, ranks = _in_canonical_order(codes, rows)
+    codes, ranks = _canonical_order(codes, rows)
     if form.endswith("C"):
-        codes, rows = _composed(codes, ranks, rows, tf.size(strings))
+        codes, rows = _compose(codes, ranks, rows, tf.size(strings))
     return encode(codes, tf.searchsorted(rows, tf.range(tf.size(strings) + 1)))
 
 
 def case_fold(codes: tf.Tensor) -> tf.Tensor:
-    """For each code point, the string that is the NFKD of its NFKC_Casefold.
+    """Returns a string for each code point: the NFKD of its NFKC_Casefold.
 
-    That has no case and no compatibility forms. It is empty for a default ignorable character,
-    such as a soft hyphen.
+    The string has no case and no compatibility forms. It is empty for a default ignorable
+    character, such as a soft hyphen.
     """
     return encode(*_expansions("folded").expand(codes))
 
@@ -58,11 +58,13 @@ class _Table(NamedTuple):
     values: NDArray[np.int32]
 
     @classmethod
-    def of(cls, mapping: Mapping[int, int]) -> "_Table":
+    def from_mapping(cls, mapping: Mapping[int, int]) -> "_Table":
+        """Builds a table with the items of `mapping`."""
         keys = sorted(mapping)
         return cls(np.array(keys, np.int64), np.array([mapping[key] for key in keys], np.int32))
 
     def lookup(self, queries: tf.Tensor, default: int) -> tf.Tensor:
+        """Returns the value for each query, or `default` if it is not a key."""
         keys, queries = tf.constant(self.keys), tf.cast(queries, tf.int64)
         index = tf.minimum(tf.searchsorted(keys, queries), len(self.keys) - 1)
         return tf.where(tf.gather(keys, index) == queries, tf.gather(self.values, index), default)
@@ -74,26 +76,26 @@ class _Expansions:
     def __init__(self, mapping: Mapping[int, Sequence[int]]) -> None:
         # Row 0 is one placeholder, which stands for any code point that stays as it is.
         rows = [[-1], *mapping.values()]
-        self._rows = _Table.of({code: row for row, code in enumerate(mapping, start=1)})
+        self._rows = _Table.from_mapping({code: row for row, code in enumerate(mapping, start=1)})
         self._splits = np.cumsum([0, *map(len, rows)], dtype=np.int32)
         self._codes = np.fromiter(chain.from_iterable(rows), np.int32)
 
     def expand(self, codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The new code points, and the row splits that say which came from each old one."""
+        """Returns the new code points, and row splits that group them by original code point."""
         rows, splits = self._rows.lookup(codes, 0), tf.constant(self._splits)
-        bounds, places = tf.raw_ops.RaggedRange(
+        bounds, positions = tf.raw_ops.RaggedRange(
             starts=tf.gather(splits, rows),
             limits=tf.gather(splits, rows + 1),
             deltas=1,
             Tsplits=tf.int32,
         )
-        origins = tf.searchsorted(bounds[1:], tf.range(tf.size(places)), side="right")
-        found = tf.gather(self._codes, places)
+        origins = tf.searchsorted(bounds[1:], tf.range(tf.size(positions)), side="right")
+        found = tf.gather(self._codes, positions)
         return tf.where(found < 0, tf.gather(codes, origins), found), bounds
 
 
-def _in_canonical_order(codes: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Sorts each run of combining marks by class. Also gives the rank of each one's class."""
+def _canonical_order(codes: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Sorts each run of combining marks by class. Returns the codes and their classes' ranks."""
     ranks = _combining_ranks().lookup(codes, 0)
     runs = tf.cumsum(tf.cast((ranks == 0) | (rows != previous(rows, -1)), tf.int64))
     marks = true_indices(ranks > 0)
@@ -103,25 +105,30 @@ def _in_canonical_order(codes: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, t
     return tf.gather(codes, order), tf.gather(ranks, order)
 
 
-def _composed(
+def _compose(
     codes: tf.Tensor, ranks: tf.Tensor, rows: tf.Tensor, count: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Canonical composition (Unicode Standard Annex #15) of code points in canonical order."""
+    """Applies canonical composition (Unicode Standard Annex #15) to codes in canonical order.
+
+    `rows` says which of the `count` strings each code belongs to. Returns the new codes and rows.
+    """
 
     def compose(_: tf.Tensor, codes: tf.Tensor, ranks: tf.Tensor, rows: tf.Tensor) -> object:
         """Joins the first character of each row that composes with the starter before it."""
-        places, opens_row = tf.range(tf.size(codes)), rows != previous(rows, -1)
-        # A mark that opens a row counts as a starter here, and nothing composes with it.
-        opens_run = (ranks == 0) | opens_row
-        runs = tf.cumsum(tf.cast(opens_run, tf.int32)) - 1
-        starters = previous(tf.gather(true_indices(opens_run), runs), 0)
+        positions, starts_row = tf.range(tf.size(codes)), rows != previous(rows, -1)
+        # A mark that starts a row counts as a starter here, and nothing composes with it.
+        starts_run = (ranks == 0) | starts_row
+        runs = tf.cumsum(tf.cast(starts_run, tf.int32)) - 1
+        starters = previous(tf.gather(true_indices(starts_run), runs), 0)
         # A mark in between blocks a character unless the mark's class is lower.
-        is_blocked = opens_row | ((starters != places - 1) & (previous(ranks, 0) >= ranks))
-        wide = tf.cast(codes, tf.int64)
-        composites = _compositions().lookup(tf.gather(wide, starters) * _CODE_POINTS + wide, -1)
+        is_blocked = starts_row | ((starters != positions - 1) & (previous(ranks, 0) >= ranks))
+        codes64 = tf.cast(codes, tf.int64)
+        composites = _compositions().lookup(
+            tf.gather(codes64, starters) * _CODE_POINTS + codes64, -1
+        )
 
-        candidates = tf.where(is_blocked | (composites < 0), tf.size(codes), places)
-        joins = places == tf.gather(tf.math.unsorted_segment_min(candidates, rows, count), rows)
+        candidates = tf.where(is_blocked | (composites < 0), tf.size(codes), positions)
+        joins = positions == tf.gather(tf.math.unsorted_segment_min(candidates, rows, count), rows)
         joined, kept = true_indices(joins), true_indices(~joins)
         codes = tf.tensor_scatter_nd_update(
             codes, tf.gather(starters, joined)[:, None], tf.gather(composites, joined)
@@ -147,6 +154,7 @@ class _Row(NamedTuple):
 
 
 def _read_rows() -> Iterator[_Row]:
+    """Yields the rows of unicode.tsv, with their empty columns filled in."""
     text = resources.files(__package__).joinpath("unicode.tsv").read_text(encoding="ascii")
     for line in text.splitlines():
         if not line.startswith("#"):
@@ -157,17 +165,19 @@ def _read_rows() -> Iterator[_Row]:
 
 
 def _parse(codes: str) -> list[int]:
+    """Parses space-separated hexadecimal code points. "-" stands for none."""
     return [] if codes == "-" else [int(code, 16) for code in codes.split()]
 
 
 def _hangul_syllables() -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Each syllable's code point, and those of its two or three letters."""
+    """Yields each Hangul syllable's code point, with those of its two or three letters."""
     letters = product(_LEADS, _VOWELS, [(), *zip(_TRAILS)])
     return enumerate(((lead, vowel, *trail) for lead, vowel, trail in letters), _FIRST_SYLLABLE)
 
 
 @cache
 def _expansions(column: str) -> _Expansions:
+    """Returns the replacements in one column of unicode.tsv, plus those of Hangul syllables."""
     forms = ((row.code, getattr(row, column)) for row in _read_rows())
     changed = {int(code, 16): _parse(form) for code, form in forms if form != code}
     return _Expansions({**changed, **dict(_hangul_syllables())})
@@ -175,14 +185,17 @@ def _expansions(column: str) -> _Expansions:
 
 @cache
 def _combining_ranks() -> _Table:
-    return _Table.of({int(row.code, 16): int(row.rank) for row in _read_rows() if row.rank != "0"})
+    """Returns a table from each combining mark to the rank of its combining class."""
+    return _Table.from_mapping(
+        {int(row.code, 16): int(row.rank) for row in _read_rows() if row.rank != "0"}
+    )
 
 
 @cache
 def _compositions() -> _Table:
-    """From `first * _CODE_POINTS + second` to the character that the two compose to."""
+    """Returns a table from `first * _CODE_POINTS + second` to the character that they compose."""
     pairs = {int(row.code, 16): _parse(row.pair) for row in _read_rows() if row.pair}
     for syllable, (lead, vowel, *trail) in _hangul_syllables():
         without_trail = syllable - (syllable - _FIRST_SYLLABLE) % (len(_TRAILS) + 1)
         pairs[syllable] = [without_trail, *trail] if trail else [lead, vowel]
-    return _Table.of({a * _CODE_POINTS + b: code for code, (a, b) in pairs.items()})
+    return _Table.from_mapping({a * _CODE_POINTS + b: code for code, (a, b) in pairs.items()})

@@ -1,4 +1,4 @@
-"""The graph's subwords beside those of the `tokenizers` library."""
+"""Compares the in-graph subword tokenizers with the `tokenizers` library."""
 
 import json
 from functools import cache

@@ -1,4 +1,4 @@
-"""The lookup tables beside ICU, as tensorflow-text links it, and the `tokenizers` library."""
+"""Compares the lookup tables with ICU (through tensorflow-text) and the `tokenizers` library."""
 
 import random
 import unicodedata

@@ -1,4 +1,4 @@
-"""The graph's vote beside the rules as `EntityEnsemble` states them, in plain Python."""
+"""Compares the in-graph vote with a plain Python version of `EntityEnsemble`'s rules."""
 
 import pytest
 import tensorflow as tf

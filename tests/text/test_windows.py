@@ -1,4 +1,4 @@
-"""Stand-in taggers, whose right answer is known, show what happens at the seams."""
+"""Tests how windows are merged, using fake taggers whose correct output is known."""
 
 import numpy as np
 import tensorflow as tf
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from legal_keras.text.spans import Tagging, is_inside
 from legal_keras.text.windows import Layout, cut_windows, tag_in_windows
 
-LAYOUT = Layout(size=24, overlap=9, at_once=50)
+LAYOUT = Layout(size=24, overlap=9, max_batch_cost=50)
 
 
 def tagger_blind_at_the_edges(features):
@@ -48,7 +48,7 @@ def test_no_entity_is_lost_cut_or_doubled(texts, costs):
         assert 0 < costs[first : first + length].sum() <= LAYOUT.size
     [tagging] = windowed(tags, is_last, splits, costs)
     assert tagging.tags.numpy().tolist() == tags.tolist()
-    assert tagging.links.numpy().tolist() == list(range(len(tags)))
+    assert tagging.link_probs.numpy().tolist() == list(range(len(tags)))
 
 
 def test_windows_that_disagree_are_joined_outside_both_their_entities():

@@ -1,4 +1,4 @@
-"""As `tfa.layers`."""
+"""A replacement for the CRF layer of `tfa.layers`."""
 
 from legal_keras.addons.layers.crf import CRF
 

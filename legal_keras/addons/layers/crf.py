@@ -1,4 +1,4 @@
-"""As `tfa.layers.crf`."""
+"""A replacement for `tfa.layers.crf`."""
 
 from typing import Any
 
@@ -6,28 +6,34 @@ import keras
 from keras import initializers, ops
 
 from legal_keras.ops.linear_chain import LinearChain
-from legal_keras.ops.packing import Tensor, full_mask, keep
+from legal_keras.ops.packing import Tensor, full_mask, zero_masked
 
 Shape = tuple[int | None, ...]
 
-_LENGTHS = "int32" if keras.backend.backend() == "jax" else "int64"
+_LENGTHS_DTYPE = "int32" if keras.backend.backend() == "jax" else "int64"
 
 
 @keras.saving.register_keras_serializable(package="legal_keras", name="addons.CRF")
 class CRF(keras.layers.Layer):
-    """A CRF with the arguments, outputs and order of weights of `tfa.layers.CRF`.
+    """A CRF layer with the same arguments, outputs and order of weights as `tfa.layers.CRF`.
 
-    For a new model, `legal_keras.layers.CRF` has constraints and marginals too.
+    For a new model, prefer `legal_keras.layers.CRF`, which also has constraints and marginals.
 
     Args:
         units: The number of tags.
-        chain_initializer: Of the transitions.
-        use_boundary: Whether the first and the last tag have scores of their own.
-        boundary_initializer: Of those.
-        use_kernel: If false, the input is taken as the potentials.
+        chain_initializer: The initializer of the transition scores.
+        use_boundary: Whether to learn scores for the first and the last tag of a sequence.
+        boundary_initializer: The initializer of those boundary scores.
+        use_kernel: If false, there is no projection, and the input is used as the potentials.
+
+    Call arguments:
+        inputs: `(batch, time, d)`.
+        mask: `(batch, time)`, false at padding. Defaults to the implicit Keras mask.
 
     Returns:
-        The best tags; the potentials, with the boundaries added; the lengths; and the transitions.
+        A list of the decoded tags, `(batch, time)`; the potentials with the boundary scores added,
+        `(batch, time, units)`; the lengths, `(batch,)`; and the transition scores,
+        `(units, units)`.
     """
 
     def __init__(
@@ -71,12 +77,12 @@ class CRF(keras.layers.Layer):
                 (self.left_boundary, 1),
                 (self.right_boundary, lengths[:, None]),
             ):
-                potentials += keep(
+                potentials += zero_masked(
                     mask & ops.equal(ranks, rank), ops.zeros_like(potentials) + boundary
                 )
-        transitions = self.chain_kernel * 1  # a tensor, and not the variable
+        transitions = self.chain_kernel * 1  # return a tensor, not the variable itself
         tags = LinearChain(potentials, transitions, mask).decode()
-        return [tags, potentials, ops.cast(lengths, _LENGTHS), transitions]
+        return [tags, potentials, ops.cast(lengths, _LENGTHS_DTYPE), transitions]
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> list[Tensor]:
         return [previous_mask, previous_mask, None, None]
@@ -86,7 +92,7 @@ class CRF(keras.layers.Layer):
         return [
             keras.KerasTensor((batch, time), "int32"),
             keras.KerasTensor((batch, time, self.units), self.variable_dtype),
-            keras.KerasTensor((batch,), _LENGTHS),
+            keras.KerasTensor((batch,), _LENGTHS_DTYPE),
             keras.KerasTensor((self.units, self.units), self.variable_dtype),
         ]
 

@@ -1,4 +1,4 @@
-"""As `tfa.losses`."""
+"""A replacement for the focal loss of `tfa.losses`."""
 
 from legal_keras.addons.losses import focal_loss
 from legal_keras.addons.losses.focal_loss import (

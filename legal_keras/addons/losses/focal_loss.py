@@ -1,4 +1,4 @@
-"""As `tfa.losses.focal_loss`."""
+"""A replacement for `tfa.losses.focal_loss`."""
 
 from typing import Any
 
@@ -27,8 +27,8 @@ def sigmoid_focal_crossentropy(
         y_true: The labels, from 0 to 1.
         y_pred: The predictions, of the same shape.
         alpha: The weight of a positive label. With 0 or None, both labels have a weight of 1.
-        gamma: How much less an easy example counts.
-        from_logits: Whether the predictions are logits, and not probabilities.
+        gamma: The focusing parameter. The higher it is, the less easy examples count.
+        from_logits: Whether the predictions are logits rather than probabilities.
     """
     _check_gamma(gamma)
     y_pred = ops.convert_to_tensor(y_pred)
@@ -37,8 +37,8 @@ def sigmoid_focal_crossentropy(
     losses = ops.binary_crossentropy(y_true, y_pred, from_logits=from_logits)
     if gamma:
         positive = ops.sigmoid(y_pred) if from_logits else y_pred
-        wrong = y_true * (1 - positive) + (1 - y_true) * positive
-        losses *= ops.power(wrong, ops.cast(gamma, wrong.dtype))
+        error = y_true * (1 - positive) + (1 - y_true) * positive
+        losses *= ops.power(error, ops.cast(gamma, error.dtype))
     if alpha:
         weight = ops.cast(alpha, y_true.dtype)
         losses *= y_true * weight + (1 - y_true) * (1 - weight)
@@ -49,11 +49,16 @@ def sigmoid_focal_crossentropy(
 class SigmoidFocalCrossEntropy(keras.losses.Loss):
     """The binary focal loss (Lin et al., 2017), summed over the last axis.
 
+    See `sigmoid_focal_crossentropy` for the formula.
+
     Args:
-        from_logits: Whether the predictions are logits, and not probabilities.
-        alpha: The weight of a positive label; a negative one has `1 - alpha`. With 0, both have 1.
-        gamma: How much less an easy example counts.
-        reduction: By default none, as in the original. `fit` on JAX needs one, such as "sum".
+        from_logits: Whether the predictions are logits rather than probabilities.
+        alpha: The weight of a positive label. A negative label has the weight `1 - alpha`. With 0,
+            both have the weight 1.
+        gamma: The focusing parameter. The higher it is, the less easy examples count.
+        reduction: How the losses of a batch are combined. The default is "none", as in
+            tensorflow-addons. `fit` on JAX or PyTorch needs a reduction, such as "sum".
+        name: The name of the loss.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""As `tfa.text`."""
+"""A replacement for the CRF functions and classes of `tfa.text`."""
 
 from legal_keras.addons.text import crf, crf_wrapper
 from legal_keras.addons.text.crf import (

@@ -1,8 +1,8 @@
-"""As `tfa.text.crf`.
+"""A replacement for `tfa.text.crf`.
 
-Potentials are `(batch, time, tags)`, transitions `(from, to)`, and lengths `(batch,)`. In place of
-the lengths, a function takes a boolean `(batch, time)` mask, with holes or left padding. Only
-`crf_forward` and `crf_decode_forward` need lengths.
+Potentials are `(batch, time, tags)`, transitions are `(from, to)`, and lengths are `(batch,)`.
+Instead of the lengths, the functions also accept a boolean `(batch, time)` mask, which may have
+holes or left padding. Only `crf_forward` and `crf_decode_forward` require lengths.
 """
 
 import math
@@ -15,7 +15,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from legal_keras.ops.forward_backward import IMPOSSIBLE, sweep
+from legal_keras.ops.forward_backward import IMPOSSIBLE, scan_states
 from legal_keras.ops.linear_chain import LinearChain
 from legal_keras.ops.packing import Packing, Tensor, full_mask
 
@@ -23,7 +23,17 @@ from legal_keras.ops.packing import Packing, Tensor, full_mask
 def crf_log_likelihood(
     inputs: Tensor, tag_indices: Tensor, sequence_lengths: Tensor, transition_params: Tensor = None
 ) -> tuple[Tensor, Tensor]:
-    """log P(tags), `(batch,)`; and the transitions, which are a new variable if none are given."""
+    """Computes the log-likelihood of tag sequences.
+
+    Args:
+        inputs: The potentials, `(batch, time, tags)`.
+        tag_indices: The tags, integer `(batch, time)`.
+        sequence_lengths: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+        transition_params: The transition scores, `(from, to)`. If None, a new variable is created.
+
+    Returns:
+        log P(tags) for each row, `(batch,)`, and the transition scores.
+    """
     inputs = ops.convert_to_tensor(inputs)
     if transition_params is None:
         shape = (inputs.shape[-1],) * 2
@@ -35,7 +45,14 @@ def crf_log_likelihood(
 def crf_sequence_score(
     inputs: Tensor, tag_indices: Tensor, sequence_lengths: Tensor, transition_params: Tensor
 ) -> Tensor:
-    """The sum of the tags' potentials and transitions, `(batch,)`."""
+    """Returns the unnormalised score of the tags, `(batch,)`: potentials plus transitions.
+
+    Args:
+        inputs: The potentials, `(batch, time, tags)`.
+        tag_indices: The tags, integer `(batch, time)`.
+        sequence_lengths: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+        transition_params: The transition scores, `(from, to)`.
+    """
     return _chain(inputs, transition_params, sequence_lengths).score(tag_indices)
 
 
@@ -46,6 +63,12 @@ def crf_multitag_sequence_score(
 
     Subtract `crf_log_norm` to get the log-likelihood of partial labels. A row in which no sequence
     is allowed scores minus infinity.
+
+    Args:
+        inputs: The potentials, `(batch, time, tags)`.
+        tag_bitmap: Booleans, `(batch, time, tags)`, that are true where a tag is allowed.
+        sequence_lengths: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+        transition_params: The transition scores, `(from, to)`.
     """
     allowed = crf_filtered_inputs(_as_floats(inputs), tag_bitmap)
     scores = crf_log_norm(allowed, sequence_lengths, transition_params)
@@ -53,18 +76,35 @@ def crf_multitag_sequence_score(
 
 
 def crf_filtered_inputs(inputs: Tensor, tag_bitmap: Tensor) -> Tensor:
-    """Returns the potentials, with minus infinity wherever `tag_bitmap` is false."""
+    """Returns the potentials, with minus infinity wherever `tag_bitmap` is false.
+
+    Args:
+        inputs: The potentials, `(batch, time, tags)`.
+        tag_bitmap: Booleans, `(batch, time, tags)`, that are true where a tag is allowed.
+    """
     inputs = ops.convert_to_tensor(inputs)
     return ops.where(ops.cast(tag_bitmap, "bool"), inputs, ops.full_like(inputs, -math.inf))
 
 
 def crf_log_norm(inputs: Tensor, sequence_lengths: Tensor, transition_params: Tensor) -> Tensor:
-    """The log-sum-exp of every sequence's score, `(batch,)`."""
+    """Returns the log partition function, `(batch,)`: the log-sum-exp of all sequences' scores.
+
+    Args:
+        inputs: The potentials, `(batch, time, tags)`.
+        sequence_lengths: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+        transition_params: The transition scores, `(from, to)`.
+    """
     return _chain(inputs, transition_params, sequence_lengths).log_partition()
 
 
 def crf_unary_score(tag_indices: Tensor, sequence_lengths: Tensor, inputs: Tensor) -> Tensor:
-    """The sum of the tags' potentials, `(batch,)`."""
+    """Returns the sum of the tags' potentials, `(batch,)`.
+
+    Args:
+        tag_indices: The tags, integer `(batch, time)`.
+        sequence_lengths: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+        inputs: The potentials, `(batch, time, tags)`.
+    """
     inputs = ops.convert_to_tensor(inputs)
     transitions = ops.zeros((inputs.shape[-1],) * 2)
     return crf_sequence_score(inputs, tag_indices, sequence_lengths, transitions)
@@ -73,7 +113,13 @@ def crf_unary_score(tag_indices: Tensor, sequence_lengths: Tensor, inputs: Tenso
 def crf_binary_score(
     tag_indices: Tensor, sequence_lengths: Tensor, transition_params: Tensor
 ) -> Tensor:
-    """The sum of the tags' transitions, `(batch,)`."""
+    """Returns the sum of the transition scores between consecutive tags, `(batch,)`.
+
+    Args:
+        tag_indices: The tags, integer `(batch, time)`.
+        sequence_lengths: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+        transition_params: The transition scores, `(from, to)`.
+    """
     tags, transitions = map(ops.convert_to_tensor, (tag_indices, transition_params))
     zeros = ops.zeros((*ops.shape(tags), transitions.shape[0]), transitions.dtype)
     return crf_sequence_score(zeros, tags, sequence_lengths, transitions)
@@ -82,7 +128,16 @@ def crf_binary_score(
 def crf_decode(
     potentials: Tensor, transition_params: Tensor, sequence_length: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """The best tags, int32 `(batch, time)` and zero at padding; and their score, `(batch,)`."""
+    """Finds the highest-scoring tag sequence of each row, with the Viterbi algorithm.
+
+    Args:
+        potentials: The potentials, `(batch, time, tags)`.
+        transition_params: The transition scores, `(from, to)`.
+        sequence_length: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+
+    Returns:
+        The tags, int32 `(batch, time)` and zero at padding, and their score, `(batch,)`.
+    """
     chain = _chain(potentials, transition_params, sequence_length)
     tags = chain.decode()
     return tags, chain.score(tags)
@@ -91,13 +146,31 @@ def crf_decode(
 def crf_constrained_decode(
     potentials: Tensor, tag_bitmap: Tensor, transition_params: Tensor, sequence_length: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """As `crf_decode`, among the tags at which `tag_bitmap`, `(batch, time, tags)`, is true."""
+    """Finds the highest-scoring tag sequence of each row among those that `tag_bitmap` allows.
+
+    Args:
+        potentials: The potentials, `(batch, time, tags)`.
+        tag_bitmap: Booleans, `(batch, time, tags)`, that are true where a tag is allowed.
+        transition_params: The transition scores, `(from, to)`.
+        sequence_length: The lengths, `(batch,)`, or a boolean `(batch, time)` mask.
+
+    Returns:
+        The tags, int32 `(batch, time)` and zero at padding, and their score, `(batch,)`.
+    """
     allowed = crf_filtered_inputs(_as_floats(potentials), tag_bitmap)
     return crf_decode(allowed, transition_params, sequence_length)
 
 
 def viterbi_decode(score: ArrayLike, transition_params: ArrayLike) -> tuple[list[int], float]:
-    """The best tags of one `(time, tags)` sequence, and their score. It runs in NumPy."""
+    """Finds the highest-scoring tag sequence of a single row, in NumPy.
+
+    Args:
+        score: The potentials, `(time, tags)`.
+        transition_params: The transition scores, `(from, to)`.
+
+    Returns:
+        The list of tags, and their score.
+    """
     best, transitions = np.array(score, np.float64), np.asarray(transition_params, np.float64)
     if best.ndim != 2 or transitions.shape != best.shape[1:] * 2:
         raise ValueError(
@@ -106,8 +179,8 @@ def viterbi_decode(score: ArrayLike, transition_params: ArrayLike) -> tuple[list
         )
     if not len(best):
         return [], 0.0
-    for before, row in pairwise(best):
-        row += (before[:, None] + transitions).max(axis=0)
+    for previous, row in pairwise(best):
+        row += (previous[:, None] + transitions).max(axis=0)
     tags = [int(best[-1].argmax())]
     for row in best[-2::-1]:
         tags.append(int((row + transitions[:, tags[-1]]).argmax()))
@@ -134,8 +207,8 @@ def crf_forward(
     def step(alphas: Tensor, potentials: Tensor) -> Tensor:
         return ops.logsumexp(alphas[:, :, None] + transitions, axis=1) + potentials
 
-    packing = _packing_of(inputs, ops.cast(sequence_lengths, "int32") - 1)
-    return _masked_sweep(step, state, inputs, packing)[-1]
+    packing = _packing_for_lengths(inputs, ops.cast(sequence_lengths, "int32") - 1)
+    return _masked_scan(step, state, inputs, packing)[-1]
 
 
 def crf_decode_forward(
@@ -155,16 +228,16 @@ def crf_decode_forward(
     """
     inputs = _as_floats(inputs)
     state, transitions = (ops.cast(x, inputs.dtype) for x in (state, transition_params))
-    count = transitions.shape[0]
+    num_tags = transitions.shape[0]
 
-    # `sweep` carries one tensor, so the backpointers stand beside the scores: (batch, 2 * tags).
-    def step(carried: Tensor, potentials: Tensor) -> Tensor:
-        backpointers, best = _viterbi_step(carried[:, :count], potentials, transitions)
+    # `scan_states` carries one tensor, so scores and backpointers are joined: (batch, 2 * tags).
+    def step(combined: Tensor, potentials: Tensor) -> Tensor:
+        backpointers, best = _viterbi_step(combined[:, :num_tags], potentials, transitions)
         return ops.concatenate([best, ops.cast(backpointers, best.dtype)], axis=1)
 
-    packing = _packing_of(inputs, sequence_lengths)
-    carried = _masked_sweep(step, ops.pad(state, [[0, 0], [0, count]]), inputs, packing)
-    return [packing.unpack(ops.cast(carried[..., count:], "int32")), carried[-1, :, :count]]
+    packing = _packing_for_lengths(inputs, sequence_lengths)
+    combined = _masked_scan(step, ops.pad(state, [[0, 0], [0, num_tags]]), inputs, packing)
+    return [packing.unpack(ops.cast(combined[..., num_tags:], "int32")), combined[-1, :, :num_tags]]
 
 
 def crf_decode_backward(inputs: Tensor, state: Tensor) -> Tensor:
@@ -184,7 +257,7 @@ def crf_decode_backward(inputs: Tensor, state: Tensor) -> Tensor:
         return ops.sum(ops.where(chosen, backpointers, 0), axis=1, keepdims=True)
 
     packing = Packing(full_mask(inputs, None), time_major=True)
-    return packing.unpack(sweep(step, ops.cast(state, "int32"), packing.pack(inputs)))
+    return packing.unpack(scan_states(step, ops.cast(state, "int32"), packing.pack(inputs)))
 
 
 @keras.saving.register_keras_serializable("legal_keras", name="addons.CrfDecodeForwardRnnCell")
@@ -220,7 +293,7 @@ def _viterbi_step(best: Tensor, potentials: Tensor, transitions: Tensor) -> tupl
     return ops.cast(ops.argmax(paths, axis=1), "int32"), ops.max(paths, axis=1) + potentials
 
 
-def _masked_sweep(
+def _masked_scan(
     step: Callable[[Tensor, Tensor], Tensor], state: Tensor, inputs: Tensor, packing: Packing
 ) -> Tensor:
     """Returns the state after each step, time-major. Padding leaves a row's state unchanged."""
@@ -228,11 +301,11 @@ def _masked_sweep(
     def masked_step(state: Tensor, flagged: Tensor) -> Tensor:
         return ops.where(flagged[:, -1:] > 0, step(state, flagged[:, :-1]), state)
 
-    flags = ops.cast(packing.real, inputs.dtype)[..., None]
-    return sweep(masked_step, state, ops.concatenate([packing.pack(inputs), flags], axis=-1))
+    flags = ops.cast(packing.mask, inputs.dtype)[..., None]
+    return scan_states(masked_step, state, ops.concatenate([packing.pack(inputs), flags], axis=-1))
 
 
-def _packing_of(inputs: Tensor, lengths: Tensor) -> Packing:
+def _packing_for_lengths(inputs: Tensor, lengths: Tensor) -> Packing:
     lengths = ops.convert_to_tensor(lengths)
     if len(lengths.shape) != 1:
         raise ValueError(f"Expected lengths of shape (batch,), got {tuple(lengths.shape)}.")
@@ -252,6 +325,7 @@ def _sequence_mask(potentials: Tensor, lengths: Tensor) -> Tensor:
 
 
 def _chain(potentials: Tensor, transitions: Tensor, lengths: Tensor) -> LinearChain:
+    """Builds a `LinearChain`. `lengths` is either `(batch,)` or a `(batch, time)` mask."""
     potentials, transitions, mask = map(ops.convert_to_tensor, (potentials, transitions, lengths))
     if len(mask.shape) != 2:
         mask = _sequence_mask(potentials, mask)

@@ -1,4 +1,4 @@
-"""As `tfa.text.crf_wrapper`."""
+"""A replacement for `tfa.text.crf_wrapper`."""
 
 import inspect
 import threading
@@ -16,10 +16,27 @@ from legal_keras.ops.packing import Tensor, full_mask
 
 @keras.saving.register_keras_serializable(package="legal_keras", name="addons.CRFModelWrapper")
 class CRFModelWrapper(keras.Model):
-    """`base_model` and then a `CRF`. Compile it with no loss: it fits on tags, and predicts them.
+    """Adds a `CRF` layer to a model, as `tfa.text.CRFModelWrapper` does.
 
-    The other arguments are the layer's. A CRF scores whole sequences, so a sample weight is for a
-    whole row. Weights for single tokens, and `class_weight`, are refused.
+    Compile it without a loss. It is fitted on integer tags, `(batch, time)`, and predicts tags. A
+    CRF scores whole sequences, so a sample weight applies to a whole row. Per-token weights and
+    `class_weight` raise a `ValueError`.
+
+    Args:
+        base_model: A model that returns features, `(batch, time, d)`. Its Keras mask is used.
+        units: The number of tags.
+        chain_initializer: The initializer of the transition scores.
+        use_boundary: Whether to learn scores for the first and the last tag of a sequence.
+        boundary_initializer: The initializer of those boundary scores.
+        use_kernel: If false, there is no projection, and the input is used as the potentials.
+        **kwargs: Passed to the `CRF` layer.
+
+    Call arguments:
+        inputs: The inputs of `base_model`.
+        training: Passed to `base_model`.
+        mask: Passed to `base_model`.
+        return_crf_internal: If true, returns `((potentials, lengths, transitions), tags)` instead
+            of only the tags.
     """
 
     def __init__(
@@ -39,7 +56,7 @@ class CRFModelWrapper(keras.Model):
         self.base_model = base_model
         self._mask_reader = _MaskReader(name="mask_reader")
         self._crf_loss = keras.metrics.Mean(name="crf_loss")
-        # The output is the tags alone, so what the loss needs is left here by the call before it.
+        # `call` returns only the tags, so it stores the potentials and the mask here for the loss.
         self._latest = threading.local()
 
     def call(
@@ -49,14 +66,15 @@ class CRFModelWrapper(keras.Model):
         mask: Tensor = None,
         return_crf_internal: bool = False,
     ) -> Any:
-        given = {} if keras.tree.flatten(mask)[0] is None else {"mask": mask}
-        features = self.base_model(inputs, training=training, **given)
+        mask_argument = {} if keras.tree.flatten(mask)[0] is None else {"mask": mask}
+        features = self.base_model(inputs, training=training, **mask_argument)
         tags, potentials, lengths, transitions = self.crf_layer(features)
         self._latest.outputs = potentials, self._mask_reader(features)
         return ((potentials, lengths, transitions), tags) if return_crf_internal else tags
 
     def compile(self, optimizer: Any = "rmsprop", loss: Any = None, **kwargs: Any) -> None:
-        super().compile(optimizer=optimizer, **tag_metrics(kwargs))  # the original ignores `loss`
+        """Configures the model for training. `loss` is ignored, as in tensorflow-addons."""
+        super().compile(optimizer=optimizer, **tag_metrics(kwargs))
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
         self.compile(**keras.saving.deserialize_keras_object(config))
@@ -64,10 +82,12 @@ class CRFModelWrapper(keras.Model):
             self.optimizer.build(self.trainable_variables)
 
     def fit(self, *args: Any, **kwargs: Any) -> Any:
+        """Runs `keras.Model.fit`, after checking `sample_weight` and `class_weight`."""
         _check_weights(inspect.signature(super().fit).bind(*args, **kwargs).arguments)
         return super().fit(*args, **kwargs)
 
     def train_on_batch(self, *args: Any, **kwargs: Any) -> Any:
+        """Trains on one batch, after checking `sample_weight` and `class_weight`."""
         _check_weights(inspect.signature(super().train_on_batch).bind(*args, **kwargs).arguments)
         return super().train_on_batch(*args, **kwargs)
 
@@ -79,6 +99,7 @@ class CRFModelWrapper(keras.Model):
         sample_weight: Tensor = None,
         training: bool = True,
     ) -> Tensor:
+        """Returns the mean weighted negative log-likelihood, plus any regularisation losses."""
         potentials, mask = self._latest.outputs
         losses = -crf_log_likelihood(potentials, y, mask, self.crf_layer.chain_kernel)[0]
         if sample_weight is not None:
@@ -98,14 +119,14 @@ class CRFModelWrapper(keras.Model):
 
 
 def _check_weights(arguments: dict[str, Any]) -> None:
-    """Refuses before the training step is traced, since an error there breaks the next `fit`."""
+    """Rejects unsupported weights before tracing, since an error there breaks the next `fit`."""
     refuse_class_weight(arguments)
     if (sample_weight := arguments.get("sample_weight")) is not None:
         row_weights(np.asarray(sample_weight))
 
 
 class _MaskReader(keras.layers.Layer):
-    """Gives the implicit Keras mask of its input, which has no other public way out."""
+    """Returns the implicit Keras mask of its input. Keras has no other public way to read it."""
 
     def call(self, inputs: Tensor, mask: Tensor = None) -> Tensor:
         return full_mask(inputs, mask)
