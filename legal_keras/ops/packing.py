@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+import keras
 from keras import ops
 
 Tensor: TypeAlias = Any  # a tensor of whichever backend Keras runs on
@@ -45,9 +46,7 @@ class Packing:
         new_steps = ops.where(is_kept > 0, kept_so_far - 1, lengths + steps - kept_so_far)
         # Sources and destinations are indices into the first two axes, flattened.
         destinations = new_steps * batch + rows if time_major else rows * time + new_steps
-        # A scatter inverts this permutation without a sort.
-        origins = ops.reshape(rows * time + steps, (-1,))
-        sources = ops.scatter(ops.reshape(destinations, (-1, 1)), origins, (batch * time,))
+        sources = _invert_permutation(destinations)
         self._sources = ops.reshape(sources, (time, batch) if time_major else (batch, time))
         self._destinations = destinations[:, :-_SPARE_STEPS]
         if time_major:
@@ -77,6 +76,15 @@ def zero_masked(mask: Tensor, values: Tensor) -> Tensor:
 
 def _add_spare_steps(values: Tensor) -> Tensor:
     return ops.pad(values, [[0, 0], [0, _SPARE_STEPS], [0, 0]][: ops.ndim(values)])
+
+
+def _invert_permutation(permutation: Tensor) -> Tensor:
+    """Returns the flat inverse of a permutation that is given as a `(batch, time)` tensor."""
+    if keras.backend.backend() == "torch":  # there, `ops.scatter` loops over elements in Python
+        return ops.argsort(ops.ravel(permutation))
+    batch, time = ops.shape(permutation)
+    positions = ops.arange(batch * time, dtype="int32")
+    return ops.scatter(ops.reshape(permutation, (-1, 1)), positions, (batch * time,))
 
 
 def _gather(values: Tensor, indices: Tensor) -> Tensor:

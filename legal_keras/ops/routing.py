@@ -1,5 +1,6 @@
 """Routing by agreement (Sabour, Frosst and Hinton, 2017), and self-attention in blocks."""
 
+import keras
 from keras import ops
 
 from legal_keras.ops.packing import Tensor, zero_masked
@@ -93,4 +94,5 @@ class BlockAttention:
 
 def at_least_float32(values: Tensor) -> Tensor:
     """Casts `values` to float32, unless they are float64."""
-    return values if values.dtype == "float64" else ops.cast(values, "float32")
+    is_double = keras.backend.standardize_dtype(values.dtype) == "float64"
+    return values if is_double else ops.cast(values, "float32")
