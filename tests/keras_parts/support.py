@@ -1,4 +1,4 @@
-"""References for the linear chain that share no code with it, and helpers for either backend."""
+"""Reference implementations of the linear chain, and helpers that work on every backend."""
 
 import itertools
 
@@ -7,6 +7,13 @@ import numpy as np
 from keras import ops
 
 ON_JAX = keras.backend.backend() == "jax"
+ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+ON_TORCH = keras.backend.backend() == "torch"
+
+if ON_TORCH:
+    import torch
+
+    torch.set_num_threads(1)  # on tensors this small, more threads only wait for each other
 
 
 def array(tensor):
@@ -14,11 +21,16 @@ def array(tensor):
 
 
 def compiled(function, *specs, xla=False):
-    """`function` as `fit` would run it, given the (shape, dtype) of each argument."""
+    """Returns `function` as `fit` would run it, given the (shape, dtype) of each argument.
+
+    That is a `tf.function` on TensorFlow and `jax.jit` on JAX. On PyTorch, `fit` runs eagerly.
+    """
     if ON_JAX:
         import jax
 
         return jax.jit(function)
+    if ON_TORCH:
+        return lambda *args: function(*map(ops.convert_to_tensor, args))
     import tensorflow as tf
 
     signature = [tf.TensorSpec(*spec) for spec in specs]
@@ -26,11 +38,14 @@ def compiled(function, *specs, xla=False):
 
 
 def gradients(function, *args):
-    """The gradients of a scalar function by each argument."""
+    """Returns the gradients of a scalar function with respect to each argument."""
     if ON_JAX:
         import jax
 
         return jax.grad(function, argnums=tuple(range(len(args))))(*args)
+    if ON_TORCH:
+        args = [ops.convert_to_tensor(arg).detach().requires_grad_() for arg in args]
+        return list(torch.autograd.grad(function(*args), args))
     import tensorflow as tf
 
     args = [tf.convert_to_tensor(arg) for arg in args]
@@ -41,7 +56,7 @@ def gradients(function, *args):
 
 
 def every_path(potentials, transitions, start, end):
-    """All tag sequences of one unmasked row, and the log-probability of each, in float64."""
+    """Returns all tag sequences of one unmasked row, and their log-probabilities in float64."""
     steps, tags = potentials.shape
     paths = np.array(list(itertools.product(range(tags), repeat=steps)))
     scores = (
@@ -59,7 +74,7 @@ def path_score(potentials, transitions, path):
 
 
 def textbook_recursions(potentials, transitions):
-    """log Z, the marginals and the best score of one long row, in float64."""
+    """Returns log Z, the marginals and the best score of one long row, in float64."""
     potentials, transitions = potentials.astype(np.float64), transitions.astype(np.float64)
     alpha, beta, best = potentials.copy(), np.zeros_like(potentials), potentials[0]
     for t in range(1, len(potentials)):

@@ -1,4 +1,4 @@
-"""A linear model on one batch, so that NumPy can follow each step."""
+"""Tests `AdamToSGD` with a linear model on one batch, so that NumPy can reproduce each step."""
 
 import logging
 import warnings
@@ -28,7 +28,7 @@ def gradient(kernel):
 
 
 def fit(model, *callbacks, copies=1, **options):
-    """The kernel before each epoch, and after the last."""
+    """Fits the model, and returns its kernel before each epoch and after the last."""
     kernels = []
     note = keras.callbacks.LambdaCallback(
         on_epoch_begin=lambda *_: kernels.append(model.get_weights()[0])
@@ -190,7 +190,8 @@ def test_mixed_precision_keeps_its_loss_scaling_and_reloads(tmp_path):
     model = linear(keras.optimizers.LossScaleOptimizer(Adam(0.1), 64.0), "mixed_float16")
     assert is_sgd_step(*fit(model, AdamToSGD(1, 0.05), epochs=2)[1:], 0.05, atol=1e-3)
     model.save(tmp_path / "model.keras")
-    assert type(keras.saving.load_model(tmp_path / "model.keras").optimizer.inner_optimizer) is SGD
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+    assert type(loaded.optimizer.inner_optimizer) is type(SGD())  # a subclass, on PyTorch
 
 
 def test_clipping_is_kept():

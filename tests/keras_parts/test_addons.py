@@ -1,4 +1,4 @@
-"""Against enumeration. `make parity` compares with tensorflow-addons itself."""
+"""Compares `addons` with enumerating every path. `make parity` compares it with the original."""
 
 import subprocess
 import sys

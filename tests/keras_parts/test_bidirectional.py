@@ -1,4 +1,4 @@
-"""The reference is Keras' own layer."""
+"""Compares our `Bidirectional` with Keras' own layer."""
 
 from contextlib import nullcontext
 
@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import legal_keras as lk
 from legal_keras.ops import fused_lstm
 
-from .support import array
+from .support import ON_TENSORFLOW, array
 
 MASK = np.array([[1, 1, 1, 0, 0], [0, 1, 1, 1, 1], [1, 0, 1, 0, 1], [0] * 5], bool)
 TOKENS = np.random.default_rng(0).integers(1, 9, MASK.shape) * MASK
@@ -32,7 +32,7 @@ def twins(inner, tmp_path, **options):
     return ours, theirs
 
 
-on_tensorflow = pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="its own kernel")
+on_tensorflow = pytest.mark.skipif(not ON_TENSORFLOW, reason="the fused kernel is TensorFlow's")
 
 
 @pytest.mark.parametrize("fused", [False, pytest.param(True, marks=on_tensorflow)])

@@ -1,4 +1,4 @@
-"""The routing layers against the papers' formulas, written loop by loop."""
+"""Compares the routing layers with the papers' formulas, written as plain loops."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from legal_keras.layers import CapsuleRouting, SelfAttentiveRouting
 from legal_keras.ops.routing import squash
 
-from .support import array, gradients
+from .support import ON_JAX, array, gradients
 
 CAPSULES, DIM = 3, 4
 MASK = np.array([[1] * 7, [0, 0, 1, 1, 1, 1, 1], [1, 0, 1, 1, 0, 1, 0], [0] * 6 + [1]], bool)
@@ -32,7 +32,7 @@ def reference_routing(votes, iterations):
 
 
 def reference(layer, x):
-    """The capsules, the couplings, and what reaches each capsule from each step."""
+    """Returns the capsules, the couplings, and how much of each step is routed to each capsule."""
     kernel, *query_and_key = (weight.astype(np.float64) for weight in layer.get_weights())
     attention, window = np.eye(len(x)), getattr(layer, "window", None) or len(x)
     for i in range(len(x)) if query_and_key else ():
@@ -88,6 +88,12 @@ def test_squash_at_zero_and_at_a_length_whose_square_overflows(dtype):
     want = [[0, 0], [0.6 * 25 / 26, 0.8 * 25 / 26], [0.6, 0.8]]
     assert_allclose(array(squash(vectors)), want, atol=1e-3)
     assert np.isfinite(array(gradients(lambda x: ops.sum(squash(x)), vectors)[0])).all()
+
+
+@pytest.mark.skipif(ON_JAX, reason="JAX has no float64 by default")
+def test_squash_keeps_double_precision():
+    vector = np.array([3.0, 4.0])
+    assert_allclose(array(squash(vector)), vector * 5 / 26, rtol=1e-12)
 
 
 def test_sizes_must_be_positive():

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import legal_keras as lk
 
-from .support import ON_JAX, array, every_path
+from .support import ON_JAX, ON_TENSORFLOW, ON_TORCH, array, every_path
 
 NAMES = ["O", "B-X", "I-X", "B-Y", "I-Y"]
 
@@ -23,10 +23,12 @@ def toy_data(rows=48, time=8):
     return x, y
 
 
-def toy_model(**compile_options):
+def toy_model(with_encoder=True, **compile_options):
+    """A test that learns nothing leaves the encoder out, since it takes time to trace."""
     tokens = keras.Input((None,), dtype="int32")
-    words = keras.layers.Embedding(5, 8, mask_zero=True)(tokens)
-    features = lk.layers.IDCNN(8, dilations=(2,), iterations=2)(words)
+    features = keras.layers.Embedding(5, 8, mask_zero=True)(tokens)
+    if with_encoder:
+        features = lk.layers.IDCNN(8, dilations=(2,), iterations=2)(features)
     model = lk.models.CRFModel(tokens, lk.layers.CRF(5, tag_names=NAMES)(features))
     model.compile(optimizer=keras.optimizers.Adam(0.03), **compile_options)
     return model
@@ -123,6 +125,7 @@ def test_loss_and_metrics_honour_weights_masks_and_penalties():
 
 
 @pytest.mark.skipif(ON_JAX, reason="JAX always compiles")
+@pytest.mark.skipif(ON_TORCH, reason="PyTorch has no XLA")
 def test_training_under_xla_is_the_same():
     x, y = toy_data(rows=16)
     plain, xla = (
@@ -135,19 +138,25 @@ def test_training_under_xla_is_the_same():
     assert_allclose(*losses, rtol=1e-3)
 
 
+@pytest.fixture(scope="module")
+def float32_model():
+    """A float32 model, which tests share so that it is traced once. Each sets its weights."""
+    return toy_model()
+
+
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
-def test_512_tokens_under_mixed_precision(policy):
-    x, y = toy_data(rows=6, time=512)
-    full = toy_model()
+def test_512_tokens_under_mixed_precision(policy, float32_model):
+    (x, y), full = toy_data(rows=6, time=512), float32_model
     keras.config.set_dtype_policy(policy)
     try:
         mixed = toy_model()
     finally:
         keras.config.set_dtype_policy("float32")
-    mixed.set_weights(full.get_weights())
+    full.set_weights(mixed.get_weights())
+    full.reset_metrics()
     want = full.test_on_batch(x, y)
     losses = mixed.fit(x, y, epochs=25, verbose=0).history["loss"]
-    assert mixed(x[:, :2])["potentials"].dtype == "float32"
+    assert keras.backend.standardize_dtype(mixed(x[:, :2])["potentials"].dtype) == "float32"
     assert losses[0] == pytest.approx(want, rel=0.01)
     assert losses[-1] < 0.8 * losses[0]
     full.set_weights(mixed.get_weights())
@@ -168,10 +177,11 @@ def test_unknown_tags_are_left_out_of_the_loss_and_the_metrics():
     assert (model.predict(x, verbose=0)["tags"] == y)[(x > 0) & is_hidden].mean() > 0.95
 
 
-@pytest.mark.parametrize("jit_compile", ["auto"] if ON_JAX else [False, True])
+@pytest.mark.parametrize("jit_compile", [False, True] if ON_TENSORFLOW else ["auto"])
 def test_a_tag_out_of_range_is_an_error_unless_it_is_masked(jit_compile):
     x, y = toy_data(rows=6)
-    model = toy_model(jit_compile=jit_compile, metrics=[lk.metrics.EntityF1(NAMES)])
+    metrics = [lk.metrics.EntityF1(NAMES)]
+    model = toy_model(with_encoder=False, jit_compile=jit_compile, metrics=metrics)
     assert np.isfinite(model.fit(x, np.where(x == 0, 99, y), verbose=0).history["loss"]).all()
     bad = np.where(x == 4, 5, y)
     for call in (
@@ -190,11 +200,11 @@ def test_a_tag_out_of_range_is_an_error_unless_it_is_masked(jit_compile):
 def test_weights_for_tokens_are_refused(rows):
     x, y = toy_data(rows)
     with pytest.raises(ValueError, match="one sample weight for each row"):
-        toy_model().fit(x, y, sample_weight=np.ones(x.shape), verbose=0)
+        toy_model(with_encoder=False).fit(x, y, sample_weight=np.ones(x.shape), verbose=0)
 
 
 def test_a_trained_model_keeps_its_weights_when_it_refuses_those_for_tokens():
-    (x, y), model = toy_data(rows=6), toy_model()
+    (x, y), model = toy_data(rows=6), toy_model(with_encoder=False)
     model.fit(x, y, verbose=0)
     before, weights = model.get_weights(), np.ones(x.shape)
     for call in (

@@ -1,4 +1,4 @@
-"""The harness. A new layer needs only a row in LAYERS."""
+"""Checks that apply to every layer. To cover a new layer, add a row to LAYERS."""
 
 import json
 
@@ -34,6 +34,11 @@ LAYERS = [
 MASK = np.array([[1, 1, 1, 1, 0, 0], [0, 0, 1, 1, 1, 1], [1, 0, 1, 1, 0, 1], [0] * 6], bool)
 
 
+@pytest.fixture(autouse=True)
+def _seed_keras():
+    """These tests need no seed, and setting one makes TensorFlow rebuild its cached kernels."""
+
+
 class Case:
     def __init__(self, cls, arguments, depth):
         self.cls, self.arguments = cls, arguments
@@ -59,7 +64,7 @@ class Case:
         return (values if self.shape else 3 + 9 * abs(values)).astype(self.dtype)
 
     def have_steps(self):
-        """For each output, whether it has the time axis."""
+        """Returns whether each output has a time axis."""
         specs = self.call(self.layer(), keras.Input((None, *self.shape), dtype=self.dtype))
         return [spec.shape[1] is None for spec in keras.tree.flatten(specs)]
 

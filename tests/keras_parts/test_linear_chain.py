@@ -7,10 +7,24 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from legal_keras.ops.linear_chain import LinearChain
 
-from .support import ON_JAX, array, compiled, every_path, gradients, path_score, textbook_recursions
+from .support import (
+    ON_TENSORFLOW,
+    ON_TORCH,
+    array,
+    compiled,
+    every_path,
+    gradients,
+    path_score,
+    textbook_recursions,
+)
 
 TAGS = 3  # O, B, I
 CONTINUATIONS = [0, 2, 2]
+
+
+@pytest.fixture(autouse=True)
+def _seed_keras():
+    """These tests need no seed, and setting one makes TensorFlow rebuild its cached kernels."""
 
 
 def everything(potentials, tags, mask, transitions, start, end):
@@ -37,8 +51,9 @@ SPECS = [
     ((None, None), "bool"),
     *[(shape, "float32") for shape in ((TAGS, TAGS), (TAGS,), (TAGS,))],
 ]
-MODES = {"eager": everything, "graph": compiled(everything, *SPECS)}
-if not ON_JAX:
+# "fit" is the mode in which `fit` runs by default: a graph, except on PyTorch, where it is eager.
+MODES = {"eager": everything, "fit": compiled(everything, *SPECS)}
+if ON_TENSORFLOW:
     MODES["xla"] = compiled(everything, *SPECS, xla=True)
 
 
@@ -108,7 +123,7 @@ def check_against_enumeration(mode, case, tolerance):
 @given(seed=st.integers(0, 2**16), flags=st.lists(st.booleans(), min_size=18, max_size=18))
 def test_any_mask_agrees_with_enumeration(scale, tolerance, constrained, seed, flags):
     mask = ~np.reshape(flags, (3, 6))
-    check_against_enumeration("graph", random_case(seed, mask, scale, constrained), tolerance)
+    check_against_enumeration("fit", random_case(seed, mask, scale, constrained), tolerance)
 
 
 @pytest.mark.parametrize("mode", [*MODES][1:])
@@ -150,14 +165,14 @@ def test_a_path_that_underflows_and_then_wins():
     """I is reached only through B, which is e^-200 as likely as O, and then I scores +400."""
     _, tags, mask, *chain = random_case(0, np.ones((1, 2), bool), 1, True)
     potentials = np.array([[[0, -200, 0], [0, 0, 400]]], "float32")
-    check_against_enumeration("graph", (potentials, tags, mask, *chain), 1e-4)
+    check_against_enumeration("fit", (potentials, tags, mask, *chain), 1e-4)
 
 
 @pytest.mark.parametrize("scale", [3, 1000])
 def test_ten_thousand_steps_agree_with_float64(scale):
     case = random_case(1, np.ones((1, 10_000), bool), scale, True)
     potentials, tags, _, transitions, start, end = case
-    got = MODES["graph"](*case)
+    got = MODES["fit"](*case)
     scores = potentials[0].astype(np.float64)
     scores[0] += start
     scores[-1] += end
@@ -172,18 +187,23 @@ def test_ten_thousand_steps_agree_with_float64(scale):
 @pytest.mark.parametrize("bad_tags", [[0, 2], [2, 2], [0, 2, -100], [2, -100]])
 def test_forbidden_steps_show_in_the_loss_and_keep_gradients_finite(bad_tags):
     potentials, _, *rest = random_case(0, np.ones((1, len(bad_tags)), bool), 1, True)
-    got = MODES["graph"](potentials, np.array([bad_tags], "int32"), *rest)
+    got = MODES["fit"](potentials, np.array([bad_tags], "int32"), *rest)
     assert_allclose(array(got["log_likelihood"]), -10_000, atol=10)
     assert all(np.abs(array(gradient)).max() <= 2 for gradient in got["gradients"])
 
 
 @pytest.mark.parametrize("bad_tags", [[0, 7], [-1, 0], [-100, 3]])
 def test_a_tag_out_of_range_is_an_error(bad_tags):
-    potentials, _, mask, transitions, *ends = random_case(0, np.ones((1, 2), bool), 1, True)
-    tags = np.array([bad_tags], "int32")
+    potentials, _, _, transitions, *_ = random_case(0, np.ones((1, 2), bool), 1, True)
     with pytest.raises(ValueError, match="from 0 to 2, or -100"):
-        LinearChain(potentials, transitions).log_likelihood(tags)
-    got = MODES["graph"](potentials, tags, mask, transitions, *ends)
+        LinearChain(potentials, transitions).log_likelihood(np.array([bad_tags], "int32"))
+
+
+@pytest.mark.skipif(ON_TORCH, reason="PyTorch traces no graph, so it raises the error")
+@pytest.mark.parametrize("bad_tags", [[0, 7], [-1, 0], [-100, 3]])
+def test_in_a_graph_a_tag_out_of_range_gives_minus_infinity_and_no_gradient(bad_tags):
+    potentials, _, *rest = random_case(0, np.ones((1, 2), bool), 1, True)
+    got = MODES["fit"](potentials, np.array([bad_tags], "int32"), *rest)
     assert array(got["log_likelihood"]).tolist() == [-np.inf]
     assert not any(array(gradient).any() for gradient in got["gradients"])
 

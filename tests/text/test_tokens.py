@@ -6,6 +6,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+from legal_keras.text import feature_ids as ids
 from legal_keras.text import tokens as t
 from legal_keras.text.feature_ids import FIRST_WORD, UNKNOWN
 from legal_keras.text.features import Featurizer, frequent_words, split_words
@@ -49,8 +50,8 @@ def test_words(text, want):
 def test_gaps_do_not_depend_on_the_kind_of_line_end(newline):
     text = " a.b c  d\ne\n    f\n \ng\th".replace("\n", newline)
     assert tokenize(text).gaps.numpy().tolist() == [
-        *(t.TEXT_START, t.GLUED, t.GLUED, t.ONE_SPACE, t.WIDE),
-        *(t.NEW_LINE, t.INDENTED_LINE, t.BLANK_LINE, t.WIDE),
+        *(ids.TEXT_START, ids.GLUED, ids.GLUED, ids.ONE_SPACE, ids.WIDE),
+        *(ids.NEW_LINE, ids.INDENTED_LINE, ids.BLANK_LINE, ids.WIDE),
     ]
 
 
