@@ -1,6 +1,8 @@
-import gc
 import os
+import runpy
+import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,7 +13,10 @@ os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # each core has a worker o
 XLA_FLAGS = "--xla_backend_optimization_level=0"
 JAX_XLA_FLAGS = f"{XLA_FLAGS} --xla_cpu_use_fusion_emitters=false"
 os.environ["XLA_FLAGS"] = JAX_XLA_FLAGS if os.getenv("KERAS_BACKEND") == "jax" else XLA_FLAGS
-gc.set_threshold(50_000, 20, 20)  # tracing makes many objects, and few of them are garbage
+SITE = Path(__file__).with_name("site")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SITE), os.getenv("PYTHONPATH")]))
+if not getattr(sys.modules.get("sitecustomize"), "__file__", "").startswith(str(SITE)):
+    runpy.run_path(str(SITE / "sitecustomize.py"))
 
 settings.register_profile(
     "seeded",
@@ -30,29 +35,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker("every_backend")
 
 
-@pytest.fixture(autouse=True, scope="session")
-def _unoptimised_graphs():
-    """A test's graph takes longer to optimise than to run. Exports and tutorials keep it on."""
-    import tensorflow as tf
-
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _no_stack_for_each_op():
-    """TensorFlow spends a fifth of its tracing on noting the Python stack that made each op."""
-    from tensorflow.python.util import tf_stack
-
-    stack = tf_stack.extract_stack()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tf_stack, "extract_stack", lambda stacklevel=1: stack)
-        yield
-
-
 @pytest.fixture(autouse=True)
-def _seed_keras():
+def _seed_keras(monkeypatch):
+    """Layers take their seeds from Python. Seeding TensorFlow too would drop its cached kernels."""
     import keras
 
+    if "tensorflow" in sys.modules:
+        monkeypatch.setattr("tensorflow.random.set_seed", lambda seed: None)
     keras.utils.set_random_seed(0)
 
 

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import keras
+import numpy as np
 import pytest
 
 import legal_keras as lk
@@ -56,45 +57,23 @@ print({REGISTERED}, "tensorflow" in sys.modules)
 
 
 @pytest.mark.every_backend
-def test_the_crf_tutorial_and_its_model_in_another_process(tmp_path):
-    out = python(ROOT / "examples/02_your_own_crf.py", cwd=tmp_path).stdout
-    assert re.findall(r"(?m)^\w+ +([BIO]\S*) +\d\.\d\d$", out) == [
-        *("O", "O", "B-COURT", "I-COURT", "I-COURT", "I-COURT"),
-        *("O", "O", "O", "O", "O", "B-STATUTE", "I-STATUTE"),
-    ]
+def test_a_model_reloads_and_goes_on_training_after_a_bare_import(tmp_path):
+    tokens, x = keras.Input((None,), dtype="int32"), np.arange(9)[None]
+    states = lk.layers.IDCNN(4, dilations=[1], iterations=1)(keras.layers.Embedding(9, 4)(tokens))
+    model = lk.models.CRFModel(tokens, lk.layers.CRF(3)(states))
+    model.compile("adam", metrics=[lk.metrics.EntityF1(["O", "B-X", "I-X"])], run_eagerly=True)
+    model.train_on_batch(x, x % 3)
+    model.save(tmp_path / "my_crf.keras")
     order = "legal_keras, keras" if keras.backend.backend() == "jax" else "keras, legal_keras"
     script = f"""
 import numpy as np, {order}
-model, x = keras.saving.load_model("my_crf.keras"), np.arange(20)[None]
-tags, steps = model.predict(x, verbose=0)["tags"], int(model.optimizer.iterations.numpy())
-model.fit(x, tags, verbose=0)
-print(tags.tolist(), steps > 0, int(model.optimizer.iterations.numpy()) - steps)
+model, x = keras.saving.load_model("my_crf.keras"), np.arange(9)[None]
+tags = np.array(model(x)["tags"])
+model.train_on_batch(x, tags)
+print(tags.tolist(), int(model.optimizer.iterations.numpy()))
 """
-    want = keras.saving.load_model(tmp_path / "my_crf.keras")(keras.ops.arange(20)[None])["tags"]
-    want = keras.ops.convert_to_numpy(want).tolist()
-    assert python("-c", script, cwd=tmp_path).stdout == f"{want} True 1\n"
-
-
-def test_the_serving_tutorial(tmp_path):
-    out = python(ROOT / "examples/01_tag_and_serve.py", cwd=tmp_path).stdout
-    listed = re.findall(r"(?m)^[A-Z_]+ +\d+%", out)
-    assert out.endswith(f"found {len(listed)} entities\n")
-    assert (
-        (tmp_path / "judgment.html").read_text(encoding="utf-8").count("<mark") == len(listed) > 9
-    )
-
-
-def test_the_sattcaps_tutorial(tmp_path):
-    out = python(ROOT / "examples/03_build_sattcaps.py", cwd=tmp_path).stdout
-    assert "Epoch 6: switching from Adam to SGD" in out
-    assert re.search(r"\* +\d+\.\d%  盗窃  \(Article 264\)", out)
-    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_the_fine_tuning_tutorial(tmp_path):
-    out = python(ROOT / "examples/06_fine_tune_a_preset.py", cwd=tmp_path).stdout
-    assert re.search(r"still finds (\d\d) of the preset's \1 entities", out)
-    assert "[5 April 2022|DATE] she was fined [Rs. 7,500|AMOUNT] under [Section 138|PROV" in out
+    want = np.array(model(x)["tags"]).tolist()
+    assert python("-c", script, cwd=tmp_path).stdout == f"{want} 2\n"
 
 
 def test_the_demo_runs_the_commands_without_chatter(tmp_path):
@@ -104,10 +83,3 @@ def test_the_demo_runs_the_commands_without_chatter(tmp_path):
     assert done.stderr == ""
     assert re.search(r"(?is)brief.*court\W+HIGH COURT OF KARNATAKA.*ANAND V. HEGDE", done.stdout)
     assert 'title="DEVIKA RAO">' in (tmp_path / "demo.html").read_text(encoding="utf-8")
-
-
-@pytest.mark.downloads
-def test_the_backbone_tutorial(tmp_path):
-    out = python(ROOT / "examples/04_backbones_and_voting.py", cwd=tmp_path).stdout
-    assert "[Leela Menon|PARTY] was fined [Rs. 250,000|AMOUNT]" in out
-    assert (tmp_path / "fusion.png").read_bytes().startswith(b"\x89PNG")

@@ -34,11 +34,6 @@ LAYERS = [
 MASK = np.array([[1, 1, 1, 1, 0, 0], [0, 0, 1, 1, 1, 1], [1, 0, 1, 1, 0, 1], [0] * 6], bool)
 
 
-@pytest.fixture(autouse=True)
-def _seed_keras():
-    """These tests need no seed, and setting one makes TensorFlow rebuild its cached kernels."""
-
-
 class Case:
     def __init__(self, cls, arguments, depth):
         self.cls, self.arguments = cls, arguments

@@ -22,11 +22,6 @@ TAGS = 3  # O, B, I
 CONTINUATIONS = [0, 2, 2]
 
 
-@pytest.fixture(autouse=True)
-def _seed_keras():
-    """These tests need no seed, and setting one makes TensorFlow rebuild its cached kernels."""
-
-
 def everything(potentials, tags, mask, transitions, start, end):
     def loss(potentials, transitions, start, end):
         chain = LinearChain(potentials, transitions, mask, start, end)
