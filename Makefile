@@ -3,12 +3,13 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 TENSORFLOW := KERAS_BACKEND=tensorflow
 JAX := KERAS_BACKEND=jax
+TORCH := torch==2.13.0
 
 # Python compiles the few modules that are imported, which is far quicker than pip compiling all.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint parity stock peers
+.PHONY: demo test test-all lint api parity stock peers
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -17,9 +18,13 @@ test: lint
 	$(TENSORFLOW) $(PYTEST) -m "not downloads"
 	$(JAX) $(PYTEST) -m every_backend
 
-test-all: lint
+test-all: lint .venv/.installed-torch
 	$(TENSORFLOW) $(PYTEST)
 	$(JAX) $(PYTEST) -m every_backend
+	KERAS_BACKEND=torch $(PYTEST) tests/keras_parts
+
+api: .venv/.installed-test
+	TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/python docs/generate_api.py
 
 parity: export TF_CPP_MIN_LOG_LEVEL = 3
 parity: .venv/.installed .venv-addons/.installed
@@ -58,6 +63,10 @@ $(BIN)/python:
 	$(INSTALL) '.[test]'
 	@touch $@ .venv/.installed
 
+.venv/.installed-torch: | $(BIN)/python
+	$(BIN)/pip install --quiet $(TORCH)
+	@touch $@
+
 # tensorflow-addons needs Keras 2, and has no build for a later Python than 3.11.
 .venv-addons/.installed:
 	python3.11 -m venv .venv-addons
@@ -66,5 +75,5 @@ $(BIN)/python:
 
 .venv-peers/.installed:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet torch==2.13.0 pytorch-crf==0.7.2 'spacy>=3.8,<4'
+	.venv-peers/bin/pip install --quiet $(TORCH) pytorch-crf==0.7.2 'spacy>=3.8,<4'
 	@touch $@

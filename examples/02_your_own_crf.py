@@ -1,6 +1,7 @@
-"""Tutorial 2: build a CRF model of your own, and train it with plain `fit`.
+"""Tutorial 2: build a CRF model of your own, train it, and have it answer in entities over gRPC.
 
-It runs on TensorFlow or JAX, and writes `my_crf.keras` in the current folder.
+It writes `my_crf.keras`, `log.csv`, `my_crf/` and `saved_models/my_crf/` in the current folder. It
+trains on TensorFlow or JAX; the last step needs TensorFlow.
 """
 
 import random
@@ -12,60 +13,75 @@ import legal_keras as lk
 
 keras.utils.set_random_seed(0)
 
-# 1. Some data. These sentences are invented; yours would come from a file. "of" and "the" occur
+# 1. Some documents. These are invented; `lk.data.read_entities` reads yours. "of" and "the" occur
 #    both inside entities and outside them, so a word alone does not give its tag.
 PHRASES = {
     "COURT": ["High Court of Delhi", "High Court of Madras", "Supreme Court", "Court of Session"],
     "STATUTE": ["Code of Civil Procedure", "Transfer of Property Act", "Arms Act"],
-    "O": ["held that", "the order of the", "under the", "an act of", "came to court from Delhi"],
+    None: ["held that", "the order of the", "under the", "an act of", "came to court from Delhi"],
 }
-TAGS = ["O", "B-COURT", "I-COURT", "B-STATUTE", "I-STATUTE"]
-WORDS = [
-    "",
-    *sorted({word for kind in PHRASES.values() for p in kind for word in p.lower().split()}),
-]
 
 
-def sentence() -> tuple[list[int], list[int]]:
-    words, tags = [], []
-    for kind in random.choices(list(PHRASES), weights=[1, 1, 2], k=random.randint(2, 5)):
-        for position, word in enumerate(random.choice(PHRASES[kind]).lower().split()):
-            words.append(WORDS.index(word))
-            tags.append(TAGS.index(kind if kind == "O" else f"{'I' if position else 'B'}-{kind}"))
-    return words, tags
+def document() -> lk.Document:
+    text, entities = "", []
+    for label in random.choices(list(PHRASES), weights=[1, 1, 2], k=random.randint(2, 5)):
+        phrase = random.choice(PHRASES[label])
+        if label:
+            entities.append(lk.Entity(len(text), len(text) + len(phrase), label))
+        text += f"{phrase} "
+    return lk.Document(text, entities)
 
 
-# Word id 0 is padding. It may be on either side, and its tags are ignored.
-x, y = map(keras.utils.pad_sequences, zip(*(sentence() for _ in range(600)), strict=True))
+train, dev = [document() for _ in range(400)], [document() for _ in range(60)]
 
-# 2. The model. Any layers may come before the CRF. Given BIO names, it never decodes an I- tag
-#    that does not follow its own B- or I-.
-tokens = keras.Input((None,), dtype="int32")
-words = keras.layers.Embedding(len(WORDS), 16, mask_zero=True)(tokens)
-features = lk.layers.IDCNN(32, iterations=2)(words)
-model = lk.models.CRFModel(tokens, lk.layers.CRF(len(TAGS), tag_names=TAGS)(features))
 
-# 3. Train. A `CRFModel` brings its own loss; optimizers, metrics and callbacks are Keras' own.
-model.compile(optimizer=keras.optimizers.Adam(0.01), metrics=[lk.metrics.EntityF1(TAGS)])
-model.fit(
-    x,
-    y,
-    epochs=20,
-    validation_split=0.2,
+# 2. The model. Its input is named "words"; it could also ask for "affixes", "shapes" or "gaps". Any
+#    layers may come before the CRF, if they pass the mask on. Given BIO names, the CRF never
+#    decodes an I- tag that does not follow its own B- or I-.
+def build(vocabulary_size: int, tag_names: list[str]) -> lk.models.CRFModel:
+    words = keras.Input((None,), dtype="int32", name="words")
+    x = keras.layers.Embedding(vocabulary_size, 16, mask_zero=True)(words)
+    x = lk.layers.IDCNN(32, iterations=2)(x)
+    outputs = lk.layers.CRF(len(tag_names), tag_names=tag_names)(x)
+    return lk.models.CRFModel({"words": words}, outputs)
+
+
+# 3. A tagger learns the labels and the vocabulary from the data, and then calls your function.
+tagger = lk.EntityTagger.create(build, train)
+
+# 4. Train. `fit` keeps the epoch with the best F1 on `dev`, and takes any Keras callbacks.
+history = tagger.fit(
+    train,
+    dev,
+    epochs=8,
+    learning_rate=0.01,
+    augment=False,
     callbacks=[
-        keras.callbacks.EarlyStopping("val_entity_f1", patience=3),
-        keras.callbacks.ModelCheckpoint("my_crf.keras", "val_entity_f1", save_best_only=True),
+        keras.callbacks.EarlyStopping("dev_f1", mode="max", patience=2),
+        keras.callbacks.ModelCheckpoint("my_crf.keras", "dev_f1", mode="max", save_best_only=True),
+        keras.callbacks.CSVLogger("log.csv"),
     ],
-    verbose=2,
+    verbose=0,
 )
+print(f"F1 on dev after each epoch: {[round(100 * epoch['dev_f1']) for epoch in history]}")
+tagger.save("my_crf")  # for `lk.load`, and for `legal-keras ner --model my_crf`
 
-# 4. Reload the best epoch. Importing legal_keras is enough: no `custom_objects`.
+# 5. The checkpoint is a plain Keras model, which reloads with no `custom_objects`. `tags` is its
+#    best sequence, and `marginals` says how sure each tag is.
+sample = "under the High Court of Delhi held that an act of Arms Act"
 model = keras.saving.load_model("my_crf.keras")
-
-# 5. Predict. `tags` is the best sequence, and `marginals` says how sure each tag is.
-sample = "under the high court of delhi held that an act of arms act"
-query = sample.split()
-outputs = model.predict(np.array([[WORDS.index(word) for word in query]]), verbose=0)
+[(inputs, _)] = tagger.dataset([lk.Document(sample)], batch_size=1).as_numpy_iterator()
+outputs = model.predict(inputs, verbose=0)
 marginals = np.array(model.crf.marginals(outputs["potentials"], outputs["mask"]))
-for word, tag, probabilities in zip(query, outputs["tags"][0], marginals[0], strict=True):
-    print(f"{word:<8}{TAGS[tag]:<11}{probabilities[tag]:.2f}")
+for word, tag, probabilities in zip(sample.split(), outputs["tags"][0], marginals[0], strict=False):
+    print(f"{word:<8}{tagger.tag_names[tag]:<11}{probabilities[tag]:.2f}")
+
+# 6. Export, serve and call. The tokeniser is inside the export, so a client sends plain text.
+if keras.backend.backend() == "tensorflow":
+    print("Exported to", tagger.export("saved_models/my_crf"))
+    with (
+        lk.serving.Server("saved_models", port=0) as server,
+        lk.serving.Client(server.address, "my_crf") as client,
+    ):
+        [served] = client.predict([sample])
+    print(lk.views.entities_text(served))

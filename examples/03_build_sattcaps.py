@@ -33,27 +33,29 @@ def case() -> lk.Case:
 
 train, dev = [case() for _ in range(160)], [case() for _ in range(60)]
 
-# 2. A vocabulary: here each character is a piece. Ids 0 and 1 are padding and the unknown.
-#    `lk.ChargePredictor.create("sattcaps", train)` would learn pieces and build the model for you.
-pieces = [[character, 0.0] for character in sorted({c for one in train for c in one.fact})]
 
-# 3. The model of the paper's figure 2, made small. The mask of the embedding reaches the routing,
-#    so padding changes nothing.
-tokens = keras.Input((None,), dtype="int32", name="tokens")
-words = layers.Embedding(2 + len(pieces), 16, mask_zero=True)(tokens)
-low = layers.Bidirectional(layers.LSTM(16, return_sequences=True, use_cudnn=False))(words)
-high = lk.layers.SelfAttentiveRouting(num_capsules=4, capsule_dim=8, name="routing")(low)
-logits = layers.Dense(len(ACTS), name="charges")(layers.Flatten()(high))
-model = keras.Model({"tokens": tokens}, logits)
+# 2. The model of the paper's figure 2, made small. It takes token ids, in an input named "tokens",
+#    and gives logits. The mask of the embedding reaches the routing, so padding changes nothing.
+def build(vocabulary_size: int, num_charges: int) -> keras.Model:
+    tokens = keras.Input((None,), dtype="int32", name="tokens")
+    words = layers.Embedding(vocabulary_size, 16, mask_zero=True)(tokens)
+    low = lk.layers.Bidirectional(layers.LSTM(16, return_sequences=True))(words)
+    high = lk.layers.SelfAttentiveRouting(num_capsules=4, capsule_dim=8, name="routing")(low)
+    return keras.Model({"tokens": tokens}, layers.Dense(num_charges)(layers.Flatten()(high)))
+
+
+# 3. A predictor learns the labels and a SentencePiece vocabulary from the cases, calls your
+#    function, and starts its embedding from word2vec. So few cases want a small vocabulary.
+predictor = lk.ChargePredictor.create(build, train, articles=ARTICLES, vocabulary_size=100)
+
+# 4. Train with plain Keras; `predictor.fit(train, dev)` would do steps 4 and 6 for you. From the
+#    epoch with the index 5 on, the callback swaps in SGD, with Adam's momentum and step length.
+model = predictor.model
 model.compile(
     optimizer=keras.optimizers.Adam(0.005),
     loss=lk.losses.SparseFocalLoss(from_logits=True),
     metrics=["accuracy"],
 )
-
-# 4. Train. The predictor turns texts into batches. From epoch index 5 on, the callback gives the
-#    model SGD, with the momentum and the step length that Adam had.
-predictor = lk.ChargePredictor(model, list(ACTS), {"pieces": pieces}, articles=ARTICLES)
 switch = lk.callbacks.AdamToSGD(switch_epoch=5)
 history = model.fit(
     predictor.dataset(train, training=True, seed=0),
@@ -76,7 +78,7 @@ for axes, name in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
     axes.legend()
 figure.savefig("curves.png")
 
-# 6. The focal loss makes a model too modest, so fit its probabilities to held-out cases.
+# 6. The focal loss leaves a model underconfident, so fit its probabilities to held-out cases.
 predictor.calibrate(dev)
 
 # 7. Export, serve and call. The tokeniser is inside the export, so a client sends plain text.

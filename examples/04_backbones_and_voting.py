@@ -52,7 +52,7 @@ with (
     [served] = client.predict(["Leela Menon was fined Rs. 250,000 for contempt."])
 print(lk.views.entities_text(served, colour=False))
 
-# 5. Which layers does a head listen to? `LayerFusion` weighs them anew at each token. Here are the
+# 5. Which layers does a head rely on? `LayerFusion` weighs them anew at each token. Here are the
 #    weights of a preset, which was trained the same way, by the type that it gives the token.
 preset = lk.load("indian_ner_roberta_bilstm")
 judgment = Path(__file__).with_name("judgment.txt").read_text(encoding="utf-8")

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-import legal_keras as lk
-
 from .samples import ROOT, toy_cases, toy_documents
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("legal_keras/presets/*/*.md")]
@@ -20,6 +18,7 @@ PRINTED = {
     "charges.md": "[264]",
     "backbones.md": "AMOUNT",
     "layers.md": "Real steps: 3",
+    "own_models.md": "The same: True",
     "serving.md": "label='STATUTE'",
 }
 
@@ -53,12 +52,3 @@ def test_every_link_leads_to_a_file_and_a_heading():
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
                 plain = (re.sub(r"[^\w -]", "", heading.lower()) for heading in headings)
                 assert anchor in [heading.replace(" ", "-") for heading in plain], page
-
-
-def test_the_api_page_has_every_public_name():
-    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    modules = [
-        x for name in lk.__all__ if hasattr(x := getattr(lk, name), "__all__") and name != "addons"
-    ]
-    names = {*lk.__all__, *(name for module in modules for name in module.__all__)}
-    assert names - set(re.findall(r"`(\w+)", page)) == set()
