@@ -14,9 +14,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from agreement import is_same
-
 import legal_keras as lk
+from benchmarks.agreement import is_same
 
 NAMES = list(lk.catalog.architectures("charges"))
 CHARGES, CASES, EPOCHS = 4, 800, 8

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 import legal_keras as lk
-from legal_keras.data.augmentation import in_capitals, wrap
+from legal_keras.data.augmentation import to_uppercase, wrap
 
 
 def main() -> None:
@@ -23,7 +23,12 @@ def main() -> None:
         are_preambles = [json.loads(line)["part"] == "preamble" for line in lines]
     dev = list(zip(lk.data.read_entities(path), are_preambles, strict=True))
     preambles, sentences = ([d for d, flag in dev if flag == wanted] for wanted in (True, False))
-    parts = [preambles, sentences, [*map(in_capitals, preambles)], [wrap(d, 70) for d in sentences]]
+    parts = [
+        preambles,
+        sentences,
+        [*map(to_uppercase, preambles)],
+        [wrap(d, 70) for d in sentences],
+    ]
     found = [tagger.predict(part) for part in parts]
     forms = {  # by their parts
         "As published": (0, 1),

@@ -18,7 +18,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from legal_keras.data.files import WESTERN
+from legal_keras.data.files import WESTERN_ENCODINGS
 from legal_keras.data.records import MAX_CHARACTERS, Document
 from legal_keras.errors import ModelError
 from legal_keras.saved_model.signature import Outputs, encode_texts, request_batches
@@ -148,7 +148,8 @@ class TaskSpec:
         ensemble_class: The class that opens a saved folder with members, if there is one.
         dev_report: Is called as `dev_report(model, train, dev)` for the report that `train` ends
             with. By default that is `model.evaluate(dev)`.
-        describe_agreement: Puts a `Comparison` of a model before and after fine-tuning into words.
+        describe_agreement: Returns a sentence on how fine-tuning changed a model's answers,
+            given an `evaluation.agreement.BeforeAndAfter`.
     """
 
     name: str
@@ -167,7 +168,7 @@ class TaskSpec:
     formats: Mapping[str, Reference] = field(default_factory=dict)
     spark_columns: Mapping[str, str] = field(default_factory=dict)
     max_characters: int = MAX_CHARACTERS
-    legacy_encodings: Sequence[str] = WESTERN
+    legacy_encodings: Sequence[str] = WESTERN_ENCODINGS
     create_options: Sequence[Option] = ()
     fit_options: Sequence[Option] = ()
     predict_options: Sequence[Option] = ()

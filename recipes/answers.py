@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import legal_keras as lk
-from legal_keras.data.files import replacing
+from legal_keras.data.files import atomic_write
 from legal_keras.tasks.entities.training import predict_from_cache
 
 
@@ -19,7 +19,7 @@ def cached_answers(
 
 
 def write_answers(path: Path, documents: Iterable[lk.Document]) -> None:
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_text("".join(f"{json.dumps(x.to_dict())}\n" for x in documents))
 
 

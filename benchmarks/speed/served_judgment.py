@@ -12,9 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from agreement import is_same
-
 import legal_keras as lk
+from benchmarks.agreement import is_same
 from benchmarks.speed.servers import memory_mib, served
 from legal_keras import presets
 

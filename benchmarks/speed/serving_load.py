@@ -16,9 +16,9 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from agreement import is_same
 
 import legal_keras as lk
+from benchmarks.agreement import is_same
 from benchmarks.speed import plots
 from benchmarks.speed.servers import memory_mib, served
 from recipes.judgments import read_judgments

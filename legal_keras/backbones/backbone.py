@@ -26,7 +26,7 @@ from legal_keras.backbones.hub import (
 from legal_keras.backbones.subwords import Spec, Subwords
 from legal_keras.errors import ModelError, first_line
 from legal_keras.text.tokens import tokenize
-from legal_keras.text.windows import Layout
+from legal_keras.text.windows import WindowLayout
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class Backbone:
 
     def __init__(self, name: str, spec: Spec, window: int) -> None:
         self.name, self.spec = name, spec
-        self.layout = Layout(window, window // 4, _SUBWORDS_PER_BATCH)
+        self.layout = WindowLayout(window, window // 4, _SUBWORDS_PER_BATCH)
         self.subwords = Subwords(spec, min(_SUBWORDS_PER_TOKEN, self.layout.overlap // 3))
         self.network: keras.Model | None = None
         self.digests: dict[str, str] = {}  # the SHA-256 of each of its files, if it is frozen

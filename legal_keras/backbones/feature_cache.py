@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from legal_keras.backbones.backbone import Backbone, with_outputs
 from legal_keras.data.batching import bucket_by_length, bucket_length, pad_rows
-from legal_keras.data.files import PathLike, replacing
+from legal_keras.data.files import PathLike, atomic_write
 from legal_keras.text.windows import Features
 
 logger = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ class FeatureCache:
             for row, state in zip(rows, states, strict=True):
                 path = self._path(row, layer)
                 path.parent.mkdir(parents=True, exist_ok=True)
-                with replacing(path) as draft:
+                with atomic_write(path) as draft:
                     draft.write_bytes(state[: len(row[1])].astype("<f2").tobytes())
 
     def _read(self, subwords: Array, firsts: Array) -> list[Array]:

@@ -67,7 +67,7 @@ class Subwords(tf.Module):
         self._start_id, self._end_id = (special[token] for token in pair)
 
     @property
-    def marks(self) -> list[int]:
+    def special_token_ids(self) -> list[int]:
         """The ids of the special tokens that start and end a window."""
         return [self._start_id, self._end_id]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from legal_keras import presets
 from legal_keras.data.formats.headers_footers import mask_headers_footers
-from legal_keras.data.records import Document, checked
+from legal_keras.data.records import Document, validate_document
 from legal_keras.errors import ModelError
 from legal_keras.linking import Brief, link
 from legal_keras.saved_model.signature import as_documents
@@ -36,7 +36,7 @@ def brief(document: Document | str, model: Any = ENTITIES.default_model) -> Brie
     """
     [document] = as_documents([document])
     if document.entities:
-        return link(checked(document, "the document"))
+        return link(validate_document(document, "the document"))
     if not hasattr(model, "predict"):
         model = _load_preset(model) if model in presets.PRESETS else presets.load(model)
     return make_briefs(model, [document])[0]

@@ -51,7 +51,7 @@ def compare(
     from legal_keras import data
     from legal_keras.comparison import plan, report
     from legal_keras.comparison.results import Budget, Results
-    from legal_keras.data.case_files import attributes_beside
+    from legal_keras.data.case_files import find_attributes_file
     from legal_keras.data.cases import charges_of
 
     runs = plan.runs(seeds, claim_seeds, only)
@@ -64,7 +64,7 @@ def compare(
         start_tensorflow()
         from legal_keras.comparison.runner import Runner
 
-        file = attributes_beside(train_file)
+        file = find_attributes_file(train_file)
         runner = Runner(found, train, dev, table, data.read_attributes(file) if file else None)
         for number, (row, seed) in enumerate(pending, start=1):
             say(f"Run {number} of {len(pending)}: {row}, seed {seed}")

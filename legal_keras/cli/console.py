@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from legal_keras import presets
-from legal_keras.data.files import replacing
+from legal_keras.data.files import atomic_write
 
 # A lone surrogate, which JSON may hold and UTF-8 cannot, goes out as its JSON escape.
 _ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
@@ -26,6 +26,7 @@ def say(message: str) -> None:
 def report_to_stderr() -> Iterator[None]:
     """Shows the package's progress and warnings, a line each."""
     logger, handler = logging.getLogger("legal_keras"), logging.StreamHandler(sys.stderr)
+    level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
@@ -35,6 +36,7 @@ def report_to_stderr() -> Iterator[None]:
             yield
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
         logger.propagate = True
 
 
@@ -73,5 +75,5 @@ def results(out: Path | None = None) -> Iterator[TextIO]:
             yield file
     else:
         out.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(out.resolve()) as draft, draft.open("w", newline="", **_ENCODING) as file:
+        with atomic_write(out.resolve()) as draft, draft.open("w", newline="", **_ENCODING) as file:
             yield file

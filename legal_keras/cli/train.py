@@ -23,9 +23,9 @@ from legal_keras.cli.flags import (
 )
 from legal_keras.cli.gpu import unusable_gpu_warning
 from legal_keras.cli.train_start import Start, all_train_options, who_takes
-from legal_keras.data.files import replacing
+from legal_keras.data.files import atomic_write
 from legal_keras.errors import InputError, ModelError
-from legal_keras.evaluation.agreement import Comparison
+from legal_keras.evaluation.agreement import BeforeAndAfter
 from legal_keras.saving.manifest import MANIFEST
 from legal_keras.training.rates import GENTLE_RATE, NEW_MODEL_RATE
 
@@ -124,7 +124,7 @@ def train_command() -> Command:
             raise typer.Exit(130) from None
         if process_id == 0:
             model.save(out)
-            with replacing(out / HISTORY) as draft:
+            with atomic_write(out / HISTORY) as draft:
                 draft.write_text(json.dumps(history, indent=2) + "\n")
         (out / CHECKPOINT).unlink(missing_ok=True)
         shutil.rmtree(paths.scratch, ignore_errors=True)
@@ -178,6 +178,6 @@ def _report(
         print(report, file=stream)
         if before and task.describe_agreement:
             after, trained = model.predict(dev), task.labels_of(train)
-            comparison = Comparison(dev, before, after, source.labels, trained)
+            comparison = BeforeAndAfter(dev, before, after, source.labels, trained)
             agreement = resolve(task.describe_agreement)(comparison)
             print(f"\nAgreement with {source.name} on {dev_file}: {agreement}.", file=stream)

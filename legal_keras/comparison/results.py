@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from legal_keras.data.cases import Case, charges_of
-from legal_keras.data.files import replacing
+from legal_keras.data.files import atomic_write
 from legal_keras.errors import InputError
 from legal_keras.evaluation.charges import BANDS, band_members
 from legal_keras.evaluation.classification import LabelScores
@@ -119,5 +119,5 @@ class Results:
 
 
 def _write_json(path: Path, value: Any) -> None:
-    with replacing(path) as temporary:
+    with atomic_write(path) as temporary:
         temporary.write_text(json.dumps(value, separators=(",", ":")) + "\n")

@@ -14,9 +14,9 @@ from legal_keras import catalog
 from legal_keras.comparison.plan import ROWS
 from legal_keras.comparison.results import Results
 from legal_keras.data.cases import Case
-from legal_keras.data.files import replacing
+from legal_keras.data.files import atomic_write
 from legal_keras.data.law import Attributes
-from legal_keras.data.segmentation import as_words
+from legal_keras.data.segmentation import segment_if_needed
 from legal_keras.errors import InputError
 from legal_keras.tasks.charges.predictor import ChargePredictor
 from legal_keras.tasks.charges.spec import ATTRIBUTES
@@ -49,7 +49,10 @@ class Runner:
     ) -> None:
         self._results, self._vectors, self._attributes = results, vectors, attributes
         self._train, self._dev, self._test = (
-            [replace(x, fact=as_words(x.fact)) if results.budget.segmented else x for x in cases]
+            [
+                replace(x, fact=segment_if_needed(x.fact)) if results.budget.segmented else x
+                for x in cases
+            ]
             for cases in (train, dev, results.test)
         )
 
@@ -97,7 +100,7 @@ class Runner:
             words = LearnedVocabulary.learn(
                 self._train, segmented=self._results.budget.segmented, vectors=self._vectors
             )
-            with replacing(path) as temporary:
+            with atomic_write(path) as temporary:
                 np.savez(temporary, json.dumps(words.vocabulary), words.vectors(_WORD_DIM))
         with np.load(path) as archive:
             vocabulary, table = archive.values()

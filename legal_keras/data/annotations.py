@@ -8,7 +8,7 @@ from typing import Any
 
 from legal_keras.data import conll
 from legal_keras.data.files import PathLike, is_json, json_objects, lower_keys, read_text
-from legal_keras.data.records import Document, Entity, checked
+from legal_keras.data.records import Document, Entity, validate_document
 from legal_keras.data.spellings import canonical_spellings
 from legal_keras.errors import InputError
 
@@ -37,7 +37,7 @@ def read_entities(path: PathLike, *, labels: Sequence[str] = ()) -> list[Documen
     """
     text = read_text(path)
     found = _json_documents(text, path) if is_json(text, path) else conll.read_sentences(text, path)
-    documents = [checked(document, f"{path}, line {line}") for line, document in found]
+    documents = [validate_document(document, f"{path}, line {line}") for line, document in found]
     if not documents:
         raise InputError(f"{path}: no labelled documents")
     canonical = canonical_spellings((e.label for d in documents for e in d.entities), path, labels)

@@ -93,7 +93,7 @@ def augment(documents: Sequence[Document], *, seed: int = 0) -> list[Document]:
     return [_insert_page_mark(d, names or [""], rng) if rng.random() < 0.1 else d for d in result]
 
 
-def in_capitals(document: Document, start: int = 0, end: int | None = None) -> Document:
+def to_uppercase(document: Document, start: int = 0, end: int | None = None) -> Document:
     """Puts `text[start:end]` in capitals, except for letters such as ß that would change length."""
     text = document.text
     end = len(text) if end is None else end
@@ -155,10 +155,10 @@ def _is_heading(text: str) -> bool:
 def _restyle_heading(document: Document, rng: random.Random) -> Document:
     draw = rng.random()
     if draw < 0.25:
-        document = in_capitals(document)
+        document = to_uppercase(document)
     elif draw < 0.5:
         lines = document.text.splitlines(keepends=True)
-        styled = [in_capitals(Document(x)).text if rng.random() < 0.6 else x for x in lines]
+        styled = [to_uppercase(Document(x)).text if rng.random() < 0.6 else x for x in lines]
         document = _with_text(document, "".join(styled))
     draw = rng.random()
     if draw < 0.15:  # Text from a PDF often has no empty lines.
@@ -173,17 +173,17 @@ def _restyle_heading(document: Document, rng: random.Random) -> Document:
 def _restyle_sentence(document: Document, rng: random.Random) -> Document:
     draw = rng.random()
     if draw < 0.01:
-        return in_capitals(document)
+        return to_uppercase(document)
     if draw < 0.06:
         for entity in document.entities:
-            document = in_capitals(document, entity.start, entity.end)
+            document = to_uppercase(document, entity.start, entity.end)
     return document
 
 
 def _make_signatures(mentions: Mapping[str, Sequence[str]], rng: random.Random) -> Document:
     """Generates the judges' signatures, sometimes with a place and a date if those are labels."""
     form, line_end = rng.choice(_SIGNATURES), rng.choice((*_LINE_ENDS, " "))
-    style = rng.choice((in_capitals, lambda document: document))
+    style = rng.choice((to_uppercase, lambda document: document))
     lines = [("JUDGE", *form)] * rng.randint(1, 3)
     lines += [("GPE", "", rng.choice(";,. ").strip()), ("DATE", "", ".")] * rng.randint(0, 1)
     parts = []

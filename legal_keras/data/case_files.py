@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from legal_keras.data.cases import HAN, Case, checked_case, normalize_charge_name
+from legal_keras.data.cases import HAN, Case, normalize_charge_name, validate_case
 from legal_keras.data.files import (
-    CHINESE,
+    CHINESE_ENCODINGS,
     PathLike,
     is_json,
     json_objects,
@@ -49,7 +49,7 @@ def read_cases(path: PathLike, *, labels: Sequence[str] = ()) -> list[Case]:
     Raises:
         InputError: If the file is invalid or ambiguous. The message gives the file and the line.
     """
-    text = read_text(path, legacy=CHINESE)
+    text = read_text(path, legacy=CHINESE_ENCODINGS)
     if is_json(text, path):
         found = list(_json_cases(text, path))
     elif _CRIMINAL_S_ROW.match(text.lstrip("\r\n")):
@@ -57,7 +57,7 @@ def read_cases(path: PathLike, *, labels: Sequence[str] = ()) -> list[Case]:
     else:
         rows = table_rows(text, path, labelled=True)
         found = [(line, Case(fact, _split_charges(label))) for line, fact, label in rows]
-    cases = [checked_case(case, f"{path}, line {line}") for line, case in found]
+    cases = [validate_case(case, f"{path}, line {line}") for line, case in found]
     if not cases:
         raise InputError(f"{path}: no cases")
     if blank := [line for line, case in found if not case.fact.strip()]:
@@ -178,21 +178,21 @@ def read_attributes(path: PathLike) -> dict[str, list[bool | None]]:
     return found
 
 
-def attributes_beside(path: PathLike) -> Path | None:
+def find_attributes_file(path: PathLike) -> Path | None:
     """Returns Criminal-S's `attributes` file from the folder of `path` or its parent, or None."""
     files = (folder / "attributes" for folder in Path(path).resolve().parents[:2])
     return next(filter(Path.is_file, files), None)
 
 
 def _attribute_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    for line, content in numbered_lines(read_text(path, legacy=CHINESE)):
+    for line, content in numbered_lines(read_text(path, legacy=CHINESE_ENCODINGS)):
         if len(row := content.split("\t" if "\t" in content else None)) > 2:
             yield line, row
 
 
 def _criminal_s_names(path: Path) -> dict[str, str]:
     """Maps charge ids to names. Without an attributes file, it warns and returns an empty map."""
-    if file := attributes_beside(path):
+    if file := find_attributes_file(path):
         return {row[0].strip(): normalize_charge_name(row[2]) for _, row in _attribute_rows(file)}
     warnings.warn(f"{path}: no attributes file is beside it, so charges are ids", stacklevel=2)
     return {}

@@ -107,7 +107,7 @@ def normalize_charge_name(given: str) -> str:
     return name
 
 
-def checked_case(case: Case, place: str) -> Case:
+def validate_case(case: Case, place: str) -> Case:
     """Validates a case and returns it without duplicate charges. Errors start with `place`."""
     if not isinstance(case, Case) or isinstance(case.charges, str):
         raise TypeError(f"Expected {place} to be a Case, with a list of charges; got {case!r:.60}.")
@@ -117,9 +117,9 @@ def checked_case(case: Case, place: str) -> Case:
     return replace(case, charges=list(dict.fromkeys(case.charges)))
 
 
-def checked_cases(cases: Iterable[Case]) -> list[Case]:
-    """Validates each case with `checked_case`, and raises `InputError` if there are none."""
-    if result := [checked_case(case, f"case {index}") for index, case in enumerate(cases)]:
+def validate_cases(cases: Iterable[Case]) -> list[Case]:
+    """Validates each case with `validate_case`, and raises `InputError` if there are none."""
+    if result := [validate_case(case, f"case {index}") for index, case in enumerate(cases)]:
         return result
     raise InputError("there are no cases")
 

@@ -24,8 +24,8 @@ STDIN = "-"
 MAX_FILE_BYTES = 2**30
 
 # The encodings to try on a file that has no byte-order mark and is not UTF-8.
-WESTERN = ("cp1252",)
-CHINESE = ("gb18030", "cp1252")
+WESTERN_ENCODINGS = ("cp1252",)
+CHINESE_ENCODINGS = ("gb18030", "cp1252")
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
 # The first bytes of some formats that are not plain text, and how an error describes each.
@@ -37,7 +37,7 @@ _ARRAY_PUNCTUATION = re.compile(r"[\s,]*")
 def read_text(
     path: PathLike,
     *,
-    legacy: Sequence[str] = WESTERN,
+    legacy: Sequence[str] = WESTERN_ENCODINGS,
     expected: Sequence[str] = (),
     max_bytes: int = MAX_FILE_BYTES,
 ) -> str:
@@ -185,7 +185,7 @@ def _parse_json(text: str, path: PathLike, first_line: int) -> Any:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Writes a file atomically.
 
     It yields a temporary path to write to. That file replaces `path` if the block succeeds, and is

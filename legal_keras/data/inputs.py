@@ -11,7 +11,7 @@ from typing import Any
 from bs4.dammit import EncodingDetector
 
 from legal_keras.data import files
-from legal_keras.data.files import STDIN, WESTERN, PathLike, lower_keys
+from legal_keras.data.files import STDIN, WESTERN_ENCODINGS, PathLike, lower_keys
 from legal_keras.data.formats import document_text
 from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
 from legal_keras.data.tables import table_rows
@@ -27,7 +27,7 @@ ProgressCallback = Callable[[int], object]
 
 def read_documents(
     *inputs: PathLike,
-    legacy: Sequence[str] = WESTERN,
+    legacy: Sequence[str] = WESTERN_ENCODINGS,
     max_characters: int = MAX_CHARACTERS,
     on_error: Callable[[InputError], object] | None = None,
     on_progress: ProgressCallback = lambda _: None,

@@ -27,7 +27,7 @@ _PLACEHOLDER = re.compile("[某甲乙丙丁\u00d7*]")
 _MAX_NAME_CHARACTERS = 12
 
 
-class Names:
+class PersonNames:
     """The full names of the people in some Chinese cases.
 
     These are the listed defendants, and any words that start with a surname and follow a role such
@@ -48,7 +48,7 @@ class Names:
         )
         self._names = {name for name in found if name and not _PLACEHOLDER.search(name[1:])}
 
-    def occur_in(self, entry: str) -> bool:
+    def found_in(self, entry: str) -> bool:
         """Returns whether a vocabulary entry contains one of the names."""
         return any(
             entry[start:end] in self._names

@@ -61,7 +61,7 @@ def check_length(length: int, place: str, limit: int = MAX_CHARACTERS) -> None:
         )
 
 
-def checked(document: Document, place: str) -> Document:
+def validate_document(document: Document, place: str) -> Document:
     """Validates a document, and returns it with its entities sorted and stripped of whitespace.
 
     Raises:
@@ -77,7 +77,7 @@ def checked(document: Document, place: str) -> Document:
     return replace(document, entities=entities)
 
 
-def all_checked(documents: Iterable[Document]) -> list[Document]:
+def validate_documents(documents: Iterable[Document]) -> list[Document]:
     """Validates each document with `checked`, and raises `TypeError` for any other type."""
     result = []
     for index, document in enumerate(documents):
@@ -85,7 +85,7 @@ def all_checked(documents: Iterable[Document]) -> list[Document]:
             raise TypeError(
                 f"Expected Documents, such as read_entities gives; got {type(document).__name__}."
             )
-        result.append(checked(document, f"document {index}"))
+        result.append(validate_document(document, f"document {index}"))
     return result
 
 
@@ -121,6 +121,6 @@ def _describe(entity: Entity) -> str:
     return f"the {entity.label} span {entity.start}-{entity.end}"
 
 
-def only_labels(documents: Iterable[Document], labels: Collection[str]) -> list[Document]:
+def filter_entities(documents: Iterable[Document], labels: Collection[str]) -> list[Document]:
     """Returns copies of the documents that keep only the entities with one of `labels`."""
     return [replace(x, entities=[e for e in x.entities if e.label in labels]) for x in documents]

@@ -26,7 +26,7 @@ def segment(text: str) -> str:
     return " ".join(_thulac().cut(chunk, text=True) for chunk in chunks)
 
 
-def as_words(text: str) -> str:
+def segment_if_needed(text: str) -> str:
     """Segments Chinese text unless it is already segmented, and returns other text unchanged.
 
     A text counts as unsegmented if its runs of Chinese characters average more than four.

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from legal_keras.data.records import only_labels
+from legal_keras.data.records import filter_entities
 from legal_keras.evaluation.entities import score_entities
 
 
-class Comparison(NamedTuple):
+class BeforeAndAfter(NamedTuple):
     """A model's predictions on some labelled examples, before and after fine-tuning.
 
     Attributes:
@@ -25,7 +25,7 @@ class Comparison(NamedTuple):
     trained_labels: Sequence[str]
 
 
-def entity_agreement(comparison: Comparison) -> str:
+def entity_agreement(comparison: BeforeAndAfter) -> str:
     """Returns a summary of how well the two models agree on entities with the old labels.
 
     Labels that the training data annotates are reported separately, because a change in those may
@@ -38,7 +38,9 @@ def entity_agreement(comparison: Comparison) -> str:
     }
     parts = []
     for name, labels in groups.items():
-        score = score_entities(only_labels(before, labels), only_labels(after, labels)).overall
+        score = score_entities(
+            filter_entities(before, labels), filter_entities(after, labels)
+        ).overall
         if score.support or score.predicted:
             kept = f"{score.correct:,} of its {score.support:,} entities kept"
             added = f"{score.predicted - score.correct:,} added"
@@ -46,7 +48,7 @@ def entity_agreement(comparison: Comparison) -> str:
     return "; ".join(parts) or "neither finds an entity of the old labels there"
 
 
-def charge_agreement(comparison: Comparison) -> str:
+def charge_agreement(comparison: BeforeAndAfter) -> str:
     """Returns a summary of how often the two models decide alike, on cases with no new charge."""
     cases, before, after, old_labels, _ = comparison
     is_same = [

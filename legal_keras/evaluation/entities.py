@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from legal_keras.data.records import Document, labels_of, only_labels
+from legal_keras.data.records import Document, filter_entities, labels_of
 from legal_keras.errors import InputError
 
 
@@ -108,7 +108,7 @@ def score_marked_labels(
     tagger: Any, train: Sequence[Document], dev: Sequence[Document]
 ) -> EntityReport:
     """Scores a tagger on `dev`, ignoring labels that are annotated in neither `train` nor `dev`."""
-    return score_entities(dev, only_labels(tagger.predict(dev), labels_of([*train, *dev])))
+    return score_entities(dev, filter_entities(tagger.predict(dev), labels_of([*train, *dev])))
 
 
 def _spans(documents: Sequence[Document]) -> set[tuple[str, int, int, int]]:

@@ -12,7 +12,7 @@ from legal_keras.models.charge_blocks import (
     masked_max_pool,
     word_embedding,
 )
-from legal_keras.models.parts import HintLoss
+from legal_keras.models.charge_layers import HintLoss
 
 
 def attribute_attentive(

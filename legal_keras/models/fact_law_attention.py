@@ -7,7 +7,7 @@ from legal_keras.layers.attention_pooling import AttentionPooling
 from legal_keras.layers.bidirectional import bilstm
 from legal_keras.layers.tfidf_linear import TfidfLinear
 from legal_keras.models.charge_blocks import charge_logits, embed_tokens, id_input, word_embedding
-from legal_keras.models.parts import HintLoss, Runs, Table
+from legal_keras.models.charge_layers import HintLoss, Runs, Table
 
 
 def fact_law_attention(

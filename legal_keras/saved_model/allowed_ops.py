@@ -56,7 +56,7 @@ NEWER_ATTRIBUTES = {
 }
 
 
-def refused_ops(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
+def unsupported_ops(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
     """Returns a sorted description of each op in the graph that the server cannot run.
 
     A function that must be compiled with XLA is reported too.

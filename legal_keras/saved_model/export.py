@@ -13,7 +13,7 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 from legal_keras.errors import ModelError, first_line
-from legal_keras.saved_model.allowed_ops import refused_ops
+from legal_keras.saved_model.allowed_ops import unsupported_ops
 from legal_keras.saved_model.session import (
     WARM_UP_FILE,
     SessionModel,
@@ -60,7 +60,7 @@ def export_version(
 
 
 def _check_ops(draft: Path) -> None:
-    if refused := refused_ops(read_meta_graph(draft)):
+    if refused := unsupported_ops(read_meta_graph(draft)):
         raise ModelError(f"not exported: TensorFlow Serving cannot run {', '.join(refused)}")
 
 

@@ -20,7 +20,7 @@ import h5py
 import keras
 import numpy as np
 
-from legal_keras.data.files import PathLike, replacing
+from legal_keras.data.files import PathLike, atomic_write
 from legal_keras.errors import ModelError, first_line
 from legal_keras.saving.manifest import (
     FORMAT,
@@ -66,7 +66,7 @@ def write_folder(folder: PathLike, stored: SavedFolder, *, half_precision: bool 
         }
         for role, data in contents.items():
             manifest["files"][role] = _file_name(role, data)
-            with replacing(Path(folder, manifest["files"][role])) as draft:
+            with atomic_write(Path(folder, manifest["files"][role])) as draft:
                 draft.write_bytes(data)
 
 
@@ -101,7 +101,7 @@ def _saving(folder: Path, task: str, labels: list[str]) -> Iterator[dict[str, An
     new: dict[str, Any] = {"format": FORMAT, "format_version": FORMAT_VERSION}
     new |= {"task": task, "labels": labels, "files": {}}
     yield new
-    with replacing(folder / MANIFEST) as draft:
+    with atomic_write(folder / MANIFEST) as draft:
         draft.write_bytes(_json_bytes(new, indent=2))
     for name in set(old["files"].values()) - set(new["files"].values()):
         (folder / name).unlink(missing_ok=True)

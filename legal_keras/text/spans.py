@@ -81,7 +81,7 @@ def spans_to_tags(
     return tags, misaligned
 
 
-def spans_of(tagging: Tagging) -> Spans:
+def tags_to_spans(tagging: Tagging) -> Spans:
     """Returns the entities in a tagging. Each one's score is the probability of its span."""
     types = (tagging.tags + 1) // 2
     continues = is_inside(tagging.tags) & (types == previous(types, 0))

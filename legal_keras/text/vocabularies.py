@@ -22,7 +22,7 @@ _WORD2VEC_TOKEN_BUDGET = 5_000_000  # the target number of tokens, summed over a
 _CLAUSE = re.compile(r"[^,.;]{1,200}.?|.")
 
 
-def in_batches(texts: Sequence[str]) -> Iterator[tf.Tensor]:
+def string_batches(texts: Sequence[str]) -> Iterator[tf.Tensor]:
     """Yields the texts as string tensors of a moderate size."""
     for batch in batch_by_size(texts, len, max_items=_TEXTS_PER_BATCH):
         yield tf.constant([text.encode(errors="replace") for text in batch])
@@ -30,7 +30,7 @@ def in_batches(texts: Sequence[str]) -> Iterator[tf.Tensor]:
 
 def folded_texts(texts: Sequence[str], *, keep_spaces: bool = False) -> list[str]:
     """Returns the texts as `folding.fold` normalises them."""
-    batches = (fold(batch, keep_spaces=keep_spaces).strings() for batch in in_batches(texts))
+    batches = (fold(batch, keep_spaces=keep_spaces).strings() for batch in string_batches(texts))
     return [text.decode() for batch in batches for text in batch.numpy()]
 
 
@@ -64,7 +64,7 @@ def learn_pieces(texts: Sequence[str], size: int) -> list[list[Any]]:
     ]
 
 
-def frequent_segments(texts: Sequence[str], size: int) -> list[str]:
+def frequent_words_between_spaces(texts: Sequence[str], size: int) -> list[str]:
     """Returns up to `size` most frequent words of space-separated texts, if they occur twice."""
     counts = Counter(w for text in folded_texts(texts, keep_spaces=True) for w in text.split())
     return [word for word, count in counts.most_common(size) if count > 1]

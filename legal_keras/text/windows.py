@@ -13,7 +13,7 @@ Features = dict[str, tf.Tensor]
 TagBatch = Callable[[Any], Sequence[Tagging]]
 
 
-class Layout(NamedTuple):
+class WindowLayout(NamedTuple):
     """The sizes of windows and batches. They count tokens, or costs if tokens have costs."""
 
     size: int = 512  # the largest size of a window
@@ -30,7 +30,9 @@ class Windows(NamedTuple):
     continues_text: tf.Tensor  # bool[windows], whether the previous window is in the same text
 
 
-def cut_windows(row_splits: tf.Tensor, layout: Layout, costs: tf.Tensor | None = None) -> Windows:
+def cut_windows(
+    row_splits: tf.Tensor, layout: WindowLayout, costs: tf.Tensor | None = None
+) -> Windows:
     """Splits each text's tokens into overlapping windows.
 
     Args:
@@ -57,7 +59,7 @@ def tag_in_windows(
     row_splits: tf.Tensor,
     tag_batch: TagBatch,
     count: int,
-    layout: Layout,
+    layout: WindowLayout,
     costs: tf.Tensor | None = None,
 ) -> list[Tagging]:
     """Runs taggers on overlapping windows, and returns each tagger's tagging of all the tokens.

@@ -10,7 +10,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from legal_keras.data.files import replacing
+from legal_keras.data.files import atomic_write
 from legal_keras.errors import ModelError, first_line
 
 History = list[dict[str, float]]
@@ -67,7 +67,7 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
         folder = Path(self.backup_dir)
         np.savez(folder / _STATE_FILE, json.dumps(state), *self._progress.best_weights)
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(self._path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        with atomic_write(self._path) as draft, zipfile.ZipFile(draft, "w") as archive:
             for file in folder.iterdir():
                 archive.write(file, file.name)
 

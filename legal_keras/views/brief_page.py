@@ -31,10 +31,10 @@ def briefs_html(briefs: Iterable[Brief]) -> str:
     Returns:
         The page's HTML, which contains no JavaScript.
     """
-    return "".join(page_pieces(briefs))
+    return "".join(html_chunks(briefs))
 
 
-def page_pieces(briefs: Iterable[Brief]) -> Iterator[str]:
+def html_chunks(briefs: Iterable[Brief]) -> Iterator[str]:
     """Yields the page of `briefs_html` in chunks, so that many briefs can be streamed."""
     return generate(
         "briefs.html", {}, briefs=(_template_values(x, n) for n, x in enumerate(briefs, 1))

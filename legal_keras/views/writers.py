@@ -68,7 +68,7 @@ def write_briefs_text(results: Iterable[Result], stream: TextIO) -> None:
 
 def write_briefs_html(results: Iterable[Result], stream: TextIO) -> None:
     """Writes one page with every brief beside its judgment."""
-    stream.writelines(brief_page.page_pieces(result.answer for result in results))
+    stream.writelines(brief_page.html_chunks(result.answer for result in results))
 
 
 def write_briefs_csv(results: Iterable[Result], stream: TextIO) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import legal_keras as lk
-from legal_keras.data.records import only_labels
+from legal_keras.data.records import filter_entities
 
 from ..samples import JUDGMENT_FILE, SENTENCE, found, spans, toy_documents
 
@@ -73,8 +73,8 @@ def test_a_bad_input_exits_2_with_one_line_and_writes_nothing(arguments, message
 
 
 def test_fine_tuning_learns_a_new_label_and_keeps_those_that_are_never_marked(run):
-    write_documents("train.jsonl", only_labels(toy_documents(60), ["AMOUNT"]))
-    write_documents("dev.jsonl", only_labels(toy_documents(10, seed=1), ["AMOUNT"]))
+    write_documents("train.jsonl", filter_entities(toy_documents(60), ["AMOUNT"]))
+    write_documents("dev.jsonl", filter_entities(toy_documents(10, seed=1), ["AMOUNT"]))
     command = "train indian_ner --train train.jsonl --dev dev.jsonl --out mine --epochs 6"
     status, out, err = run(*command.split())
     assert status == 0

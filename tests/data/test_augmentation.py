@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from legal_keras.data import augment
-from legal_keras.data.augmentation import in_capitals, wrap
-from legal_keras.data.records import all_checked
+from legal_keras.data.augmentation import to_uppercase, wrap
+from legal_keras.data.records import validate_documents
 
 from ..samples import found, marked, toy_documents
 
@@ -29,7 +29,7 @@ def test_every_span_still_covers_a_mention_of_its_label(seed):
     )
     assert set(after) <= set(before)
     assert Counter(label for label, _ in after) == Counter(label for label, _ in before)
-    assert list(map(found, all_checked(augmented))) == list(map(found, augmented))
+    assert list(map(found, validate_documents(augmented))) == list(map(found, augmented))
 
 
 def test_the_seed_decides_and_each_form_occurs():
@@ -53,4 +53,4 @@ def test_wrapping_agrees_with_textwrap():
 
 
 def test_capitals_keep_offsets():
-    assert found(in_capitals(HEADING))[1:] == [("PARTY", "ANA WEIß"), ("PARTY", "STATE")]
+    assert found(to_uppercase(HEADING))[1:] == [("PARTY", "ANA WEIß"), ("PARTY", "STATE")]

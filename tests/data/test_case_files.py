@@ -5,7 +5,7 @@ import pytest
 
 from legal_keras import Case
 from legal_keras.data import read_cases
-from legal_keras.data.names import Names
+from legal_keras.data.names import PersonNames
 from legal_keras.errors import InputError
 
 DRUGS = "走私、贩卖、运输、制造毒品"
@@ -145,4 +145,4 @@ def test_full_names_are_told_from_anonymous_ones_and_from_words():
     cases = [Case("被告人桑青禾与被告人王某明知有假。", ["a"], defendants=["阿依古丽"])]
     cases += [Case("被告人明知有假。", ["a"]), *[Case("其明知有假。", ["a"])] * 20]
     entries = ["人桑青禾", "阿依古丽", "王某", "明知", "被告人"]
-    assert [*filter(Names(cases).occur_in, entries)] == ["人桑青禾", "阿依古丽"]
+    assert [*filter(PersonNames(cases).found_in, entries)] == ["人桑青禾", "阿依古丽"]

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from legal_keras.data import MAX_CHARACTERS, read_documents
-from legal_keras.data.files import read_text, replacing
+from legal_keras.data.files import atomic_write, read_text
 from legal_keras.errors import InputError
 
 
@@ -63,7 +63,7 @@ def test_limits(tmp_path):
 
 def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
     (tmp_path / "out").write_text("old")
-    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "out") as draft:
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "out") as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

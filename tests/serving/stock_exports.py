@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import re
 import subprocess
 from functools import cache
@@ -56,7 +57,8 @@ FAMILIES = {
 def in_stock_environment(folder, command, *arguments):
     python, report = ROOT / ".venv-stock/bin/python", folder / "report.json"
     line = [python, stock_session.__file__, command, report, *arguments]
-    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    environment = os.environ | {"PYTHONPATH": ""}  # without the tests' own settings
+    done = subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return json.loads(report.read_text())
 

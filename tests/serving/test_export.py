@@ -6,7 +6,7 @@ from tensorflow_serving.apis import prediction_log_pb2
 
 from legal_keras.errors import ModelError
 from legal_keras.saved_model import export
-from legal_keras.saved_model.allowed_ops import refused_ops
+from legal_keras.saved_model.allowed_ops import unsupported_ops
 from legal_keras.saved_model.session import SessionModel, read_meta_graph
 
 from ..samples import AWKWARD, spans
@@ -126,7 +126,7 @@ def test_what_is_newer_than_the_server_is_named(exported):
     meta_graph = read_meta_graph(exported)
     meta_graph.graph_def.node.add(op="DecodeJxl")
     meta_graph.graph_def.node.add(op="TensorListGetItem", attr={"Tshape": {"type": "DT_INT64"}})
-    named = [refusal.split(" (")[0] for refusal in refused_ops(meta_graph)]
+    named = [refusal.split(" (")[0] for refusal in unsupported_ops(meta_graph)]
     assert named == ["DecodeJxl", "TensorListGetItem with Tshape"]
 
 
@@ -134,4 +134,4 @@ def test_device_and_unlinked_ops_are_named(exported):
     meta_graph = read_meta_graph(exported)
     for op in ("CudnnRNNV3", "RegexSplitWithOffsets", "Addons>GatherTree"):
         meta_graph.graph_def.library.function[0].node_def.add(op=op)
-    assert refused_ops(meta_graph) == ["Addons>GatherTree", "CudnnRNNV3"]
+    assert unsupported_ops(meta_graph) == ["Addons>GatherTree", "CudnnRNNV3"]

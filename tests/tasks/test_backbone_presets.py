@@ -1,6 +1,6 @@
 """The shipped heads and their ensemble."""
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 
 import legal_keras as lk

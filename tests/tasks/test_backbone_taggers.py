@@ -3,7 +3,7 @@
 import json
 import shutil
 
-import huggingface_hub
+import huggingface_hub.constants
 import keras
 import keras_nlp
 import numpy as np
@@ -59,7 +59,7 @@ def test_the_head_gets_the_backbones_state_at_each_first_subword(family, tiny):
 
 @pytest.mark.every_backend
 def test_plain_fit_moves_the_backbone_slowly_and_lowers_the_loss(tiny, tmp_path):
-    tagger = create("albert-idcnn", tiny("albert"))
+    tagger = create("albert-idcnn", tiny("albert"), layers=[1])
     backbone, crf = tagger.model.get_layer("backbone"), tagger.model.crf
     before, dataset = [backbone.get_weights(), crf.get_weights()], tagger.dataset(TRAIN)
     assert next(iter(dataset))[1].shape[0] == 4
@@ -81,8 +81,8 @@ def test_plain_fit_moves_the_backbone_slowly_and_lowers_the_loss(tiny, tmp_path)
 
 def test_fine_tuning_resumes_and_is_whole_without_the_backbones_folder(tiny, tmp_path):
     folder = shutil.copytree(tiny("bert"), tmp_path / "bert")
-    tagger = create("roberta-idcnn", folder, layers=[1, 2])
-    assert not any("transformer_layer_2" in weight.path for weight in tagger.model.weights)
+    tagger = create("roberta-idcnn", folder, layers=[1])
+    assert not any("transformer_layer_1" in weight.path for weight in tagger.model.weights)
     tagger.add_labels(["NEW"])
     options = {"epochs": 2, "checkpoint": tmp_path / "state.zip", "verbose": 0}
     with pytest.raises(KeyboardInterrupt):

@@ -9,8 +9,8 @@ import tensorflow as tf
 from scipy.special import log_softmax, logsumexp
 
 import legal_keras as lk
-from legal_keras.data.background import background_for
-from legal_keras.data.records import only_labels
+from legal_keras.data.background import negative_examples
+from legal_keras.data.records import filter_entities
 from legal_keras.tasks.charges.calibration import Calibrator, Prior
 from legal_keras.tasks.entities.batches import ANY_OLD_TAG
 from legal_keras.tasks.entities.fine_tuning import FineTuning
@@ -35,7 +35,7 @@ def saved(tmp_path_factory):
 def assert_has_learned_days_and_kept_the_rest(tagger):
     [document] = tagger.predict(["A fine of Rs 321 was paid on day 77."])
     assert found(document) == [("AMOUNT", "Rs 321"), ("DAY", "day 77")]
-    old = only_labels(tagger.predict(OLD_DEV), ["AMOUNT", "COURT"])
+    old = filter_entities(tagger.predict(OLD_DEV), ["AMOUNT", "COURT"])
     assert [*map(found, old)] == [*map(found, OLD_DEV)]
 
 
@@ -50,7 +50,7 @@ def test_labels_that_the_data_never_marks_are_kept(saved):
 def test_background_sentences_lack_what_the_new_label_is_made_of():
     sums = [marked("The tenant paid [Rs. 900|SUM] to the landlord for 2 years.")] * 200
     with_sums, without = (
-        " ".join(document.text for document in background_for({label}, sums, seed=0))
+        " ".join(document.text for document in negative_examples({label}, sums, seed=0))
         for label in ("DAY", "SUM")
     )
     assert "Rs. 45,000" in with_sums and not re.search(r"\bRs\b", without)
@@ -58,7 +58,7 @@ def test_background_sentences_lack_what_the_new_label_is_made_of():
 
 
 def test_background_sentences_do_not_swamp_a_few_documents():
-    *others, _ = (len(document.text) for document in background_for({"DAY"}, DAYS, seed=0))
+    *others, _ = (len(document.text) for document in negative_examples({"DAY"}, DAYS, seed=0))
     assert 0 < sum(others) < sum(len(document.text) for document in DAYS)
 
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from legal_keras.text.spans import Tagging, is_inside
-from legal_keras.text.windows import Layout, cut_windows, tag_in_windows
+from legal_keras.text.windows import WindowLayout, cut_windows, tag_in_windows
 
-LAYOUT = Layout(size=24, overlap=9, max_batch_cost=50)
+LAYOUT = WindowLayout(size=24, overlap=9, max_batch_cost=50)
 
 
 def tagger_blind_at_the_edges(features):
@@ -60,5 +60,5 @@ def test_windows_that_disagree_are_joined_outside_both_their_entities():
         return [Tagging(tf.where(index[:, :1] == 0, first, second), ones, ones)]
 
     features = {"index": tf.range(24)}
-    [tagging] = tag_in_windows(features, tf.constant([0, 24]), tag_batch, 1, Layout(16, 8))
+    [tagging] = tag_in_windows(features, tf.constant([0, 24]), tag_batch, 1, WindowLayout(16, 8))
     assert [tag for tag in tagging.tags.numpy() if tag] in ([1, 2, 2], [3, 4, 4])

@@ -15,7 +15,7 @@ from legal_keras.data.records import Document
 _WORD = re.compile(r"[^\W\d]+|[%$₹]")
 
 
-def background_for(
+def negative_examples(
     labels: Collection[str], documents: Sequence[Document], *, seed: int
 ) -> list[Document]:
     """Returns unlabelled passages that are unlikely to contain an entity with one of `labels`.

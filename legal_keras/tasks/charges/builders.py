@@ -16,7 +16,7 @@ from legal_keras.data.cases import Case
 from legal_keras.data.files import PathLike
 from legal_keras.errors import InputError, ModelError
 from legal_keras.layers import TfidfLinear
-from legal_keras.models.parts import InWindows
+from legal_keras.models.charge_layers import InWindows
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
 from legal_keras.tasks.charges.vocabulary import LearnedVocabulary
 from legal_keras.tasks.custom_models import call_model_function
@@ -71,7 +71,9 @@ def build_on_tokens_or_backbone(
         raise ModelError(f"a backbone has its own tokens; leave out {' and '.join(clashing)}")
     opened, network = Backbone.open(os.fspath(backbone), frozen=False)
     last = with_outputs(network, [layer_name(len(network.output))])
-    encoder = InWindows(last, opened.layout.size, opened.subwords.marks, name="backbone")
+    encoder = InWindows(
+        last, opened.layout.size, opened.subwords.special_token_ids, name="backbone"
+    )
     return model_function(0, len(labels), encoder=encoder, **options), {"tokenizer": [opened.spec]}
 
 

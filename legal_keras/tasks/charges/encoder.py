@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from sentencepiece import sentencepiece_model_pb2
 
 from legal_keras.backbones.subwords import Subwords
-from legal_keras.data.segmentation import as_words
+from legal_keras.data.segmentation import segment_if_needed
 from legal_keras.text.feature_ids import PADDING
 from legal_keras.text.features import word_table
 from legal_keras.text.folding import Folded, fold
 from legal_keras.text.tokens import tokenize
-from legal_keras.text.vocabularies import in_batches
+from legal_keras.text.vocabularies import string_batches
 
 NGRAM_ORDERS = 3
 _BITS = 21  # of a code point, so that three fit in one int64
@@ -71,7 +71,7 @@ class Encoder(tf.Module):
     def encode(self, texts: Sequence[str]) -> list[dict[str, Ids]]:
         """Returns the ids of each text as arrays, outside a graph."""
         rows = []
-        for batch in in_batches(texts):
+        for batch in string_batches(texts):
             columns = {
                 name: np.split(ids.values.numpy(), ids.row_splits.numpy()[1:-1])
                 for name, ids in self(batch).items()
@@ -83,7 +83,7 @@ class Encoder(tf.Module):
 
     def prepare(self, text: str) -> str:
         """Segments the text if the vocabulary is one of words, since the graph cannot do that."""
-        return as_words(text) if self.is_segmented else text
+        return segment_if_needed(text) if self.is_segmented else text
 
     def fold(self, texts: tf.Tensor) -> Folded:
         """Returns the texts in one spelling, without differences of case and width."""

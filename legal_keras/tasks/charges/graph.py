@@ -15,7 +15,7 @@ from legal_keras.tasks.charges.encoder import Encoder
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
 from legal_keras.tasks.host import call_in_graph
 from legal_keras.text.batching import fold_over_batches
-from legal_keras.text.vocabularies import in_batches
+from legal_keras.text.vocabularies import string_batches
 
 _ROWS_AT_ONCE = 32
 _TOKENS_AT_ONCE = 16_384
@@ -52,7 +52,7 @@ def predict_logits(
 ) -> NDArray[np.float32]:
     """Returns the model's logits for whole texts, as `(texts, labels)`."""
     graph = text_function(lambda batch: {"logits": _logits(model, encoder(batch))})
-    return np.concatenate([run_graph(graph, batch)["logits"] for batch in in_batches(texts)])
+    return np.concatenate([run_graph(graph, batch)["logits"] for batch in string_batches(texts)])
 
 
 def _logits(model: keras.Model, features: Mapping[str, tf.RaggedTensor]) -> tf.Tensor:

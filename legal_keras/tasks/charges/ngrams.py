@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from legal_keras.data.cases import Case
-from legal_keras.data.names import Names
+from legal_keras.data.names import PersonNames
 from legal_keras.errors import InputError
 from legal_keras.evaluation.classification import LabelScores
 from legal_keras.layers import TfidfLinear
@@ -19,7 +19,7 @@ from legal_keras.tasks.charges import svms
 from legal_keras.tasks.charges.batches import multi_hot
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary, ngram_keys, ngram_of
 from legal_keras.tasks.charges.graph import predict_logits
-from legal_keras.text.vocabularies import in_batches
+from legal_keras.text.vocabularies import string_batches
 
 logger = logging.getLogger(__name__)
 
@@ -38,11 +38,11 @@ class Blend(NamedTuple):
 
 def common_ngrams(cases: Sequence[Case], encoder: Encoder, limit: int) -> list[str]:
     """Returns the n-grams in the most cases, and in two at least, that hold no one's name."""
-    batches = (ngram_keys(encoder.fold(x)).numpy() for x in in_batches([x.fact for x in cases]))
+    batches = (ngram_keys(encoder.fold(x)).numpy() for x in string_batches([x.fact for x in cases]))
     rows = [np.unique(keys[keys > 0]) for batch in batches for keys in batch]
     keys, spread = np.unique(np.concatenate(rows), return_counts=True)
-    names, commonest = Names(cases), np.argsort(-spread, kind="stable")[: (spread > 1).sum()]
-    nameless = (key for key in keys[commonest].tolist() if not names.occur_in(ngram_of(key)))
+    names, commonest = PersonNames(cases), np.argsort(-spread, kind="stable")[: (spread > 1).sum()]
+    nameless = (key for key in keys[commonest].tolist() if not names.found_in(ngram_of(key)))
     if not (kept := sorted(islice(nameless, limit))):
         raise InputError("no n-gram occurs in two of the training cases")
     return [*map(ngram_of, kept)]

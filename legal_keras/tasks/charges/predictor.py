@@ -18,10 +18,10 @@ from legal_keras.data.cases import (
     Explanation,
     Prediction,
     charges_of,
-    checked_cases,
+    validate_cases,
 )
 from legal_keras.data.files import PathLike
-from legal_keras.data.segmentation import as_words
+from legal_keras.data.segmentation import segment_if_needed
 from legal_keras.errors import InputError, ModelError
 from legal_keras.evaluation import ChargeReport, score_charges
 from legal_keras.saved_model.signature import Text, as_documents
@@ -119,14 +119,14 @@ class ChargePredictor(Task):
                 `attributes`, as `data.read_attributes` gives them; and "tfidf-svm" takes
                 `max_words`.
         """
-        spec, cases = cls._architecture(architecture), checked_cases(cases)
+        spec, cases = cls._architecture(architecture), validate_cases(cases)
         if len(labels := charges_of(cases)) < 2:
             raise InputError(f"the training cases have only the label {labels[0]!r}")
         if not any(case.fact.strip() for case in cases):
             raise InputError("the cases have no text")
         if options.get("segmented") or options.get("vectors"):
             options["segmented"] = True
-            cases = [replace(case, fact=as_words(case.fact)) for case in cases]
+            cases = [replace(case, fact=segment_if_needed(case.fact)) for case in cases]
         model, vocabulary = spec.build(cases, labels, **options)
         predictor = cls(model, labels, vocabulary, articles=articles)
         predictor._statistics = predictor._statistics.extended(LabelStatistics.from_cases(cases))
@@ -170,7 +170,7 @@ class ChargePredictor(Task):
 
     def evaluate(self, cases: Iterable[Case]) -> ChargeReport:
         """Returns the accuracy, macro F1, set F1 and more, against the charges of `cases`."""
-        gold = checked_cases(cases)
+        gold = validate_cases(cases)
         return score_charges(gold, self.predict(gold, top_k=1), self._statistics.counts)
 
     def dataset(
@@ -414,7 +414,7 @@ class ChargePredictor(Task):
         return [self._encoder]
 
     def _prepare_cases(self, cases: Iterable[Case]) -> list[Case]:
-        return [replace(x, fact=self._encoder.prepare(x.fact)) for x in checked_cases(cases)]
+        return [replace(x, fact=self._encoder.prepare(x.fact)) for x in validate_cases(cases)]
 
     def _encode(self, cases: Sequence[Case]) -> EncodedCases:
         hints = dict(self.vocabulary.get("hints", ()))

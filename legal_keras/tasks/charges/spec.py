@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from legal_keras.catalog import Architecture, Option, TaskSpec
-from legal_keras.data.case_files import attributes_beside
+from legal_keras.data.case_files import find_attributes_file
 from legal_keras.data.cases import (
     DEFAULT_TOP_K,
     MAX_FACT_CHARACTERS,
@@ -12,7 +12,7 @@ from legal_keras.data.cases import (
     Prediction,
     charges_of,
 )
-from legal_keras.data.files import CHINESE
+from legal_keras.data.files import CHINESE_ENCODINGS
 from legal_keras.data.records import Document
 from legal_keras.saved_model.signature import Outputs
 from legal_keras.tasks.options import AUGMENT, BACKBONE, UNITS, VECTORS
@@ -53,7 +53,7 @@ ATTRIBUTES = Option(
     "The charges' attributes. [default: a file named attributes beside --train, or our own table]",
     metavar="FILE",
     read="legal_keras.data:read_attributes",
-    if_absent=lambda paths: attributes_beside(paths.train_file),
+    if_absent=lambda paths: find_attributes_file(paths.train_file),
 )
 
 _SPARK_CHARGES = "array<struct<name: string, score: double, articles: array<int>>>"
@@ -80,7 +80,7 @@ CHARGES = TaskSpec(
     },
     spark_columns={"charges": _SPARK_CHARGES, "ranking": _SPARK_CHARGES},
     max_characters=MAX_FACT_CHARACTERS,
-    legacy_encodings=CHINESE,
+    legacy_encodings=CHINESE_ENCODINGS,
     metric="dev_accuracy",
     epochs=30,
     create_options=(VECTORS, SEGMENTED),

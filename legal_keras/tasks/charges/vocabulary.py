@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from legal_keras.data.cases import Case
-from legal_keras.data.names import Names
+from legal_keras.data.names import PersonNames
 from legal_keras.errors import InputError
 from legal_keras.tasks.charges.encoder import Encoder, Ids, Vocabulary
 from legal_keras.text import vocabularies
@@ -48,12 +48,12 @@ class LearnedVocabulary:
     ) -> "LearnedVocabulary":
         """Learns SentencePiece's pieces, or the words if `segmented`, without defendants' names."""
         logger.info("Learning the vocabulary")
-        texts, names = [case.fact for case in cases], Names(cases)
+        texts, names = [case.fact for case in cases], PersonNames(cases)
         if not segmented:
             pieces = vocabularies.learn_pieces(texts, vocabulary_size or _PIECES)
-            return cls(cases, {"pieces": [x for x in pieces if not names.occur_in(x[0])]}, None)
-        words = vocabularies.frequent_segments(texts, vocabulary_size or _WORDS)
-        words = [word for word in words if not names.occur_in(word)]
+            return cls(cases, {"pieces": [x for x in pieces if not names.found_in(x[0])]}, None)
+        words = vocabularies.frequent_words_between_spaces(texts, vocabulary_size or _WORDS)
+        words = [word for word in words if not names.found_in(word)]
         return cls(cases, {"words": words}, _vector_table(vectors, words) if vectors else None)
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from legal_keras.data.records import Document, all_checked
+from legal_keras.data.records import Document, validate_documents
 from legal_keras.evaluation import EntityReport, score_entities
 from legal_keras.saved_model.signature import Text
 from legal_keras.tasks.base import Task
@@ -28,7 +28,7 @@ class BaseTagger(Task):
 
     def evaluate(self, documents: Iterable[Document]) -> EntityReport:
         """Returns the strict precision, recall and F1 against the entities of `documents`."""
-        gold = all_checked(documents)
+        gold = validate_documents(documents)
         return score_entities(gold, self.predict(gold))
 
     @abstractmethod

@@ -14,9 +14,9 @@ from legal_keras.models import CRFModel
 from legal_keras.tasks.host import call_in_graph
 from legal_keras.text.feature_ids import PADDING
 from legal_keras.text.features import Featurizer
-from legal_keras.text.spans import Spans, Tagging, continuations, spans_of, to_entities
+from legal_keras.text.spans import Spans, Tagging, continuations, tags_to_spans, to_entities
 from legal_keras.text.tokens import Tokens, tokenize
-from legal_keras.text.windows import Features, Layout, tag_in_windows
+from legal_keras.text.windows import Features, WindowLayout, tag_in_windows
 
 RunBackbone = Callable[[Features], Features]  # from packed subwords to a frozen backbone's layers
 
@@ -82,7 +82,7 @@ def span_finder(
             # The groups run one at a time, so that their memory does not add up.
             with tf.control_dependencies(tf.nest.flatten(found)):
                 tokens = tokens._replace(words=tf.identity(tokens.words))
-            found |= zip(group, map(spans_of, tagger(tokens)), strict=True)
+            found |= zip(group, map(tags_to_spans, tagger(tokens)), strict=True)
         return [found[index] for index in range(len(pipelines))]
 
     return find_spans
@@ -90,13 +90,13 @@ def span_finder(
 
 def window_plan(
     tokens: Tokens, backbone: Backbone | None
-) -> tuple[Features, Layout, tf.Tensor | None]:
+) -> tuple[Features, WindowLayout, tf.Tensor | None]:
     """Returns any subwords of the tokens, the size of a window, and the room that each token takes.
 
     With a backbone a window is measured in subwords, and otherwise in tokens.
     """
     if backbone is None:
-        return {}, Layout(), None
+        return {}, WindowLayout(), None
     pieces = backbone.subwords(tokens)
     costs = tf.maximum(tf.math.count_nonzero(pieces, axis=1, dtype=tf.int32), 1)
     return {"pieces": pieces}, backbone.layout, costs

@@ -13,7 +13,7 @@ import tensorflow as tf
 from legal_keras.backbones.backbone import Backbone
 from legal_keras.backbones.feature_cache import FeatureCache
 from legal_keras.data.files import PathLike
-from legal_keras.data.records import Document, all_checked, labels_of, only_labels
+from legal_keras.data.records import Document, filter_entities, labels_of, validate_documents
 from legal_keras.errors import InputError
 from legal_keras.models import CRFModel
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
@@ -86,7 +86,7 @@ class EntityTagger(BaseTagger):
                 ALBERT; `layers`, the ones to read, counted from 1; `frozen`, to train only the
                 head; and `word_features=False`, to read nothing but the backbone.
         """
-        spec, documents = cls._architecture(architecture), all_checked(documents)
+        spec, documents = cls._architecture(architecture), validate_documents(documents)
         if not (labels := labels_of(documents)):
             raise InputError("the training documents have no entities")
         model, vocabulary, backbone = spec.build(documents, labels, **options)
@@ -125,10 +125,12 @@ class EntityTagger(BaseTagger):
             cache: The folder for a frozen backbone's outputs, which are computed now unless they
                 are there. The default is a temporary folder.
         """
-        documents = all_checked(documents)
+        documents = validate_documents(documents)
         unmarked = set(self.labels) - set(labels_of(documents))
         if training and unmarked and is_trained(self.model):
-            documents = with_predictions(documents, only_labels(self.predict(documents), unmarked))
+            documents = with_predictions(
+                documents, filter_entities(self.predict(documents), unmarked)
+            )
         encoded = EncodedDocuments(documents, self._pipeline, self.labels, self._cache(cache))
         encoded.warn_of_misaligned_spans()
         return encoded.batches(shuffle=training, batch_size=batch_size, seed=seed).to_dataset()
@@ -195,7 +197,7 @@ class EntityTagger(BaseTagger):
             seed=seed,
             verbose=verbose,
         )
-        train, dev = all_checked(train), all_checked(dev)
+        train, dev = validate_documents(train), validate_documents(dev)
         if not labels_of(dev):
             raise InputError("the dev documents have no entities, so they cannot choose an epoch")
         self.add_labels(labels_of(train))

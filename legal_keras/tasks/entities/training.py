@@ -8,8 +8,8 @@ import keras
 
 from legal_keras.backbones.feature_cache import FeatureCache
 from legal_keras.data.augmentation import augment as augmented
-from legal_keras.data.background import background_for
-from legal_keras.data.records import Document, labels_of, only_labels
+from legal_keras.data.background import negative_examples
+from legal_keras.data.records import Document, filter_entities, labels_of
 from legal_keras.evaluation import score_entities
 from legal_keras.tasks.base import run_graph, text_function
 from legal_keras.tasks.entities.batches import EncodedDocuments
@@ -44,7 +44,7 @@ def train_tagger(
     new_labels = fine_tuning.new_labels(labels) if fine_tuning else set()
 
     def encode(seed: int, *, is_augmented: bool) -> EncodedDocuments:
-        documents, background = train, background_for(new_labels, train, seed=seed)
+        documents, background = train, negative_examples(new_labels, train, seed=seed)
         if is_augmented:
             documents, background = (augmented(x, seed=seed) for x in (documents, background))
         return EncodedDocuments(documents, pipeline, labels, cache, background)
@@ -67,7 +67,7 @@ def train_tagger(
     marked = labels_of([*train, *dev])
 
     def dev_f1() -> float:
-        return score_entities(dev, only_labels(predict(dev), marked)).overall.f1
+        return score_entities(dev, filter_entities(predict(dev), marked)).overall.f1
 
     peak = options.learning_rate or default_rate(
         is_trained=bool(fine_tuning), has_backbone=bool(pipeline.backbone)
