@@ -72,7 +72,7 @@ epochs = range(1, len(history["loss"]) + 1)
 for axes, name in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
     axes.plot(epochs, history[name], marker="o", label="train")
     axes.plot(epochs, history[f"val_{name}"], marker="o", label="dev")
-    label = f"Adam to SGD, at the rate {switch.sgd_rate:.2g}"
+    label = f"Adam to SGD, at the learning rate {switch.sgd_rate:.2g}"
     axes.axvline(switch.switched_at + 0.5, color="grey", linestyle="--", label=label)
     axes.set(xlabel="epoch", ylabel=name)
     axes.legend()

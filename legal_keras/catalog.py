@@ -12,7 +12,9 @@ line and Spark's workers then know them too.
 import importlib
 import pkgutil
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -20,12 +22,19 @@ from typing import Any, NamedTuple
 
 from legal_keras.data.files import WESTERN_ENCODINGS
 from legal_keras.data.records import MAX_CHARACTERS, Document
-from legal_keras.errors import ModelError
+from legal_keras.errors import ModelError, first_line
 from legal_keras.saved_model.signature import Outputs, encode_texts, request_batches
 
 __all__ = ["Architecture", "Option", "TaskSpec", "architectures", "register", "tasks"]
 
 _OWN_SPECS = ("legal_keras.tasks.entities.spec", "legal_keras.tasks.charges.spec")
+
+# The parameters and flags that the commands already have, which an option cannot be named.
+RESERVED_OPTION_NAMES = frozenset(
+    {"start", "train", "train_file", "dev", "dev_file", "out", "epochs", "learning_rate", "seed"}
+    | {"tensorboard", "coordinator", "processes", "process_id"}
+    | {"inputs", "model", "format", "output_format", "server", "help"}
+)
 
 Reference = str | Callable[..., Any]  # a function or a class, or its "module:name"
 
@@ -47,7 +56,8 @@ class Option:
     """A keyword argument of `create`, `fit` or `predict`, as the command line offers it.
 
     It has no default of its own. If the flag is left out, the function's default applies.
-    Options with the same name, type and flag share one flag.
+    Architectures may share an option, but two options of one name must have the same type and flag.
+    An option cannot take the name of a flag that the commands already have, such as "seed".
 
     Args:
         name: The keyword.
@@ -82,8 +92,8 @@ class Architecture:
             `create` takes in place of a name.
         options: The keyword arguments of `model` that `train` offers as flags.
         defaults: Keyword arguments for `model` or `builder`, which the user's own override.
-        fit_defaults: The `loss` and the `optimizer` of a charge model, where they are not those of
-            SAttCaps.
+        fit_defaults: Other defaults for the arguments of `fit` that the task's `fit_default_names`
+            lists. For a charge model those are `loss` and `optimizer`.
         builder: For a model that needs more from the data than a vocabulary, this replaces the
             task's `builder`.
         unsupported: The task's own options that do not apply to this architecture.
@@ -109,6 +119,15 @@ class Architecture:
     def fit_options(self) -> list[Option]:
         """The options of `fit` that apply."""
         return [x for x in get_task(self.task).fit_options if x not in self.unsupported]
+
+    @property
+    def needs_checks(self) -> bool:
+        """Whether `create` checks the model against its task's contract.
+
+        The tests check our own architectures, and a builder sets a contract of its own.
+        """
+        is_ours = isinstance(self.model, str) and self.model.startswith("legal_keras.")
+        return not is_ours and self.builder is None
 
     def build(self, examples: Sequence[Any], labels: Sequence[str], **options: Any) -> Any:
         """Runs the builder on some training data, and returns the model with its vocabulary."""
@@ -144,6 +163,7 @@ class TaskSpec:
         legacy_encodings: The encodings to try on an input that is not Unicode.
         create_options: The options of `create` that every architecture takes.
         fit_options: The options of `fit` beyond those that every task has.
+        fit_default_names: The arguments of `fit` that an architecture's `fit_defaults` may set.
         predict_options: The options of `predict`, which are passed on to `read_answer`.
         ensemble_class: The class that opens a saved folder with members, if there is one.
         dev_report: Is called as `dev_report(model, train, dev)` for the report that `train` ends
@@ -171,6 +191,7 @@ class TaskSpec:
     legacy_encodings: Sequence[str] = WESTERN_ENCODINGS
     create_options: Sequence[Option] = ()
     fit_options: Sequence[Option] = ()
+    fit_default_names: Sequence[str] = ()
     predict_options: Sequence[Option] = ()
     ensemble_class: Reference | None = None
     dev_report: Reference | None = None
@@ -199,7 +220,7 @@ class TaskSpec:
         """Raises a `ModelError` unless `found`, the task of `model`, is this one."""
         if found.name != self.name:
             raise ModelError(
-                f"{model}: a model of {found.name}, not of {self.name}; "
+                f"{model}: this model predicts {found.name}, not {self.name}; "
                 f"use `legal-keras {found.command}`"
             )
 
@@ -210,14 +231,15 @@ _is_loaded, _lock = False, threading.RLock()
 
 
 def register(*specs: TaskSpec | Architecture) -> None:
-    """Adds tasks and architectures to the catalog. A task must come before its architectures."""
-    for spec in specs:
-        registry: dict[str, Any] = tasks() if isinstance(spec, TaskSpec) else architectures()
-        if registry.get(spec.name, spec) != spec:
-            raise ModelError(f"{spec.name}: the catalog already has another spec of this name")
-        if isinstance(spec, Architecture):
-            get_task(spec.task)
-        registry[spec.name] = spec
+    """Adds tasks and architectures to the catalog. A task must come before its architectures.
+
+    If one of them is refused, with a `ModelError`, then none is added.
+    """
+    with _lock:
+        _load_once()
+        with _all_or_nothing():
+            for spec in specs:
+                _add(spec)
 
 
 def tasks() -> dict[str, TaskSpec]:
@@ -244,6 +266,51 @@ def get_task(name: str) -> TaskSpec:
     return tasks()[name]
 
 
+def train_options() -> dict[str, Option]:
+    """Returns every option of `create` and `fit` in the catalog, by its name."""
+    options: dict[str, Option] = {}
+    for architecture in architectures().values():
+        for option in (*architecture.create_options, *architecture.fit_options):
+            if options.setdefault(option.name, option) != option:
+                raise ModelError(
+                    f"{architecture.name}: the catalog has another option named {option.name}, "
+                    "with a different type or flag; use that option, or another name"
+                )
+    return options
+
+
+def _add(spec: TaskSpec | Architecture) -> None:
+    registry: dict[str, Any] = _tasks if isinstance(spec, TaskSpec) else _architectures
+    if registry.setdefault(spec.name, spec) != spec:
+        raise ModelError(f"{spec.name}: the catalog already has another spec of this name")
+    if isinstance(spec, TaskSpec):
+        names = {option.name for option in spec.predict_options}
+    else:
+        names, allowed = set(train_options()), get_task(spec.task).fit_default_names
+        if unknown := sorted(set(spec.fit_defaults) - set(allowed)):
+            raise ModelError(
+                f"{spec.name}: fit_defaults cannot set {', '.join(unknown)}; for {spec.task} it "
+                f"can set {' and '.join(allowed) or 'nothing'}"
+            )
+    if reserved := sorted(names & RESERVED_OPTION_NAMES):
+        raise ModelError(
+            f"{spec.name}: the commands already use the name {reserved[0]}; rename the option"
+        )
+
+
+@contextmanager
+def _all_or_nothing() -> Iterator[None]:
+    """Takes back what a block has added to the catalog, if the block fails."""
+    sizes = [(registry, len(registry)) for registry in (_tasks, _architectures)]
+    try:
+        yield
+    except BaseException:
+        for registry, size in sizes:
+            while len(registry) > size:
+                registry.popitem()
+        raise
+
+
 def _load_once() -> None:
     """Fills the catalog on its first use. The lock keeps another thread from seeing half of it."""
     global _is_loaded
@@ -254,4 +321,9 @@ def _load_once() -> None:
         for module in _OWN_SPECS:
             register(*importlib.import_module(module).SPECS)
         for entry_point in entry_points(group="legal_keras"):
-            entry_point.load()
+            try:
+                with _all_or_nothing():
+                    entry_point.load()
+            except Exception as error:  # one broken package must not take every model with it
+                message = f"the plugin {entry_point.value} is left out: {first_line(error)}"
+                warnings.warn(message, stacklevel=2)

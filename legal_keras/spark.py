@@ -76,7 +76,7 @@ def predict(
 def brief(frame: DataFrame, model: PathLike = _DEFAULT_MODEL, *, column: str = "text") -> DataFrame:
     """Adds a column for each part of a brief, and `error`. The arguments are as for `predict`."""
     if (task := presets.task_of(model)) is not ENTITIES:
-        raise ModelError(f"{model}: a brief needs a model of entities, not of {task.name}")
+        raise ModelError(f"{model}: a brief needs a model that predicts entities, not {task.name}")
     return _add_columns(frame, column, model, make_briefs, _BRIEF_COLUMNS, task.max_characters)
 
 

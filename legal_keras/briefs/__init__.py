@@ -50,6 +50,8 @@ def make_briefs(tagger: Any, documents: Sequence[Document]) -> list[Brief]:
     for document, tagged in zip(documents, tagger.predict(cleaned), strict=True):
         if not isinstance(tagged, Document):
             kind = type(tagged).__name__
-            raise ModelError(f"a brief needs a model of entities, but this one gives a {kind}")
+            raise ModelError(
+                f"a brief needs a model that predicts entities, but this one gives a {kind}"
+            )
         briefs.append(link(replace(document, entities=tagged.entities)))
     return briefs

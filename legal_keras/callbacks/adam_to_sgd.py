@@ -146,7 +146,7 @@ class AdamToSGD(keras.callbacks.Callback):
             step_norm, gradient_norm = _adam_norms(adam)
             if not (step_norm > 0 and 0 < gradient_norm < math.inf):
                 warnings.warn(
-                    "Adam has no step to estimate SGD's rate from, so it runs epoch "
+                    "Adam has no step to estimate SGD's learning rate from, so it runs epoch "
                     f"{self._epoch + 1} too.",
                     stacklevel=2,
                 )
@@ -157,7 +157,8 @@ class AdamToSGD(keras.callbacks.Callback):
         self._install_sgd(rate)
         self.switched_at, self.sgd_rate, self._values_at_switch = self._epoch, self._rate(), []
         message = (
-            f"Epoch {self._epoch + 1}: switching from Adam to SGD, at the rate {self.sgd_rate:.3g}"
+            f"Epoch {self._epoch + 1}: switching from Adam to SGD, at the learning rate "
+            f"{self.sgd_rate:.3g}"
         )
         logger.info(message)
         if self.params.get("verbose") and not logger.isEnabledFor(logging.INFO):
@@ -208,7 +209,7 @@ class AdamToSGD(keras.callbacks.Callback):
         self.restored_at.append(self._epoch)
         logger.warning(
             "Epoch %d: the loss went from %.3g to %.3g under SGD, so the weights from the switch "
-            "are restored, and the rate is lowered to %.3g",
+            "are restored, and the learning rate is lowered to %.3g",
             *(self._epoch + 1, self._record.baseline_loss(), loss, rate),
         )
 

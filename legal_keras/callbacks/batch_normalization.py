@@ -18,9 +18,9 @@ class RefreshBatchNormalization(keras.callbacks.Callback):
     little between examples, as capsules do: a model with a low training loss can then predict at
     chance. This is the "precise" batch normalisation of Wu and Johnson (2021).
 
-    The callback updates each trainable `BatchNormalization` in `model.layers` of a functional or
-    sequential model, and ignores masked steps. It runs before validation. List it before any
-    callback that saves the model.
+    The callback updates each trainable `BatchNormalization` of a functional or sequential model,
+    and of any such model nested in it, but not one inside a layer of your own. It ignores masked
+    steps, and runs before validation. List it before any callback that saves the model.
 
     Args:
         dataset: Training batches, each a tuple of inputs and targets.
@@ -47,6 +47,8 @@ class RefreshBatchNormalization(keras.callbacks.Callback):
         self._is_stale = False
 
     def set_model(self, model: keras.Model) -> None:
+        if not getattr(model, "inputs", None):
+            raise ValueError("RefreshBatchNormalization needs a functional or sequential model.")
         super().set_model(model)
         self._probes = [(layer, _probe(model, layer)) for layer in trainable_normalizations(model)]
 
@@ -72,22 +74,31 @@ class RefreshBatchNormalization(keras.callbacks.Callback):
         self._is_stale = False
 
 
-def trainable_normalizations(model: keras.Model) -> list[keras.layers.BatchNormalization]:
-    """Returns the batch normalisation layers whose statistics change in training."""
-    return [
-        layer
-        for layer in model.layers
-        if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable
-    ]
+def trainable_normalizations(layer: keras.Layer) -> list[keras.layers.BatchNormalization]:
+    """Returns the batch normalisation layers whose statistics change, in nested models too."""
+    if isinstance(layer, keras.Model) and getattr(layer, "inputs", None):
+        return [x for sublayer in layer.layers for x in trainable_normalizations(sublayer)]
+    return [layer] if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable else []
 
 
 def _probe(model: keras.Model, layer: keras.layers.BatchNormalization) -> keras.Model:
     """Returns a model whose first output is the count, mean and variance of `layer`'s input."""
-    if not getattr(model, "inputs", None):
-        raise ValueError("RefreshBatchNormalization needs a functional or sequential model.")
-    moments = _Moments(layer.axis, dtype="float32")(*keras.tree.flatten(layer.input))
-    inputs = model.inputs[0] if isinstance(model, keras.Sequential) else model.input
-    return keras.Model(inputs, [moments, model.outputs])  # Keras refuses an input that is not used
+    if isinstance(model, keras.Sequential):
+        model = keras.Model(model.inputs[0], model.outputs[0])
+    moments = []
+
+    def call_and_measure(sublayer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
+        if sublayer is layer:
+            moments.append(_Moments(layer.axis, dtype="float32")(args[0], mask=kwargs.get("mask")))
+        elif layer in trainable_normalizations(sublayer):
+            moments.append(_probe(sublayer, layer)(*args, **kwargs)[0])
+        return sublayer(*args, **kwargs)
+
+    # The clone shares the model's layers, and only calls them again.
+    clone = keras.models.clone_model(
+        model, clone_function=lambda sublayer: sublayer, call_function=call_and_measure
+    )
+    return keras.Model(clone.input, [moments[0], clone.outputs])  # Keras refuses an unused input
 
 
 class _Moments(keras.layers.Layer):

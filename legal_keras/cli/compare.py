@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from legal_keras.catalog import TrainPaths
 from legal_keras.cli.console import results, say, start_tensorflow
-from legal_keras.cli.flags import count_option
-from legal_keras.tasks.charges.spec import CHARGES, DEFAULT_MAX_TOKENS, SEGMENTED
+from legal_keras.cli.flags import count_option, read_arguments
+from legal_keras.tasks.charges.spec import ATTRIBUTES, CHARGES, DEFAULT_MAX_TOKENS, SEGMENTED
+from legal_keras.tasks.options import VECTORS
 
 
 def compare(
@@ -25,7 +27,7 @@ def compare(
     ],
     epochs: Annotated[int, count_option("The epochs of every network.")] = CHARGES.epochs,
     units: Annotated[
-        int | None, count_option("The width of every network. [default: its own]")
+        int | None, count_option("The hidden size of every network. [default: its own]")
     ] = None,
     max_tokens: Annotated[
         int, count_option("The length of a training crop.", minimum=2)
@@ -51,21 +53,19 @@ def compare(
     from legal_keras import data
     from legal_keras.comparison import plan, report
     from legal_keras.comparison.results import Budget, Results
-    from legal_keras.data.case_files import find_attributes_file
     from legal_keras.data.cases import charges_of
 
     runs = plan.runs(seeds, claim_seeds, only)
     train = data.read_cases(train_file)
     dev, test = (data.read_cases(x, labels=charges_of(train)) for x in (dev_file, test_file))
-    table = data.read_vectors(vectors) if vectors else None
+    files = read_arguments([VECTORS, ATTRIBUTES], {"vectors": vectors}, TrainPaths(train_file, out))
     budget = Budget(epochs, units, max_tokens, segmented or bool(vectors), bool(vectors))
     found = Results(out, budget, train, dev, test)
     if pending := [run for run in runs if not found.has(*run)]:
         start_tensorflow()
         from legal_keras.comparison.runner import Runner
 
-        file = find_attributes_file(train_file)
-        runner = Runner(found, train, dev, table, data.read_attributes(file) if file else None)
+        runner = Runner(found, train, dev, files.get("vectors"), files.get("attributes"))
         for number, (row, seed) in enumerate(pending, start=1):
             say(f"Run {number} of {len(pending)}: {row}, seed {seed}")
             runner.run(row, seed)

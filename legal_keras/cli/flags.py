@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from legal_keras.catalog import Option, TrainPaths, resolve
-from legal_keras.errors import ModelError
 
 Command = Callable[..., None]
 
@@ -48,17 +47,6 @@ def parameter_for(option: Option, note: str = "") -> inspect.Parameter:
         show_default=False,
     )
     return keyword(option.name, Annotated[option.type | None, flag])
-
-
-def by_name(options: Iterable[Option]) -> dict[str, Option]:
-    """Returns each distinct option once. Two that differ cannot share a name in one command."""
-    distinct: dict[str, Option] = {}
-    for option in options:
-        if distinct.setdefault(option.name, option) != option:
-            raise ModelError(
-                f"the catalog has two options named {option.name}, whose types or flags differ"
-            )
-    return distinct
 
 
 def read_arguments(

@@ -22,17 +22,18 @@ from legal_keras.cli.flags import (
     with_parameters,
 )
 from legal_keras.cli.gpu import unusable_gpu_warning
-from legal_keras.cli.train_start import Start, all_train_options, who_takes
+from legal_keras.cli.model_source import ModelSource, who_takes
 from legal_keras.data.files import atomic_write
 from legal_keras.errors import InputError, ModelError
 from legal_keras.evaluation.agreement import BeforeAndAfter
 from legal_keras.saving.manifest import MANIFEST
-from legal_keras.training.rates import GENTLE_RATE, NEW_MODEL_RATE
+from legal_keras.training.rates import FINE_TUNING_RATE, NEW_MODEL_RATE
 
 CHECKPOINT, HISTORY, SCRATCH = "checkpoint.zip", "history.json", ".scratch"  # in --out
 
-_RATE_HELP = (
-    f"The peak rate. [default: {NEW_MODEL_RATE}; {GENTLE_RATE} to fine-tune, or on a backbone]"
+_LEARNING_RATE_HELP = (
+    f"The peak learning rate. [default: {NEW_MODEL_RATE}; {FINE_TUNING_RATE} to fine-tune, or on a "
+    "backbone]"
 )
 
 
@@ -56,7 +57,9 @@ def train_command() -> Command:
         ],
         out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
         epochs: Annotated[int | None, count_option(f"[default: {default_epochs}]")] = None,
-        learning_rate: Annotated[float | None, typer.Option(min=0, help=_RATE_HELP)] = None,
+        learning_rate: Annotated[
+            float | None, typer.Option(min=0, help=_LEARNING_RATE_HELP)
+        ] = None,
         seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N")] = 0,
         tensorboard: Annotated[
             Path | None, typer.Option(metavar="DIR", help="Write TensorBoard logs here.")
@@ -74,7 +77,7 @@ def train_command() -> Command:
         The epoch that scores best on --dev is kept, and every epoch's scores go to history.json in
         --out. After an interruption, the same command goes on from the last whole epoch.
         """
-        source = Start(start)
+        source = ModelSource(start)
         source.check_flags({name for name, value in flags.items() if value is not None})
         if bool(coordinator) != (processes > 1) or process_id >= processes:
             raise InputError(
@@ -91,6 +94,7 @@ def train_command() -> Command:
         import keras
 
         from legal_keras.saving.folder import check_destination
+        from legal_keras.training.loop import best_epoch
 
         check_destination(out)
         if (out / MANIFEST).exists():
@@ -129,15 +133,18 @@ def train_command() -> Command:
         (out / CHECKPOINT).unlink(missing_ok=True)
         shutil.rmtree(paths.scratch, ignore_errors=True)
         if process_id == 0:
-            best = max(reversed(history), key=lambda epoch: epoch[task.metric])
-            say(f"Saved epoch {best['epoch']} to {out}")
+            say(f"Saved epoch {best_epoch(history, task.metric)['epoch']} to {out}")
             _report(source, model, train_data, dev_data, before, dev_file)
 
-    options = all_train_options().values()
-    return with_parameters(train, (parameter_for(x, f"For {who_takes(x)}.") for x in options))
+    options = catalog.train_options().values()
+    return with_parameters(
+        train, (parameter_for(x, f"Applies to {who_takes(x)}.") for x in options)
+    )
 
 
-def _read_data(source: Start, train_file: Path, dev_file: Path) -> tuple[list[Any], list[Any]]:
+def _read_data(
+    source: ModelSource, train_file: Path, dev_file: Path
+) -> tuple[list[Any], list[Any]]:
     """Reads both files, with their labels spelled as the starting model spells them."""
     task, read = source.task, resolve(source.task.read_labelled)
     train = read(train_file, labels=source.labels)
@@ -169,7 +176,7 @@ def _start_backend(coordinator: str | None, processes: int, process_id: int) -> 
 
 
 def _report(
-    source: Start, model: Any, train: list[Any], dev: list[Any], before: Any, dev_file: Path
+    source: ModelSource, model: Any, train: list[Any], dev: list[Any], before: Any, dev_file: Path
 ) -> None:
     """Prints the scores on dev, and how far a fine-tuned model agrees with its starting point."""
     task = source.task

@@ -171,7 +171,7 @@ class Client:
         matching = [task for task in catalog.tasks().values() if task.outputs <= set(outputs)]
         if not matching:
             raise ServingError(
-                f"{self._place}: not a model of {' or '.join(catalog.tasks())}; it gives "
+                f"{self._place}: does not predict {' or '.join(catalog.tasks())}; it gives "
                 f"{sorted(outputs)}, which `Client.run` returns as arrays"
             )
         found = max(matching, key=lambda task: (task is self._task, len(task.outputs)))

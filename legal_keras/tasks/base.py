@@ -21,7 +21,8 @@ Plan = TypeVar("Plan")
 class Task(ABC):
     """The base class of `EntityTagger`, `EntityEnsemble` and `ChargePredictor`.
 
-    To add a task, subclass it and register a `catalog.TaskSpec`, as CONTRIBUTING.md describes.
+    To add a task, subclass it and register a `catalog.TaskSpec`, as CONTRIBUTING.md describes. A
+    subclass also has `create`, `fit` and `evaluate`, whose arguments differ from task to task.
 
     Attributes:
         labels: What the model can answer.
@@ -39,7 +40,7 @@ class Task(ABC):
     def load(cls, folder: PathLike) -> Self:
         """Opens a folder that `save` wrote. `legal_keras.load` does so for any task."""
         if (found := read_manifest(Path(folder))["task"]) != cls.name:
-            raise ModelError(f"{folder}: a model of {found}, not of {cls.name}")
+            raise ModelError(f"{folder}: this model predicts {found}, not {cls.name}")
         try:
             return cls._from_folder(Path(folder))
         except ModelError:
@@ -104,8 +105,9 @@ class Task(ABC):
             )
         return catalog.Architecture("custom", cls.name, "a model of your own", model=given)
 
-    def _check_dev_labels(self, dev_labels: Sequence[str]) -> None:
-        if set(dev_labels).isdisjoint(self.labels):
+    def _check_dev_labels(self, dev_labels: Sequence[str], added: Sequence[str] = ()) -> None:
+        """Refuses dev data that has none of the model's labels, nor of those about to be added."""
+        if set(dev_labels).isdisjoint([*self.labels, *added]):
             raise InputError(
                 f"the dev data has none of the model's labels: {dev_labels[0]!r} and the like, "
                 f"not {self.labels[0]!r}"

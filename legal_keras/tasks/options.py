@@ -4,7 +4,7 @@ from pathlib import Path
 
 from legal_keras.catalog import Option
 
-UNITS = Option("units", int, "The width of an LSTM, or the filters of a convolution.")
+UNITS = Option("units", int, "The hidden size.")
 VECTORS = Option(
     "vectors",
     Path,
@@ -16,6 +16,7 @@ BACKBONE = Option("backbone", str, "A BERT, RoBERTa or ALBERT of your choice.", 
 AUGMENT = Option(
     "augment",
     bool,
-    "Vary the letter case, line breaks and names of documents, or join cases. [default: augment]",
+    "Vary the letter case, line breaks and names of documents, or concatenate pairs of cases. "
+    "[default: augment]",
     flag="--augment/--no-augment",
 )

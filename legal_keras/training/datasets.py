@@ -44,5 +44,5 @@ def check_batch_size(batch_size: int | None) -> None:
 
 
 def size_for_enough_steps(total: int, smallest: int, largest: int) -> int:
-    """Returns a batch size. Little data gets small batches, so that an epoch still teaches."""
+    """Returns a batch size. A small data set gets small batches, so an epoch has enough steps."""
     return min(max(total // _STEPS_WANTED, smallest), largest)

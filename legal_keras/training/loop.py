@@ -4,7 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -15,10 +15,11 @@ import numpy as np
 
 from legal_keras.callbacks import AdamToSGD
 from legal_keras.data.files import PathLike
-from legal_keras.errors import ModelError
+from legal_keras.errors import InputError, ModelError
 from legal_keras.training.checkpoints import Checkpoint, History, Progress
 from legal_keras.training.datasets import Batches
 from legal_keras.training.optimizers import cosine_schedule
+from legal_keras.training.rates import default_rate
 from legal_keras.training.trainers import DistributedTrainer, LocalTrainer
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,8 @@ class FitOptions:
     ) -> None:
         if epochs < 1:
             raise ValueError(f"Expected at least 1 epoch, got {epochs}.")
+        if learning_rate is not None and not learning_rate > 0:
+            raise InputError(f"expected a learning rate above 0, got {learning_rate}")
         self.epochs, self.learning_rate, self.seed = epochs, learning_rate, seed
         self.distribution, self.verbose = distribution, verbose
         self.checkpoint = None if checkpoint is None else Path(checkpoint)
@@ -54,11 +57,15 @@ class FitOptions:
         """Returns the seed for one epoch's data, so that a resumed run sees the same batches."""
         return self.seed * self.epochs + epoch
 
-    def schedule(self, peak: float, steps: int, *, final_share: float) -> Any:
-        """Returns a cosine schedule, or the constant `peak` if a callback is to set the rate."""
+    def peak_learning_rate(self, *, is_trained: bool, has_backbone: bool) -> float:
+        """Returns the user's learning rate, or the default for such a model."""
+        return self.learning_rate or default_rate(is_trained=is_trained, has_backbone=has_backbone)
+
+    def schedule(self, peak: float, steps: int, *, final_fraction: float) -> Any:
+        """Returns a cosine schedule, or just `peak` if a callback sets the learning rate."""
         if any(isinstance(callback, _RATE_SETTERS) for callback in self.callbacks):
             return peak
-        return cosine_schedule(peak, steps, final_share=final_share)
+        return cosine_schedule(peak, steps, final_fraction=final_fraction)
 
 
 def train_model(
@@ -83,11 +90,19 @@ def train_model(
             skips its last few, which differ with each shuffle.
         dev_score: Scores `model` as it stands. Higher is better.
         metric: The name of that score, in the history and in the callbacks' logs.
-        identity: The data and the settings. A checkpoint must be of the same, by their `repr`.
+        identity: The data and the settings. A hash of their `repr` is stored in the checkpoint, so
+            that a different run cannot resume from it.
         callbacks: The task's own, which run before the dev score and the user's callbacks.
     """
     shapes = [tuple(weight.shape) for weight in model.weights]
-    run = (identity, options.epochs, options.learning_rate, options.seed, shapes)
+    run = (
+        identity,
+        options.epochs,
+        options.learning_rate,
+        options.seed,
+        shapes,
+        _hyperparameters(model),
+    )
     fingerprint = hashlib.sha256(ascii(run).encode()).hexdigest()
     trainer = (
         DistributedTrainer(model, options.distribution)
@@ -123,6 +138,28 @@ def train_model(
         model.set_weights(progress.best_weights)
     trainer.check_agreement("done")  # so that no process tidies away what another still reads
     return progress.history
+
+
+def best_epoch(history: History, metric: str) -> dict[str, float]:
+    """Returns the epoch that scored best. The later wins a tie, as a small dev set often gives."""
+    return max(reversed(history), key=lambda epoch: epoch[metric])
+
+
+def _hyperparameters(layer: keras.Layer) -> list[Any]:
+    """Returns the numbers and activations in a model's configs, such as its dropout rates.
+
+    The rest of a config is left out, since automatic names differ between two builds of a model.
+    """
+    if isinstance(layer, keras.Model):
+        return [_hyperparameters(sublayer) for sublayer in layer.layers]
+    with suppress(NotImplementedError):  # a layer of the user's own that has no config
+        return [
+            value
+            for path, value in keras.tree.flatten_with_path(layer.get_config())
+            if (isinstance(value, str) and path[-1] == "activation")
+            or (isinstance(value, int | float) and path[-1] not in ("seed", "shared_object_id"))
+        ]
+    return []
 
 
 class _EpochData(keras.callbacks.Callback):
@@ -165,11 +202,10 @@ class _DevScore(keras.callbacks.Callback):
             raise ModelError(f"the loss was {loss} in epoch {epoch + 1}; lower the learning rate")
         with self.trainer.local_scope():
             score = logs[self.metric] = self.dev_score()
-            # On a tie the later epoch wins, since a small dev set is often perfect early on.
-            if all(score >= earlier[self.metric] for earlier in history):
+            is_new_best = all(score > earlier[self.metric] for earlier in history)
+            history.append({"epoch": epoch + 1, "loss": loss, self.metric: score})
+            if best_epoch(history, self.metric) is history[-1]:
                 self.progress.best_weights = self.trainer.model.get_weights()
-        is_new_best = all(score > earlier[self.metric] for earlier in history)
-        history.append({"epoch": epoch + 1, "loss": loss, self.metric: score})
         logger.info(
             "Epoch %d/%d: loss %.3f, %s %.2f%s, %.0f s",
             *(epoch + 1, self.params["epochs"], loss, self.metric, 100 * score),

@@ -1,7 +1,8 @@
-"""Optimizers that give parts of a model their own learning rate."""
+"""The tasks' optimizer and schedule, in which parts of a model have their own learning rate."""
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import keras
@@ -10,6 +11,37 @@ import numpy as np
 from legal_keras.keras_internals import variable_index
 
 RateScales = Sequence[tuple[keras.Variable, Any]]
+
+
+def adam_optimizer(
+    learning_rate: Any,
+    *,
+    backbone: keras.Layer | None,
+    backbone_learning_rate: Any,
+    scales: RateScales = (),
+    weight_decay: float | None = None,
+) -> keras.optimizers.Optimizer:
+    """Returns the optimizer of every task: Adam or AdamW, with clipped gradients.
+
+    Args:
+        learning_rate: A number or a schedule.
+        backbone: A pretrained part of the model that has its own learning rate, or None.
+        backbone_learning_rate: That learning rate.
+        scales: As for `ScaledAdam`.
+        weight_decay: Applies to all but biases, normalisation and a CRF's transitions.
+    """
+
+    def build(rate: Any, scales: RateScales) -> keras.optimizers.Optimizer:
+        plain = keras.optimizers.AdamW if weight_decay else keras.optimizers.Adam
+        kind: Any = partial(ScaledAdam, scales=scales) if scales else plain
+        optimizer = kind(rate, weight_decay=weight_decay, beta_2=0.99, global_clipnorm=1.0)
+        optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "transitions"])
+        return optimizer
+
+    optimizer = build(learning_rate, scales)
+    if backbone is None:
+        return optimizer
+    return per_layer_optimizer(optimizer, backbone, build(backbone_learning_rate, ()))
 
 
 def per_layer_optimizer(
@@ -21,13 +53,13 @@ def per_layer_optimizer(
     return keras.optimizers.MultiOptimizer(optimizers)
 
 
-def cosine_schedule(peak: float, steps: int, *, final_share: float) -> Any:
-    """Returns a learning rate that warms up to `peak`, and falls to `final_share` of it."""
+def cosine_schedule(peak: float, steps: int, *, final_fraction: float) -> Any:
+    """Returns a learning rate that warms up to `peak`, and falls to `final_fraction` of it."""
     warmup_steps = steps // 30
     return keras.optimizers.schedules.CosineDecay(
         0.0 if warmup_steps else peak,
         steps - warmup_steps,
-        final_share,
+        final_fraction,
         warmup_target=peak,
         warmup_steps=warmup_steps,
     )

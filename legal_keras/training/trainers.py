@@ -19,9 +19,9 @@ class LocalTrainer:
 
     Attributes:
         model: The user's model, which predicts and is saved.
-        replica: The model to compile and fit, within `scope`. Here it shares the layers of `model`.
-            What a run leaves on it, such as a spent rate schedule or the epoch that
-            `BackupAndRestore` resumed at, so does not spoil a later `model.fit`.
+        replica: The model to compile and fit, within `scope`. Here it is a second model over the
+            same layers. A run leaves state on the model that it fits, such as a finished learning
+            rate schedule, and on `model` that state would spoil the user's later `model.fit`.
     """
 
     def __init__(self, model: keras.Model) -> None:

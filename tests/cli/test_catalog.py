@@ -1,5 +1,6 @@
 """A task and an architecture that one module registers work everywhere, with no other edit."""
 
+import inspect
 import json
 import sys
 from pathlib import Path
@@ -10,9 +11,13 @@ import pytest
 
 import legal_keras as lk
 from legal_keras import catalog
+from legal_keras.cli.predict import predict_command
+from legal_keras.cli.train import train_command
 from legal_keras.errors import ModelError
+from legal_keras.tasks.options import UNITS
 
 from ..samples import toy_cases
+from ..tasks.test_own_models import classifier
 
 
 @pytest.fixture
@@ -26,6 +31,7 @@ def plugin(tmp_path_factory, monkeypatch):
     monkeypatch.delitem(sys.modules, "tests.plugin", raising=False)
     for name, value in {"_tasks": {}, "_architectures": {}, "_is_loaded": False}.items():
         monkeypatch.setattr(catalog, name, value)
+    return info
 
 
 def local_and_served(run, command, *inputs):
@@ -108,6 +114,54 @@ def test_a_name_is_taken_once_and_an_architecture_needs_its_task():
         catalog.register(catalog.Architecture("new", "verdicts", "mine", print))
 
 
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"options": [catalog.Option("units", float, "")]}, "another option named units"),
+        ({"options": [catalog.Option("seed", int, "")]}, "already use the name seed"),
+        ({"fit_defaults": {"epochs": 3}}, "cannot set epochs; for charges it can set loss and opt"),
+    ],
+)
+def test_a_spec_that_would_break_the_commands_is_refused_whole(mistake, message):
+    good = catalog.Architecture("good", "charges", "mine", print)
+    with pytest.raises(ModelError, match=message):
+        catalog.register(good, catalog.Architecture("bad", "charges", "mine", print, **mistake))
+    assert not {"good", "bad"} & set(catalog.architectures())
+
+
+def test_the_reserved_names_are_those_of_the_commands():
+    commands = [train_command(), *map(predict_command, catalog.tasks().values())]
+    names = {name for command in commands for name in inspect.signature(command).parameters}
+    options = {x.name for task in catalog.tasks().values() for x in task.predict_options}
+    assert names - options - set(catalog.train_options()) < catalog.RESERVED_OPTION_NAMES
+
+
+def test_a_broken_plugin_is_left_out_whole(plugin):
+    (plugin / "entry_points.txt").write_text("[legal_keras]\nbroken = broken_plugin\n")
+    (plugin.parent / "broken_plugin.py").write_text(
+        "from legal_keras.catalog import Architecture, register\n"
+        "register(Architecture('half', 'charges', 'mine', print))\n"
+        "import a_missing_module\n"
+    )
+    with pytest.warns(UserWarning, match="broken_plugin is left out: No module named 'a_missing"):
+        names = set(catalog.architectures())
+    assert "sattcaps" in names
+    assert "half" not in names
+
+
+def test_a_registered_function_is_checked_and_its_refusal_is_one_line(plugin, run):
+    def build(vocabulary_size, num_charges, units=4):
+        if units % 2:
+            raise ValueError("Expected an even number of units.")
+        return classifier(vocabulary_size, num_charges, activation="softmax")
+
+    catalog.register(catalog.Architecture("soft", "charges", "mine", build, [UNITS]))
+    Path("a.csv").write_text("text,label\nHe took it.,theft\nHe lied.,fraud\n")
+    command = ["train", "soft", "--train=a.csv", "--dev=a.csv", "--out=mine"]
+    assert "logits" in run(*command).err.splitlines()[-1]
+    assert run(*command, "--units=3").err.endswith("soft: Expected an even number of units.\n")
+
+
 def test_a_folder_of_an_unknown_task_says_what_is_missing(tmp_path):
     manifest = json.loads(
         (Path(lk.__file__).parent / "presets/indian_ner/manifest.json").read_text()
@@ -118,8 +172,6 @@ def test_a_folder_of_an_unknown_task_says_what_is_missing(tmp_path):
 
 
 def test_every_option_is_an_argument_of_the_function_that_gets_it():
-    import inspect
-
     for architecture in catalog.architectures().values():
         task = catalog.get_task(architecture.task)
         functions = [architecture.model, architecture.builder or task.builder]

@@ -47,12 +47,12 @@ def test_a_local_page_is_shaded_and_a_served_one_is_not(run, charge_server):
     ("arguments", "message"),
     [
         ("charge long.txt", "long.txt: 200,001 characters is over the limit of 200,000"),
-        ("charge good.txt --model indian_ner", "not of charges; use `legal-keras ner`"),
-        ("ner good.txt --model chinese_charges", "not of entities; use `legal-keras charge`"),
+        ("charge good.txt --model indian_ner", "not charges; use `legal-keras ner`"),
+        ("ner good.txt --model chinese_charges", "not entities; use `legal-keras charge`"),
         ("ner good.txt --model chinese_charges --server {}", "use `legal-keras charge`"),
         ("evaluate chinese_charges good.txt", "good.txt: expected CAIL2018's JSON"),
-        ("train compact --train a --dev a --out m --ngrams", "is for models of charges"),
-        ("train chinese_charges --train a --dev a --out m --segmented", "keeps its own words"),
+        ("train compact --train a --dev a --out m --ngrams", "is for all models for charges"),
+        ("train chinese_charges --train a --dev a --out m --segmented", "are fixed; leave out"),
     ],
 )
 def test_a_bad_input_exits_2_with_one_line(arguments, message, run, charge_server):

@@ -49,7 +49,7 @@ def test_from_the_switch_on_a_step_is_minus_the_rate_times_the_gradient(adam, ca
         kernels = fit(model, switch, epochs=4, validation_data=(X, Y))
     assert [is_sgd_step(*kernels[n : n + 2], 0.05) for n in range(4)] == [False, False, True, True]
     assert (switch.switched_at, switch.sgd_rate) == (2, pytest.approx(0.05))
-    assert "Epoch 3: switching from Adam to SGD, at the rate 0.05" in caplog.messages
+    assert "Epoch 3: switching from Adam to SGD, at the learning rate 0.05" in caplog.messages
     assert {len(values) for values in model.history.history.values()} == {4}
 
 

@@ -23,3 +23,21 @@ def test_the_statistics_are_those_of_the_real_steps_before_validation():
     normalized = (steps - mean) / np.sqrt(variance + 1e-5) * gamma + beta
     assert_allclose(second.get_weights()[2:], [normalized.mean(0), normalized.var(0)], atol=1e-4)
     assert_allclose(history.history["val_loss"], model.evaluate(*batches[0], verbose=0), 1e-5)
+
+
+def test_a_layer_in_nested_models_is_measured_on_what_reaches_it():
+    ids = np.array([[1, 2, 0], [3, 0, 0], [2, 2, 4]])
+    normalization = keras.layers.BatchNormalization()
+    features = keras.Input((None, 3))
+    inner = keras.Model(features, keras.Sequential([normalization])(features * 2))
+    embedding = keras.layers.Embedding(5, 3, "random_normal", mask_zero=True)
+    model = keras.Sequential([keras.Input((None,), dtype="int32"), embedding, inner])
+    callback = RefreshBatchNormalization([(ids, ids)])
+    callback.set_model(model)
+    callback.refresh()
+
+    steps = 2 * embedding.get_weights()[0][ids[ids > 0]]
+    assert_allclose(normalization.get_weights()[2:], [steps.mean(0), steps.var(0)], atol=1e-6)
+    reloaded = keras.Sequential.from_config(model.get_config())
+    reloaded.set_weights(model.get_weights())
+    assert_allclose(reloaded.predict_on_batch(ids), model.predict_on_batch(ids))

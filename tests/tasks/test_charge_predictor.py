@@ -60,7 +60,7 @@ def test_saving(trained, tmp_path):
     loaded = lk.load(tmp_path)
     assert_same_predictions(loaded.predict(DEV), trained.predict(DEV))
     assert loaded.evaluate(DEV).bands == trained.evaluate(DEV).bands != {}
-    with pytest.raises(ModelError, match="a model of charges, not of entities"):
+    with pytest.raises(ModelError, match="predicts charges, not entities"):
         lk.EntityTagger.load(tmp_path)
 
 

@@ -9,7 +9,7 @@ import pytest
 from keras import layers
 
 import legal_keras as lk
-from legal_keras.errors import ModelError
+from legal_keras.errors import InputError, ModelError
 
 from ..samples import AWKWARD, assert_same_answers, names, toy_cases, toy_documents
 
@@ -104,6 +104,42 @@ def test_keras_backup_resumes_fit_and_leaves_a_later_one_whole(tmp_path):
         fit(keras.callbacks.LambdaCallback(on_epoch_begin=stop))
     assert [epoch["epoch"] for epoch in fit()] == [3]
     assert predictor.model.fit(predictor.dataset(CASES), shuffle=False, verbose=0).epoch == [0]
+
+
+def test_a_checkpoint_resumes_a_rebuilt_model_but_not_one_with_other_settings(tmp_path):
+    def fit(activation):
+        def build(size, num_charges):
+            *first, last = classifier(size, num_charges).layers
+            return keras.Sequential([ids("tokens"), *first, layers.Activation(activation), last])
+
+        predictor = lk.ChargePredictor.create(build, CASES)
+        return predictor.fit(CASES, CASES[:8], epochs=1, checkpoint=tmp_path / "a.zip", verbose=0)
+
+    assert fit("relu") == fit("relu")
+    with pytest.raises(ModelError, match="other data or settings"):
+        fit("tanh")
+
+
+def test_an_untrained_predictor_is_still_untrained_after_saving(tmp_path):
+    predictor = lk.ChargePredictor.create(classifier, CASES)
+    predictor.save(tmp_path)
+    rates = [float(x.model.optimizer.learning_rate) for x in (predictor, lk.load(tmp_path))]
+    assert rates == pytest.approx([0.003, 0.003])
+
+
+def test_a_refused_fit_leaves_the_labels_as_they_were():
+    tagger = lk.EntityTagger.create(tagger_model, TRAIN)
+    predictor = lk.ChargePredictor.create(classifier, CASES)
+    for task, example in [
+        (tagger, lambda label: lk.Document("Pune", [lk.Entity(0, 4, label, "Pune")])),
+        (predictor, lambda label: lk.Case("He lied.", [label])),
+    ]:
+        labels, new, other = task.labels, [example("NEW")], [example("OTHER")]
+        with pytest.raises(InputError, match="none of the model's labels"):
+            task.fit(new, other)
+        with pytest.raises(InputError, match="a learning rate above 0"):
+            task.fit(new, new, learning_rate=0)
+        assert task.labels == labels
 
 
 def test_a_checkpoint_of_fine_tuning_is_a_plain_model(tmp_path):

@@ -32,7 +32,8 @@ class EncodedCases:
         encoder: Gives the ids.
         labels: The model's labels.
         inputs: The names of the model's inputs.
-        hints: The ids of the input "hints" for some articles and charges. A case gets those of its
+        hints: The targets of a model's auxiliary loss, such as a charge's attributes, as ids for
+            each article or charge. They go in the input "hints". A case gets those of its
             articles, or else those of its charges.
     """
 
@@ -118,7 +119,7 @@ def _length(row: Row) -> int:
 
 
 def _cropped(features: dict[str, Ids], size: int, rng: np.random.Generator) -> dict[str, Ids]:
-    """Takes the opening half of the time, since it usually states the charge, or else any part."""
+    """Crops at random. Half of all crops are the opening, which usually states the charge."""
     tokens = features["tokens"]
     start = rng.integers(len(tokens) - size + 1) if len(tokens) > size and rng.integers(2) else 0
     return features | {"tokens": tokens[start : start + size]}

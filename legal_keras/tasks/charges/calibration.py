@@ -59,6 +59,10 @@ class Calibrator:
     floor: float = 0.2
     threshold: float = 1.0
 
+    def __post_init__(self) -> None:
+        for name in ("first", "others"):  # JSON gives them as lists
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
     @property
     def is_fitted(self) -> bool:
         """Whether it has been calibrated, and so differs from the plain softmax."""

@@ -40,8 +40,8 @@ class Explainer:
         routing, dense = model.get_layer("routing"), logits_layer(model)
         assert dense is not None
         self._routing, self._dense, self._linear = routing, dense, svm_layer(model)
-        low = keras.tree.flatten(routing.input)[0]  # the rest is its mask
-        self._inside = keras.Model(model.input, [low, dense.input, model.output])
+        token_features = keras.tree.flatten(routing.input)[0]  # the rest is its mask
+        self._probe = keras.Model(model.input, [token_features, dense.input, model.output])
 
     def explain(self, text: str) -> Explanation:
         """Returns what each character added to the charge with the highest logit."""
@@ -52,9 +52,10 @@ class Explainer:
         if not len(features["tokens"]):
             return Explanation(text, routed, np.zeros(capsules, np.float32))
         inputs = {name: ids[None] for name, ids in features.items() if name in self.model.input}
-        low, high, logits = self._inside.predict_on_batch(inputs)
+        token_features, flat_capsules, logits = self._probe.predict_on_batch(inputs)
         first, kernel = int(logits.argmax()), self._dense.get_weights()[0]
-        support = (high[0] * (kernel[:, first] - kernel.mean(axis=1))).reshape(capsules, -1).sum(1)
+        above_average = kernel[:, first] - kernel.mean(axis=1)
+        support = (flat_capsules[0] * above_average).reshape(capsules, -1).sum(axis=1)
 
         folded = self._encoder.fold(batch)
         split, origins = self._encoder.split(folded), folded.origins.numpy()
@@ -62,7 +63,7 @@ class Explainer:
         offsets = np.cumsum(widths) - widths  # of each folded character, in bytes
         tokens = np.searchsorted(split.starts.values, offsets, side="right") - 1
         inside = offsets < split.ends.values.numpy()[tokens]
-        amounts = keras.ops.convert_to_numpy(self._routing.routed(low))[0]
+        amounts = keras.ops.convert_to_numpy(self._routing.routed(token_features))[0]
         routed[:, origins[inside]] = amounts[tokens[inside]].T
         if self._linear is None:
             return Explanation(text, routed, support)

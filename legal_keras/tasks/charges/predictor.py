@@ -38,6 +38,7 @@ from legal_keras.tasks.charges.networks import (
     check_custom_model,
     check_output_shape,
     has_backbone,
+    is_svm_alone,
     svm_layer,
     with_labels,
 )
@@ -136,7 +137,7 @@ class ChargePredictor(Task):
             predictor._compile()
         if predictor._statistics.pairs:
             predictor._calibrator = Calibrator(threshold=_UNCALIBRATED_THRESHOLD)
-        if callable(architecture):
+        if spec.needs_checks:
             check_custom_model(predictor.model)
             warn_unless_reloadable(predictor.model)
         return predictor
@@ -191,7 +192,8 @@ class ChargePredictor(Task):
                 and crops long cases. Otherwise a case comes whole, in order, with its first charge.
             batch_size: By default 64, or fewer for a small data set.
             max_tokens: The length of a crop.
-            joined: For each case, this many more rows join two cases, to teach several charges.
+            joined: The number of extra rows for each case, from 0 to 1, that concatenate two cases.
+                They teach the model that a case can have several charges.
             seed: Makes the draws repeatable.
         """
         encoded = self._encode(self._prepare_cases(cases))
@@ -233,21 +235,22 @@ class ChargePredictor(Task):
         epoch. For an optimizer or a loss of your own, call `model.fit` on `dataset`, and then
         `calibrate`.
 
-        A predictor that is already calibrated is fine-tuned, and keeps what it knew. The weights
-        that it had move at a share of the rate that grows with the size of `train`, and those of a
-        new label move quickly.
+        A predictor that is already calibrated is fine-tuned, and keeps what it knew. Its existing
+        weights get a reduced learning rate, which grows with the size of `train`, and the weights
+        of a new label get a high one.
 
         Args:
             train: The cases to learn from.
             dev: The cases that choose the epoch.
             epochs: The number of passes over `train`. A "tfidf-svm" is fitted once, by
                 scikit-learn, and calls no callbacks.
-            learning_rate: Adam's peak rate, which warms up and falls to a tenth along a cosine. By
+            learning_rate: The peak of Adam's cosine schedule, which ends at a tenth of it. By
                 default it is 0.003, or 0.001 for fine-tuning and on a backbone.
             loss: The default is the one that the model was last trained with, or its paper's.
             optimizer: With "adam-sgd", SGD runs the last sixth of the epochs. The default is chosen
                 as for `loss`.
-            augment: Whether to add joined cases, if `train` has cases with several charges.
+            augment: Whether to add concatenated pairs of cases, if some cases in `train` have
+                several charges.
             max_tokens: The length of the crop that a long case is trained on.
             ngrams: Whether to end with `add_ngrams`, if the model has none yet.
             callbacks: Keras callbacks. Each epoch's logs have `loss`, `accuracy` and
@@ -274,9 +277,11 @@ class ChargePredictor(Task):
         recipe = Recipe(loss or self._recipe.loss, optimizer or self._recipe.optimizer)
         if has_backbone(self.model) and recipe.optimizer != "adam":
             raise ModelError("a model on a backbone trains with Adam alone")
+        if is_svm_alone(self.model) and (loss or optimizer):
+            logger.warning("The loss and the optimizer are ignored, since SVMs have their own")
+        self._check_dev_labels(charges_of(dev), added=charges_of(train))
         self._recipe, unrelated = recipe, self._unrelated_scores()
         self.add_labels(charges_of(train))
-        self._check_dev_labels(charges_of(dev))
         start = self._plan_once(options.checkpoint, lambda: self._starting_point(train))
 
         def dev_accuracy() -> float:

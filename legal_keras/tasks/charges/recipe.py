@@ -1,7 +1,6 @@
 """The loss and the optimizer of a charge model."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, get_args
 
 import keras
@@ -9,7 +8,7 @@ import keras
 from legal_keras.losses import SparseFocalLoss
 from legal_keras.tasks.charges.networks import has_backbone
 from legal_keras.tasks.charges.spec import Loss, Optimizer
-from legal_keras.training.optimizers import RateScales, ScaledAdam, per_layer_optimizer
+from legal_keras.training.optimizers import RateScales, adam_optimizer
 
 _SHARE_OF_ADAM = 25 / 30  # of the epochs, as in the paper
 _LOSSES = {"focal": SparseFocalLoss, "cross-entropy": keras.losses.SparseCategoricalCrossentropy}
@@ -30,13 +29,20 @@ class Recipe:
             )
 
     def compile(
-        self, model: keras.Model, rate: Any, backbone_rate: Any, *, scales: RateScales = ()
+        self,
+        model: keras.Model,
+        learning_rate: Any,
+        backbone_learning_rate: Any,
+        *,
+        scales: RateScales = (),
     ) -> None:
-        """Compiles the model with this loss and Adam. Each rate is a number or a schedule."""
-        optimizer = _adam(rate, scales)
-        if has_backbone(model):
-            backbone = model.get_layer("backbone")
-            optimizer = per_layer_optimizer(optimizer, backbone, _adam(backbone_rate))
+        """Compiles the model with this loss and Adam. A learning rate may be a schedule."""
+        optimizer = adam_optimizer(
+            learning_rate,
+            backbone=model.get_layer("backbone") if has_backbone(model) else None,
+            backbone_learning_rate=backbone_learning_rate,
+            scales=scales,
+        )
         accuracy = keras.metrics.SparseCategoricalAccuracy(name="accuracy")
         loss = _LOSSES[self.loss](from_logits=True)
         model.compile(optimizer=optimizer, loss=loss, metrics=[accuracy])
@@ -44,8 +50,3 @@ class Recipe:
     def adam_epochs(self, epochs: int) -> int:
         """Returns how many of a run's epochs come before SGD."""
         return epochs if self.optimizer == "adam" else round(epochs * _SHARE_OF_ADAM)
-
-
-def _adam(rate: Any, scales: RateScales = ()) -> keras.optimizers.Optimizer:
-    kind: Any = partial(ScaledAdam, scales=scales) if scales else keras.optimizers.Adam
-    return kind(rate, beta_2=0.99, global_clipnorm=1.0)

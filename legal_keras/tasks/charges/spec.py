@@ -85,6 +85,7 @@ CHARGES = TaskSpec(
     epochs=30,
     create_options=(VECTORS, SEGMENTED),
     fit_options=(AUGMENT, LOSS, OPTIMIZER, NGRAMS),
+    fit_default_names=(LOSS.name, OPTIMIZER.name),
     predict_options=(TOP_K,),
     describe_agreement="legal_keras.evaluation.agreement:charge_agreement",
 )

@@ -20,10 +20,10 @@ from legal_keras.training.datasets import Batches
 from legal_keras.training.loop import FitOptions, train_model
 from legal_keras.training.optimizers import RateScales
 from legal_keras.training.rates import (
-    COMPILED_SHARE,
-    NEW_LABEL_SPEED,
     default_rate,
-    fine_tuning_share,
+    fine_tuning_lr_scale,
+    new_label_multipliers,
+    plain_fit_lr_scale,
 )
 
 _BACKBONE_RATE = 2e-5
@@ -57,10 +57,10 @@ class TrainingRun:
     ) -> History:
         """Trains whichever of a network and SVMs the model has, and returns the history."""
         new_labels = self.start.new_labels
-        share = fine_tuning_share(len(self.train), self.start.known_size)
+        lr_scale = fine_tuning_lr_scale(len(self.train), self.start.known_size)
         if is_svm_alone(self.model):
             is_new = np.isin(self.labels, list(new_labels))
-            self._fit_svms(self.labels, shares=np.where(is_new, 1.0, share**2))
+            self._fit_svms(self.labels, shares=np.where(is_new, 1.0, lr_scale**2))
             return [{"epoch": 1, CHARGES.metric: dev_accuracy()}]
 
         # Without SVMs for the new labels, the network would have to outweigh those of the older
@@ -70,8 +70,8 @@ class TrainingRun:
         if needs_svms:
             self._fit_svms(new_labels, shares=_SVM_SHARE_IN_TRAINING)
         if new_labels:  # their loss dwarfs the rest, and would drag the shared weights along
-            share **= 2
-        history = self._train_network(encoded, dev_accuracy, share, identity)
+            lr_scale **= 2
+        history = self._train_network(encoded, dev_accuracy, lr_scale, identity)
         if needs_svms:
             self._fit_svms(new_labels, shares=1.0)
         return history
@@ -80,7 +80,7 @@ class TrainingRun:
         self,
         encoded: EncodedCases,
         dev_accuracy: Callable[[], float],
-        rate_share: float,
+        lr_scale: float,
         identity: object,
     ) -> History:
         model, options = self.model, self.options
@@ -91,13 +91,13 @@ class TrainingRun:
             seed = options.epoch_seed(epoch)
             return encoded.shuffled(max_tokens=self.max_tokens, joined=joined, seed=seed)
 
-        # On only some of its labels, a trained model keeps its batch statistics. The capsules of a
-        # few charges vary so little that any other charge would get a huge logit.
+        # When the data has only some of its labels, a trained model keeps its batch statistics. The
+        # capsules of a few charges vary so little that any other charge would get a huge logit.
         normalizations = trainable_normalizations(model)
-        is_trained = any(layer.moving_mean.numpy().any() for layer in normalizations)
-        held = normalizations if is_trained and not encoded.has_all_labels else []
+        has_statistics = any(layer.moving_mean.numpy().any() for layer in normalizations)
+        freezes_statistics = has_statistics and not encoded.has_all_labels
         refresher = None
-        if normalizations and not held:
+        if normalizations and not freezes_statistics:
             refresher = RefreshBatchNormalization(batches_for(0).generate())
             refresher.set_model(model)  # not on the replica, which may be spread over processes
 
@@ -107,20 +107,20 @@ class TrainingRun:
             return dev_accuracy()
 
         adam_epochs, switch = self._switch_to_sgd()
-        peak = options.learning_rate or default_rate(
+        peak = options.peak_learning_rate(
             is_trained=self.start.known_size > 0, has_backbone=has_backbone(model)
         )
 
         def compile_model(replica: keras.Model, steps_per_epoch: int) -> None:
-            for layer in (replica.get_layer(layer.name) for layer in held):
+            for layer in trainable_normalizations(replica) if freezes_statistics else ():
                 layer.trainable = False
                 for weight in (layer.gamma, layer.beta):
                     if weight is not None:
                         weight.trainable = True
             steps = max(adam_epochs, 1) * steps_per_epoch
-            peaks = (rate_share * peak, rate_share * _BACKBONE_RATE)
-            rates = (options.schedule(x, steps, final_share=0.1) for x in peaks)
-            scales = _rate_scales(replica, self.labels, self.start.new_labels, rate_share)
+            peaks = (lr_scale * peak, lr_scale * _BACKBONE_RATE)
+            rates = (options.schedule(x, steps, final_fraction=0.1) for x in peaks)
+            scales = _rate_scales(replica, self.labels, self.start.new_labels, lr_scale)
             self.recipe.compile(replica, *rates, scales=scales)
 
         try:
@@ -131,11 +131,11 @@ class TrainingRun:
                 batches_for=batches_for,
                 dev_score=dev_score,
                 metric=CHARGES.metric,
-                identity=(identity, self.train, self.recipe, rate_share, joined, self.max_tokens),
+                identity=(identity, self.train, self.recipe, lr_scale, joined, self.max_tokens),
                 callbacks=switch,
             )
         finally:
-            for layer in held:
+            for layer in normalizations if freezes_statistics else ():
                 layer.trainable = True
 
     def _switch_to_sgd(self) -> tuple[int, list[AdamToSGD]]:
@@ -169,18 +169,18 @@ def compile_for_plain_fit(
     *,
     is_trained: bool,
 ) -> None:
-    """Compiles the model with constant rates, for the user's own `model.fit`."""
+    """Compiles the model with constant learning rates, for the user's own `model.fit`."""
     rate = default_rate(is_trained=is_trained, has_backbone=has_backbone(model))
-    share = COMPILED_SHARE if is_trained else 1.0
-    scales = _rate_scales(model, labels, new_labels, share)
-    recipe.compile(model, share * rate, share * _BACKBONE_RATE, scales=scales)
+    lr_scale = plain_fit_lr_scale(is_trained=is_trained)
+    scales = _rate_scales(model, labels, new_labels, lr_scale)
+    recipe.compile(model, lr_scale * rate, lr_scale * _BACKBONE_RATE, scales=scales)
 
 
 def _rate_scales(
-    model: keras.Model, labels: Sequence[str], new_labels: Collection[str], rate_share: float
+    model: keras.Model, labels: Sequence[str], new_labels: Collection[str], lr_scale: float
 ) -> RateScales:
-    """Returns multiples of the rate that speed up new labels, in an optimizer at `rate_share`."""
+    """Returns learning rate multipliers for new labels, in an optimizer scaled by `lr_scale`."""
     if not new_labels or (last := logits_layer(model)) is None:
         return []
-    by_label = np.where(np.isin(labels, list(new_labels)), NEW_LABEL_SPEED / rate_share, 1.0)
+    by_label = new_label_multipliers(np.isin(labels, list(new_labels)), lr_scale)
     return [(weight, by_label) for weight in last.weights]

@@ -1,12 +1,12 @@
 """The tokens that a charge model reads, and the vectors that its embedding starts from."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import keras
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from legal_keras.data.cases import Case
 from legal_keras.data.names import PersonNames
@@ -14,6 +14,7 @@ from legal_keras.errors import InputError
 from legal_keras.tasks.charges.encoder import Encoder, Ids, Vocabulary
 from legal_keras.text import vocabularies
 from legal_keras.text.feature_ids import FIRST_WORD
+from legal_keras.text.word_vectors import Vectors, embedding_table, scaled_to_rms, with_words
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class LearnedVocabulary:
         cases: Sequence[Case],
         *,
         segmented: bool = False,
-        vectors: Mapping[str, ArrayLike] | None = None,
+        vectors: Vectors | None = None,
         vocabulary_size: int | None = None,
     ) -> "LearnedVocabulary":
         """Learns SentencePiece's pieces, or the words if `segmented`, without defendants' names."""
@@ -70,18 +71,11 @@ class LearnedVocabulary:
     def initialize(self, embedding: keras.layers.Embedding) -> None:
         """Adds the vectors, at a fixed scale, to an embedding's random weights."""
         [weights], table = embedding.get_weights(), self.vectors(embedding.output_dim)
-        known = table.any(axis=1)
-        if known.any():
-            weights[known] += table[known] * _VECTOR_RMS / np.sqrt(np.mean(table[known] ** 2))
-        embedding.set_weights([weights])
+        embedding.set_weights([weights + scaled_to_rms(table, _VECTOR_RMS)])
 
 
-def _vector_table(vectors: Mapping[str, ArrayLike], words: Sequence[str]) -> NDArray[np.float32]:
-    known: dict[str, ArrayLike] = {}
-    folded = vocabularies.folded_texts(list(vectors), keep_spaces=True)
-    for word, vector in zip(folded, vectors.values(), strict=True):
-        known.setdefault(word, vector)
+def _vector_table(vectors: Vectors, words: Sequence[str]) -> NDArray[np.float32]:
+    known = with_words(vectors, vocabularies.folded_texts(list(vectors), keep_spaces=True))
     if known.keys().isdisjoint(words):
         raise InputError("the vectors have none of the words of the cases")
-    zeros = np.zeros_like(next(iter(known.values())))
-    return np.array([zeros] * FIRST_WORD + [known.get(word, zeros) for word in words], np.float32)
+    return embedding_table(known, words)

@@ -2,12 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import keras
-import numpy as np
-from numpy.typing import ArrayLike
 
 from legal_keras.backbones.backbone import Backbone, layer_name, with_outputs
 from legal_keras.data.files import PathLike
@@ -18,6 +16,7 @@ from legal_keras.tasks.custom_models import call_model_function, with_named_inpu
 from legal_keras.text.feature_ids import FIRST_WORD, TOKEN_INPUTS
 from legal_keras.text.features import frequent_words, normalize
 from legal_keras.text.spans import tag_names
+from legal_keras.text.word_vectors import Vectors, embedding_table, scaled_to_rms, with_words
 
 logger = logging.getLogger(__name__)
 
@@ -26,8 +25,6 @@ _MAX_LEARNED_WORDS = 50_000
 # embedding for a rare word would only memorise it.
 _MIN_COUNT, _MIN_COUNT_WITH_FALLBACK = 2, 6
 _VECTOR_RMS = 0.5  # about the size of the other features once they are trained
-
-Vectors = Mapping[str, ArrayLike]
 
 
 class BuiltModel(NamedTuple):
@@ -108,15 +105,9 @@ def _with_vocabulary(
     if not vectors:
         return BuiltModel(build(FIRST_WORD + len(learned)), learned)
 
-    known: dict[str, ArrayLike] = {}
-    for word, vector in zip(normalize(list(vectors)).numpy(), vectors.values(), strict=True):
-        known.setdefault(word.decode(), vector)
-    known.pop("", None)
+    known = with_words(vectors, (word.decode() for word in normalize(list(vectors)).numpy()))
     vocabulary = list(dict.fromkeys([*learned, *known]))
-    given = np.array(list(known.values()), np.float32)
-    table = np.zeros((FIRST_WORD + len(vocabulary), given.shape[1]), np.float32)
-    ids = {word: index for index, word in enumerate(vocabulary, start=FIRST_WORD)}
-    table[[ids[word] for word in known]] = given * _VECTOR_RMS / np.sqrt(np.mean(given**2))
+    table = scaled_to_rms(embedding_table(known, vocabulary), _VECTOR_RMS)
 
     model = build(FIRST_WORD + len(learned), vectors_shape=table.shape)
     if not any(layer.name == "vectors" for layer in model.layers):

@@ -2,8 +2,8 @@
 
 Three things protect the starting model. A label that the documents never mark is unknown in them,
 so the loss sums over every path that agrees with the marks. A frozen copy of the starting model is
-a teacher, whose scores the tuned model is asked to keep. And its weights move at a share of the
-learning rate that grows with the amount of text, while the weights of a new label move quickly.
+a teacher, whose scores the tuned model is asked to keep. And its weights have a reduced
+learning rate, which grows with the amount of text, while those of a new label have a high one.
 
 A new label is also trained on background text, which may have any label but a new one.
 """
@@ -24,7 +24,7 @@ from legal_keras.ops.forward_backward import IMPOSSIBLE
 from legal_keras.ops.packing import Tensor
 from legal_keras.tasks.entities.batches import ANY_OLD_TAG
 from legal_keras.training.optimizers import RateScales
-from legal_keras.training.rates import NEW_LABEL_SPEED, fine_tuning_share
+from legal_keras.training.rates import fine_tuning_lr_scale, new_label_multipliers
 
 _TEMPERATURE = 2.0
 
@@ -49,9 +49,9 @@ def new_tags(model: CRFModel) -> Flags:
     return is_copy
 
 
-def rate_scales(crf: CRF, is_new: Flags, rate_share: float) -> RateScales:
-    """Returns multiples of the rate that speed up new tags, in an optimizer at `rate_share`."""
-    by_tag = np.where(is_new, NEW_LABEL_SPEED / rate_share, 1.0)
+def rate_scales(crf: CRF, is_new: Flags, lr_scale: float) -> RateScales:
+    """Returns learning rate multipliers for new tags, in an optimizer scaled by `lr_scale`."""
+    by_tag = new_label_multipliers(is_new, lr_scale)
     by_pair = np.maximum.outer(by_tag, by_tag)
     scales = [(weight, by_pair if weight is crf.transitions else by_tag) for weight in crf.weights]
     return scales if is_new.any() else []
@@ -80,13 +80,13 @@ class FineTuning:
         teacher: A copy of the starting model.
         is_new: For each tag, whether the starting model has yet to learn it.
         is_unmarked: For each tag, whether the documents never mark its label. `O` counts as such.
-        rate_share: The share of the learning rate at which the starting model's weights move.
+        lr_scale: The factor on the learning rate of the starting model's weights.
     """
 
     teacher: CRFModel
     is_new: Flags
     is_unmarked: Flags
-    rate_share: float
+    lr_scale: float
 
     @classmethod
     def plan(
@@ -96,8 +96,8 @@ class FineTuning:
         teacher = type(model).from_config(model.get_config())
         teacher.set_weights(model.get_weights())
         is_unmarked = np.r_[True, np.repeat(~np.isin(labels, labels_of(documents)), 2)]
-        share = fine_tuning_share(count_characters(documents), known_size)
-        return cls(teacher, new_tags(model), is_unmarked, share)
+        lr_scale = fine_tuning_lr_scale(count_characters(documents), known_size)
+        return cls(teacher, new_tags(model), is_unmarked, lr_scale)
 
     def new_labels(self, labels: Sequence[str]) -> set[str]:
         """Returns those of the model's labels that it has yet to learn."""
@@ -124,8 +124,8 @@ class FineTuning:
         on_all_old = _distillation_loss(teacher_scores, potentials, ~self.is_new)
         is_old = ~ops.any(is_gold & self.is_new, axis=-1) & ~is_background
         is_right = ops.take_along_axis(agrees, teacher["tags"][..., None], axis=-1)[..., 0]
-        divergence = ops.where(mask & is_outside, self.rate_share * on_unmarked, 0.0)
-        divergence += ops.where(mask & is_old & is_right, (1 - self.rate_share) * on_all_old, 0.0)
+        divergence = ops.where(mask & is_outside, self.lr_scale * on_unmarked, 0.0)
+        divergence += ops.where(mask & is_old & is_right, (1 - self.lr_scale) * on_all_old, 0.0)
         divergence += ops.where(mask & is_background, on_unmarked, 0.0)
         return every_path - agreeing_paths + ops.sum(divergence, axis=1)
 

@@ -92,7 +92,7 @@ class EntityTagger(BaseTagger):
         model, vocabulary, backbone = spec.build(documents, labels, **options)
         tagger = cls(model, labels, vocabulary, backbone)
         tagger._training_size = count_characters(documents)
-        if callable(architecture):
+        if spec.needs_checks:
             check_masking(model)
             warn_unless_reloadable(model)
         return tagger
@@ -164,8 +164,8 @@ class EntityTagger(BaseTagger):
         `model.fit` on `dataset`.
 
         A tagger that is already trained is fine-tuned, and keeps what it knew. A label that `train`
-        never marks is unknown there, not absent. The weights that it had move at a share of the
-        rates that grows with the size of `train`, and those of a new label move quickly.
+        never marks is unknown there, not absent. Its existing weights get a reduced learning rate,
+        which grows with the size of `train`, and the weights of a new label get a high one.
 
         Args:
             train: The documents to learn from.
@@ -174,8 +174,8 @@ class EntityTagger(BaseTagger):
             learning_rate: The peak of a cosine schedule with a warm-up. By default it is 0.003, or
                 0.001 for fine-tuning and for the head on a backbone.
             backbone_learning_rate: The same for a backbone that is not frozen.
-            augment: Whether each epoch sees `data.augment(train)`. On a frozen backbone, one such
-                copy takes turns with `train`, so that the backbone runs only twice.
+            augment: Whether each epoch sees `data.augment(train)`. On a frozen backbone, the epochs
+                alternate between one such copy and `train`, so that the backbone runs only twice.
             callbacks: Keras callbacks. Each epoch's logs have `loss` and `dev_f1`. With a
                 `LearningRateScheduler` or `ReduceLROnPlateau`, there is no cosine schedule.
             checkpoint: A file for the state after each epoch. The same call resumes from it.
@@ -200,8 +200,8 @@ class EntityTagger(BaseTagger):
         train, dev = validate_documents(train), validate_documents(dev)
         if not labels_of(dev):
             raise InputError("the dev documents have no entities, so they cannot choose an epoch")
+        self._check_dev_labels(labels_of(dev), added=labels_of(train))
         self.add_labels(labels_of(train))
-        self._check_dev_labels(labels_of(dev))
         fine_tuning = self._plan_once(options.checkpoint, lambda: self._plan_fine_tuning(train))
         try:
             history = train_tagger(
@@ -217,7 +217,7 @@ class EntityTagger(BaseTagger):
                 augment=augment,
             )
         finally:
-            compile_for_plain_fit(self._pipeline)  # at the rate of a trained model
+            compile_for_plain_fit(self._pipeline)  # at the learning rate of a trained model
         self._training_size = count_characters(train) + (self._training_size if fine_tuning else 0)
         return history
 

@@ -19,10 +19,11 @@ from legal_keras.tasks.entities.spec import ENTITIES
 from legal_keras.training.checkpoints import History
 from legal_keras.training.datasets import Batches
 from legal_keras.training.loop import FitOptions, train_model
-from legal_keras.training.optimizers import RateScales, ScaledAdam, per_layer_optimizer
-from legal_keras.training.rates import COMPILED_SHARE, default_rate
+from legal_keras.training.optimizers import RateScales, adam_optimizer
+from legal_keras.training.rates import default_rate, plain_fit_lr_scale
 
 BACKBONE_RATE = 1e-5  # as in Legal_try
+_WEIGHT_DECAY = 0.03
 
 Predict = Callable[[Sequence[Document]], list[Document]]
 
@@ -49,7 +50,8 @@ def train_tagger(
             documents, background = (augmented(x, seed=seed) for x in (documents, background))
         return EncodedDocuments(documents, pipeline, labels, cache, background)
 
-    # A frozen backbone would have to run on each augmented copy, so one takes turns with the plain.
+    # A frozen backbone would have to run on each new augmented copy. So there is only one, and the
+    # epochs alternate between it and the original documents.
     copies = [encode(options.seed, is_augmented=False)]
     copies[0].warn_of_misaligned_spans()
     if cache and augment:
@@ -69,20 +71,21 @@ def train_tagger(
     def dev_f1() -> float:
         return score_entities(dev, filter_entities(predict(dev), marked)).overall.f1
 
-    peak = options.learning_rate or default_rate(
+    peak = options.peak_learning_rate(
         is_trained=bool(fine_tuning), has_backbone=bool(pipeline.backbone)
     )
-    share = fine_tuning.rate_share if fine_tuning else 1.0
+    lr_scale = fine_tuning.lr_scale if fine_tuning else 1.0
 
     def compile_model(model: keras.Model, steps_per_epoch: int) -> None:
         steps = options.epochs * steps_per_epoch
         rates = (
-            options.schedule(share * x, steps, final_share=0.01) for x in (peak, backbone_rate)
+            options.schedule(lr_scale * x, steps, final_fraction=0.01)
+            for x in (peak, backbone_rate)
         )
         scales: RateScales = ()
         if fine_tuning:
             model.row_losses = partial(fine_tuning.row_losses, model.crf)
-            scales = rate_scales(model.crf, fine_tuning.is_new, share)
+            scales = rate_scales(model.crf, fine_tuning.is_new, lr_scale)
         _compile(pipeline._replace(model=model), *rates, scales=scales)
 
     return train_model(
@@ -92,17 +95,25 @@ def train_tagger(
         batches_for=batches_for,
         dev_score=dev_f1,
         metric=ENTITIES.metric,
-        identity=(train, dev, labels, augment, share, backbone_rate, _backbone_identity(pipeline)),
+        identity=(
+            train,
+            dev,
+            labels,
+            augment,
+            lr_scale,
+            backbone_rate,
+            _backbone_identity(pipeline),
+        ),
     )
 
 
 def compile_for_plain_fit(pipeline: Pipeline) -> None:
-    """Compiles the model with constant rates, for the user's own `model.fit`."""
+    """Compiles the model with constant learning rates, for the user's own `model.fit`."""
     model, has_training = pipeline.model, is_trained(pipeline.model)
     rate = default_rate(is_trained=has_training, has_backbone=bool(pipeline.backbone))
-    share = COMPILED_SHARE if has_training else 1.0
-    scales = rate_scales(model.crf, new_tags(model), share) if has_training else ()
-    _compile(pipeline, share * rate, share * BACKBONE_RATE, scales=scales)
+    lr_scale = plain_fit_lr_scale(is_trained=has_training)
+    scales = rate_scales(model.crf, new_tags(model), lr_scale) if has_training else ()
+    _compile(pipeline, lr_scale * rate, lr_scale * BACKBONE_RATE, scales=scales)
 
 
 def predict_from_cache(
@@ -115,19 +126,17 @@ def predict_from_cache(
     return partial(ENTITIES.answers, run=partial(run_graph, graph))
 
 
-def _compile(pipeline: Pipeline, rate: Any, backbone_rate: Any, *, scales: RateScales) -> None:
-    optimizer = _adamw(rate, scales)
-    if pipeline.trains_backbone:
-        backbone = pipeline.model.get_layer("backbone")
-        optimizer = per_layer_optimizer(optimizer, backbone, _adamw(backbone_rate))
+def _compile(
+    pipeline: Pipeline, learning_rate: Any, backbone_learning_rate: Any, *, scales: RateScales
+) -> None:
+    optimizer = adam_optimizer(
+        learning_rate,
+        backbone=pipeline.model.get_layer("backbone") if pipeline.trains_backbone else None,
+        backbone_learning_rate=backbone_learning_rate,
+        scales=scales,
+        weight_decay=_WEIGHT_DECAY,
+    )
     pipeline.model.compile(optimizer)
-
-
-def _adamw(rate: Any, scales: RateScales = ()) -> keras.optimizers.Optimizer:
-    kind: Any = partial(ScaledAdam, scales=scales) if scales else keras.optimizers.AdamW
-    optimizer = kind(rate, weight_decay=0.03, beta_2=0.99, global_clipnorm=1.0)
-    optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "transitions"])
-    return optimizer
 
 
 def _backbone_identity(pipeline: Pipeline) -> object:

@@ -6,12 +6,12 @@ from typing import Any
 
 from legal_keras import catalog, presets
 from legal_keras.catalog import Option, resolve
-from legal_keras.cli.flags import by_name, flag_of
-from legal_keras.errors import ModelError
+from legal_keras.cli.flags import flag_of
+from legal_keras.errors import InputError, ModelError, first_line
 from legal_keras.saving.manifest import is_ensemble, read_manifest
 
 
-class Start:
+class ModelSource:
     """An architecture to train afresh, or a preset or a saved folder to fine-tune.
 
     Attributes:
@@ -40,10 +40,12 @@ class Start:
 
     def check_flags(self, given: set[str]) -> None:
         """Raises a `ModelError` that names the first of the given options that does not apply."""
-        options = all_train_options()
-        of_new_models = by_name(
-            x for new in catalog.architectures(self.task.name).values() for x in new.create_options
-        )
+        options = catalog.train_options()
+        of_new_models = {
+            option.name
+            for architecture in catalog.architectures(self.task.name).values()
+            for option in architecture.create_options
+        }
         for option in (options[name] for name in sorted(given)):
             flag = flag_of(option)
             if option in (*self.create_options, *self.fit_options):
@@ -51,7 +53,7 @@ class Start:
                     continue
                 cause = f"{flag} is for use with {flag_of(options[option.requires])}"
             elif not self._architecture and option.name in of_new_models:
-                cause = "a trained model keeps its own words and sizes"
+                cause = "the vocabulary and the architecture of a trained model are fixed"
             else:
                 cause = f"{flag} is for {who_takes(option)}"
             raise ModelError(f"{self.name}: {cause}; leave out {flag}")
@@ -60,17 +62,16 @@ class Start:
         """Returns the model to train."""
         if self._architecture is None:
             return presets.load(self.name)
-        return resolve(self.task.task_class).create(self.name, examples, **create_arguments)
-
-
-def all_train_options() -> dict[str, Option]:
-    """Returns every option of `create` and `fit` in the catalog, by its name."""
-    architectures = catalog.architectures().values()
-    return by_name(option for x in architectures for option in (*x.create_options, *x.fit_options))
+        try:
+            return resolve(self.task.task_class).create(self.name, examples, **create_arguments)
+        except (InputError, ModelError):
+            raise
+        except ValueError as error:  # such as a model's function that refuses a flag's value
+            raise ModelError(f"{self.name}: {first_line(error)}") from error
 
 
 def who_takes(option: Option) -> str:
-    """Names the models that take an option, such as "models of charges but tfidf-svm"."""
+    """Names the models that take an option, such as "all models for charges except tfidf-svm"."""
     groups = []
     for task in catalog.tasks():
         takes = {
@@ -79,7 +80,8 @@ def who_takes(option: Option) -> str:
         }
         users, others = ([name for name in takes if takes[name] is x] for x in (True, False))
         if len(users) > 4 * len(others):  # nearly all of them
-            groups.append(f"models of {task}" + (f" but {' and '.join(others)}" * bool(others)))
-        else:
-            groups += [", ".join(users)] if users else []
+            exceptions = f" except {' and '.join(others)}" if others else ""
+            groups.append(f"all models for {task}{exceptions}")
+        elif users:
+            groups.append(", ".join(users))
     return "; ".join(groups)
