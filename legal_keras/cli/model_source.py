@@ -84,4 +84,4 @@ def who_takes(option: Option) -> str:
             groups.append(f"all models for {task}{exceptions}")
         elif users:
             groups.append(", ".join(users))
-    return "; ".join(groups)
+    return ", and ".join(groups)

@@ -55,7 +55,7 @@ def test_a_server_gives_the_same_page(run, server):
         ("train compact --train toy.jsonl --dev toy.jsonl --out good.txt", "this is a file"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out m --frozen", "is for albert-"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out m --cache c", "use with --frozen"),
-        ("train tfidf-svm --train toy.jsonl --dev toy.jsonl --out m --units 4", "but tfidf-svm"),
+        ("train tfidf-svm --train toy.jsonl --dev toy.jsonl --out m --units 4", "except tfidf"),
         ("train albert-idcnn --train toy.jsonl --dev toy.jsonl --out m --layers last", "3,6,9,12"),
     ],
 )
