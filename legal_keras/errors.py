@@ -1,6 +1,10 @@
 """Errors that a user can fix. Each message is one line that gives the location and the cause."""
 
+import re
+
 __all__ = ["InputError", "LegalKerasError", "ModelError", "ServingError"]
+
+_CAUSE_IN_GRAPH = re.compile(r"^(.+)\n\t \[\[", re.MULTILINE)  # the line before "[[{{node NAME}}]]"
 
 
 class LegalKerasError(Exception):
@@ -20,6 +24,19 @@ class ServingError(LegalKerasError, RuntimeError):
 
 
 def first_line(error: BaseException | str) -> str:
-    """Returns the first line of another library's error, cut to fit in one of our messages."""
-    lines = str(error).strip().splitlines()
+    """Returns the first line of another library's error, cut to fit in one of our messages.
+
+    TensorFlow puts a stack trace before the cause of an error in a graph, so that is skipped.
+    """
+    text = str(error).strip()
+    if text.startswith("Graph execution error:") and (cause := _CAUSE_IN_GRAPH.search(text)):
+        text = cause[1]
+    lines = text.splitlines()
     return lines[0][:300] if lines else type(error).__name__
+
+
+def root_cause(error: BaseException) -> BaseException:
+    """Returns the error that set off `error`, since Keras wraps one for each enclosing layer."""
+    while isinstance(error.__context__, TypeError | ValueError):
+        error = error.__context__
+    return error

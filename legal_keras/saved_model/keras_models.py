@@ -11,7 +11,7 @@ from legal_keras.data.files import PathLike
 from legal_keras.errors import ModelError, first_line
 from legal_keras.ops import fused_lstm
 from legal_keras.saved_model.export import check_backend, export_version
-from legal_keras.saved_model.tensors import flatten, input_name, map_named
+from legal_keras.saved_model.tensors import as_input, flatten, input_name, map_named
 
 
 def export(model: keras.Model, folder: PathLike, *, example: Any) -> Path:
@@ -43,10 +43,16 @@ def export(model: keras.Model, folder: PathLike, *, example: Any) -> Path:
 
     def serve(inputs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         by_given_name = {name: inputs[input_name(name)] for name in given}
+        data = keras.utils.pack_x_y_sample_weight(map_named(example, "input", by_given_name))
         with fused_lstm.enabled():
-            outputs = model(map_named(example, "input", by_given_name), training=False)
+            outputs = model.predict_step(data)
         return {name: tf.identity(x) for name, x in flatten(outputs, "output").items()}
 
+    if not model.built:  # or it would be built for the axes of unknown size that are tried first
+        try:
+            model.predict(example, verbose=0)
+        except (TypeError, ValueError, tf.errors.OpError) as error:
+            raise _cannot_run(error) from error
     declared = _declared_inputs(model)
     for varying_axes in (True, False):
         specs = {
@@ -54,15 +60,16 @@ def export(model: keras.Model, folder: PathLike, *, example: Any) -> Path:
             for name, array in arrays.items()
         }
         try:
-            batch = {name: _tensor(array, specs[name]) for name, array in arrays.items()}
+            batch = {
+                name: tf.constant(as_input(name, array, specs[name]), specs[name].dtype)
+                for name, array in arrays.items()
+            }
             function = tf.function(serve, input_signature=[specs]).get_concrete_function()
             function(batch)
             break
         except (TypeError, ValueError, tf.errors.OpError) as error:
             if not varying_axes:
-                raise ModelError(
-                    f"not exported: the model cannot run on the example: {_cause(error)}"
-                ) from error
+                raise _cannot_run(error) from error
     parts = tf.train.TrackableView(model).descendants()
     tables = [x for x in parts if isinstance(x, tf.saved_model.experimental.TrackableResource)]
     return export_version(Path(folder), function, tables, [batch])
@@ -94,13 +101,8 @@ def _spec(
     return tf.TensorSpec(shape, keras.config.floatx() if is_real else dtype, name)
 
 
-def _tensor(array: Any, spec: tf.TensorSpec) -> tf.Tensor:
-    if not spec.shape.is_compatible_with(array.shape):
-        raise ValueError(f"expected {spec.name} to have the shape {spec.shape}, got {array.shape}")
-    return tf.constant(array.astype(spec.dtype.as_numpy_dtype), spec.dtype)
-
-
-def _cause(error: BaseException) -> str:
-    """Returns the last line of an error that AutoGraph has put a traceback before."""
+def _cannot_run(error: BaseException) -> ModelError:
     text = str(error)
-    return first_line(text.rpartition("Error: ")[2] if text.startswith("in user code") else text)
+    if text.startswith("in user code"):  # AutoGraph has put a traceback before the cause
+        text = text.rpartition("Error: ")[2]
+    return ModelError(f"not exported: the model cannot run on the example: {first_line(text)}")

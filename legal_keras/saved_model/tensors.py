@@ -1,4 +1,4 @@
-"""How the inputs and the outputs of any Keras model are named in a signature, which is flat.
+"""How the inputs and the outputs of any Keras model are named and typed in a flat signature.
 
 | In Python          | Names, for the stem "output"    |
 |--------------------|---------------------------------|
@@ -11,6 +11,9 @@
 import re
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 _SEPARATOR = "__"
 
@@ -64,6 +67,27 @@ def unflatten(flat: Mapping[str, Any], stem: str) -> Any:
         return children
     items = [children[name] for name in numbered]
     return items if len(items) > 1 or _is_nest(items[0]) else items[0]
+
+
+def as_input(name: str, values: ArrayLike, spec: Any) -> NDArray[Any]:
+    """Returns values as an array that fits a `tf.TensorSpec`, or raises a `ValueError`.
+
+    As in Keras, a last axis of size 1 may be left out.
+    """
+    expected = f"expected {name} to be an array of {spec.dtype.name}"
+    try:
+        given = np.asarray(values)
+        with np.errstate(invalid="ignore"):
+            array = given.astype(spec.dtype.as_numpy_dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(expected) from error
+    if array.dtype.kind in "iub" and given.dtype.kind in "iufO" and (array != given).any():
+        raise ValueError(f"{expected}, which cannot hold {given[array != given][0]}")
+    if spec.shape.rank == array.ndim + 1 and spec.shape[-1] == 1:
+        array = array[..., None]
+    if not (given.ndim and spec.shape.is_compatible_with(array.shape)):
+        raise ValueError(f"expected {name} to have the shape {spec.shape}, got {given.shape}")
+    return array
 
 
 def _is_nest(value: Any) -> bool:

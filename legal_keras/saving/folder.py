@@ -21,7 +21,7 @@ import keras
 import numpy as np
 
 from legal_keras.data.files import PathLike, atomic_write
-from legal_keras.errors import ModelError, first_line
+from legal_keras.errors import ModelError, first_line, root_cause
 from legal_keras.saving.manifest import (
     FORMAT,
     FORMAT_VERSION,
@@ -124,7 +124,11 @@ def read_folder(folder: PathLike) -> SavedFolder:
     try:
         model = keras.saving.load_model(paths["model"], compile=False)
     except (TypeError, ValueError) as error:  # such as a layer of the user's that is not registered
-        raise ModelError(f"{paths['model']}: Keras cannot load it: {first_line(error)}") from error
+        raise ModelError(
+            f"{paths['model']}: Keras cannot load it. A layer of your own must be imported, and "
+            "decorated with keras.saving.register_keras_serializable; a Lambda layer never loads. "
+            f"Keras says: {first_line(root_cause(error)).split('. ')[0]}"
+        ) from error
     vocabulary = json.loads(paths["vocabulary"].read_bytes())
     details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
     size = manifest.get("training_size")

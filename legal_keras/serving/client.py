@@ -31,7 +31,7 @@ from legal_keras.saved_model.signature import (
     encode_texts,
     request_batches,
 )
-from legal_keras.saved_model.tensors import flatten, input_name, unflatten
+from legal_keras.saved_model.tensors import as_input, flatten, input_name, unflatten
 
 _ADVICE = {
     grpc.StatusCode.UNAVAILABLE: (
@@ -131,7 +131,8 @@ class Client:
 
         Args:
             inputs: An array, or a list or a dict of arrays, as the export's example was. They are
-                cast to the signature's types, and many rows are sent as several requests.
+                cast to the signature's types, unless an integer type would change a value. Many
+                rows are sent as several requests.
 
         Returns:
             An array, or a list or a dict of arrays, as the model's outputs are.
@@ -144,6 +145,12 @@ class Client:
             self._predict({name: array[start : start + step] for name, array in arrays.items()})
             for start in range(0, max(rows, 1), step)
         ]
+        for name in replies[0]:
+            if len({reply[name].shape[1:] for reply in replies}) > 1:
+                raise ServingError(
+                    f"{self._place}: the shape of {name} depends on the batch, so the replies "
+                    f"cannot be joined; call `run` with {step} rows at a time"
+                )
         outputs = {name: np.concatenate([x[name] for x in replies]) for name in replies[0]}
         return unflatten(outputs, "output")
 
@@ -252,18 +259,11 @@ def _as_signature_inputs(inputs: Any, expected: Any, place: str) -> dict[str, ND
         )
     arrays = {}
     for name, values in given.items():
-        dtype, shape = (
-            tf.as_dtype(expected[name].dtype),
-            tf.TensorShape(expected[name].tensor_shape),
-        )
+        spec = tf.TensorSpec(expected[name].tensor_shape, tf.as_dtype(expected[name].dtype))
         try:
-            arrays[name] = array = np.asarray(values).astype(dtype.as_numpy_dtype)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{place}: expected {name} to be an array of {dtype.name}") from error
-        if not (array.ndim and shape.is_compatible_with(array.shape)):
-            raise InputError(
-                f"{place}: expected {name} to have the shape {shape}, got {array.shape}"
-            )
+            arrays[name] = as_input(name, values, spec)
+        except ValueError as error:
+            raise InputError(f"{place}: {error}") from error
     if len({len(array) for array in arrays.values()}) > 1:
         rows = {name: len(array) for name, array in arrays.items()}
         raise InputError(f"{place}: expected the same number of rows in each input, got {rows}")

@@ -82,7 +82,9 @@ def _parse_inputs(request: Any, signature: Any) -> dict[str, Any]:
         dtype, shape = signature.inputs[name].dtype, [dim.size for dim in tensor.tensor_shape.dim]
         if tensor.dtype != dtype:
             raise ValueError(f"expected {name} to have the type {tf.as_dtype(dtype).name}")
-        if min(shape, default=0) < 0 or math.prod(shape) > MAX_INPUT_ELEMENTS:
+        # Numbers that come as raw bytes are bounded by the size of the request.
+        is_raw = dtype != tf.string and tensor.tensor_content
+        if min(shape, default=0) < 0 or (math.prod(shape) > MAX_INPUT_ELEMENTS and not is_raw):
             raise ValueError(
                 f"{name} may have {MAX_INPUT_ELEMENTS:,} elements; its shape is {shape}"
             )

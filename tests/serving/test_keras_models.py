@@ -68,7 +68,38 @@ def strings():
     return keras.Model(text, x), np.array(["an appeal"], object), np.array(["₹ ₹", ""], object)
 
 
-MODELS = [sequential, crf, lists, nests, subclassed, strings]
+def unbuilt_on_large_images():
+    pooling = layers.AveragePooling2D(320)
+    model = keras.Sequential([pooling, layers.Flatten(), layers.Dense(1)])
+    return model, reals(1, 640, 640, 3), reals(2, 640, 640, 3)
+
+
+def own_predict_step_on_a_column():
+    class Probabilities(keras.Model):
+        def predict_step(self, data):
+            return keras.ops.softmax(super().predict_step(data))
+
+    column = keras.Input((1,))
+    return Probabilities(column, layers.Dense(3)(column)), reals(2), reals(5)
+
+
+def word_ids():
+    text = keras.Input((), dtype="string")
+    model = keras.Model(text, layers.TextVectorization(vocabulary=["a"])(text))
+    return model, np.array(["a"], object), np.array(["a b", ""], object)
+
+
+MODELS = [
+    sequential,
+    crf,
+    lists,
+    nests,
+    subclassed,
+    strings,
+    unbuilt_on_large_images,
+    own_predict_step_on_a_column,
+    word_ids,
+]
 
 
 @pytest.fixture(scope="module")
@@ -110,12 +141,26 @@ def test_run_gives_the_raw_outputs_of_a_task(server):
     [
         ("sequential", np.ones(3), r"the shape \(None, 3\), got \(3,\)"),
         ("sequential", [["a", "b", "c"]], "an array of float32"),
+        ("crf", [[1.0, 2.5]], r"int32, which cannot hold 2\.5"),
+        ("crf", [[1, 2**32 + 1]], "int32, which cannot hold 4294967297"),
         ("lists", np.ones((1, 2)), r"expected the inputs \['input_0', 'input_1'\]"),
         ("lists", [np.ones((1, 2)), np.ones((2, 2))], "the same number of rows"),
     ],
 )
 def test_inputs_that_do_not_fit_are_named(name, x, message, served):
     with pytest.raises(InputError, match=message):
+        lk.serving.Client(served[0].address, name).run(x)
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "message"),
+    [
+        ("crf", [[1, 99]], r"99 is not in \[0, 9\)"),
+        ("word_ids", ["a"] * 512 + ["a a"], "depends on the batch.*512 rows at a time"),
+    ],
+)
+def test_a_failure_in_the_model_gives_its_cause(name, x, message, served):
+    with pytest.raises(ServingError, match=message):
         lk.serving.Client(served[0].address, name).run(x)
 
 
