@@ -10,6 +10,8 @@ import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 if TYPE_CHECKING:  # importing Keras would import modules that need this one whole
     import keras
 
@@ -59,3 +61,13 @@ def add_loss_name(name: str, loss: Callable[..., Any]) -> None:
 
     table = getattr(inspect.getmodule(keras.losses.get), "ALL_OBJECTS_DICT", {})
     table.setdefault(name, loss)
+
+
+def monitor_state(callback: keras.callbacks.Callback) -> dict[str, float]:
+    """Returns what a callback that monitors a score remembers, as attributes to set on resuming.
+
+    Keras' backup leaves this out, and a callback has no method that saves it.
+    """
+    names = ("best", "best_epoch", "wait", "cooldown_counter", "stopped_epoch")
+    values = {name: getattr(callback, name, None) for name in names}
+    return {name: np.asarray(value).item() for name, value in values.items() if np.isscalar(value)}

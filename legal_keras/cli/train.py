@@ -85,6 +85,8 @@ def train_command() -> Command:
             )
         if tensorboard and not find_spec("tensorboard"):
             raise ModelError("--tensorboard needs the extra of that name: pip install tensorboard")
+        if tensorboard and tensorboard.is_file():
+            raise InputError(f"{tensorboard}: this is a file, and --tensorboard needs a folder")
         train_data, dev_data = _read_data(source, train_file, dev_file)
         paths = TrainPaths(train_file, out / SCRATCH)
         create_arguments = read_arguments(source.create_options, flags, paths)

@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import keras
+import numpy as np
+import tensorflow as tf
 
-from legal_keras.errors import ModelError, first_line
+from legal_keras.errors import ModelError, first_line, root_cause
 
 
 def call_model_function(
@@ -60,16 +62,29 @@ def with_named_inputs(
     return type(model)(inputs, model.output, name=model.name)
 
 
+def run_on_highest_ids(model: keras.Model, ids: Mapping[str, Any]) -> Any:
+    """Returns the outputs for a short text that holds the highest ids, or raises a `ModelError`."""
+    advice = (
+        "the model cannot read a short text with the highest ids; give each Embedding a row for "
+        'every id, and each convolution padding="same"'
+    )
+    try:
+        outputs = keras.tree.map_structure(keras.ops.convert_to_numpy, model(dict(ids)))
+    except (ValueError, IndexError, tf.errors.OpError) as error:
+        raise ModelError(f"{advice}. Keras says: {first_line(root_cause(error))}") from error
+    if any(np.isnan(output).any() for output in keras.tree.flatten(outputs)):
+        raise ModelError(f"{advice}. It gives NaN")
+    return outputs
+
+
 def warn_unless_reloadable(model: keras.Model) -> None:
     """Warns now, and not after training, if a saved folder of this model could not be opened."""
     try:
         keras.saving.deserialize_keras_object(keras.saving.serialize_keras_object(model))
     except (TypeError, ValueError, NotImplementedError) as error:
-        while error.__context__ and isinstance(error.__context__, TypeError | ValueError):
-            error = error.__context__
         warnings.warn(
             "this model could be exported, but not opened again after `save`. Decorate each layer "
             "of your own with keras.saving.register_keras_serializable, and use keras.ops in place "
-            f"of a Lambda layer. Keras says: {first_line(error)}",
+            f"of a Lambda layer. Keras says: {first_line(root_cause(error))}",
             stacklevel=3,
         )

@@ -16,6 +16,8 @@ def call_in_graph(
     inputs: Mapping[str, tf.Tensor],
     output_specs: Sequence[tf.TensorSpec],
     leading_shape: tf.Tensor,
+    *,
+    keep_length: bool = False,
 ) -> list[tf.Tensor]:
     """Returns the model's outputs as a flat list, in inference mode.
 
@@ -27,9 +29,10 @@ def call_in_graph(
         inputs: Tensors of the shape `(rows, time, ...)`, which are zero at padding.
         output_specs: The shape and the type of each output.
         leading_shape: The sizes of the outputs' first axes: `[rows]`, or `[rows, time]`.
+        keep_length: Whether the model must be given no further padding on the time axis.
     """
     if keras.backend.backend() != "tensorflow":
-        return _run_on_host(model, inputs, output_specs, leading_shape)
+        return _run_on_host(model, inputs, output_specs, leading_shape, keep_length)
     with fused_lstm.enabled():
         outputs = keras.tree.flatten(model(dict(inputs), training=False))
     return [tf.cast(x, spec.dtype) for x, spec in zip(outputs, output_specs, strict=True)]
@@ -40,11 +43,13 @@ def _run_on_host(
     inputs: Mapping[str, tf.Tensor],
     output_specs: Sequence[tf.TensorSpec],
     leading_shape: tf.Tensor,
+    keep_length: bool,
 ) -> list[tf.Tensor]:
     def padded(values: Any) -> Any:
         """Pads the rows and the time to powers of two, since JAX compiles once for each shape."""
-        spare = [(0, bucket_length(n, buckets_per_doubling=1) - n) for n in values.shape[:2]]
-        return np.pad(values, [*spare, (0, 0)][: values.ndim])
+        sizes = values.shape[: 1 if keep_length else 2]
+        spare = [(0, bucket_length(n, buckets_per_doubling=1) - n) for n in sizes]
+        return np.pad(values, spare + [(0, 0)] * (values.ndim - len(spare)))
 
     def run(shape: Any, *columns: Any) -> list[Any]:
         outputs = model.predict_on_batch(dict(zip(inputs, map(padded, columns), strict=True)))

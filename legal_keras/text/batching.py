@@ -13,6 +13,7 @@ def fold_over_batches(
     *,
     max_size: int,
     max_rows: int | None = None,
+    same_size: bool = False,
 ) -> tuple[Any, tf.Tensor]:
     """Calls `state = step(rows, state)` on batches of similarly sized rows, the largest first.
 
@@ -26,6 +27,7 @@ def fold_over_batches(
         max_size: The limit on a batch's number of rows times its largest size. A row that is larger
             than this gets a batch of its own.
         max_rows: The limit on a batch's number of rows.
+        same_size: Whether a batch may hold only rows of exactly the same size.
 
     Returns:
         The last state, and the indices of all the rows in the order in which they were run.
@@ -34,6 +36,9 @@ def fold_over_batches(
 
     def run_batch(done: tf.Tensor, state: Any) -> tuple[tf.Tensor, Any]:
         count = tf.clip_by_value(max_size // sizes[order[done]], 1, max_rows or max_size)
+        if same_size:
+            is_same = tf.gather(sizes, order[done : done + count]) == sizes[order[done]]
+            count = tf.reduce_sum(tf.cast(is_same, tf.int32))
         return done + count, step(order[done : done + count], state)
 
     _, state = tf.while_loop(

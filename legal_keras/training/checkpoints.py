@@ -3,6 +3,7 @@
 import json
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from legal_keras.data.files import atomic_write
 from legal_keras.errors import ModelError, first_line
+from legal_keras.keras_internals import monitor_state
 
 History = list[dict[str, float]]
 
@@ -36,26 +38,58 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
         path: The file. If it exists, `progress` is filled from it.
         fingerprint: Stands for the data and the settings. A file with another one is refused.
         progress: Is saved after each epoch.
+        callbacks: The user's. One that monitors a score resumes with its best value and its
+            patience so far, and a `CSVLogger` resumes its file. They must run before this one.
     """
 
-    def __init__(self, path: Path, fingerprint: str, progress: Progress) -> None:
+    def __init__(
+        self,
+        path: Path,
+        fingerprint: str,
+        progress: Progress,
+        callbacks: Sequence[keras.callbacks.Callback] = (),
+    ) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="legal-keras-")
         super().__init__(self._scratch.name, delete_checkpoint=False)
         self._path, self._fingerprint, self._progress = path, fingerprint, progress
         self._seed_states: list[Any] = []
+        self._logs_to_resume: list[keras.callbacks.CSVLogger] = []
+        self._callbacks, self._monitor_states = callbacks, dict[str, dict[str, float]]()
+        self._monitors = {
+            f"{type(x).__name__} {x.monitor}": x for x in callbacks if hasattr(x, "monitor")
+        }
 
     def __enter__(self) -> "Checkpoint":
         if self._path.exists():
             self._unpack()
+            self._logs_to_resume = [
+                x
+                for x in self._callbacks
+                if isinstance(x, keras.callbacks.CSVLogger) and not x.append
+            ]
+        for log in self._logs_to_resume:
+            log.append = True
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._scratch.cleanup()
+        for log in self._logs_to_resume:
+            log.append = False
+
+    def has_stopped_early(self) -> bool:
+        """Tells whether an `EarlyStopping` that is still given has already ended the run."""
+        return any(
+            state["stopped_epoch"] and state["wait"] >= callback.patience
+            for name, state in self._monitor_states.items()
+            if isinstance(callback := self._monitors.get(name), keras.callbacks.EarlyStopping)
+        )
 
     def on_train_begin(self, logs: Any = None) -> None:
         super().on_train_begin(logs)
         for variable, state in zip(self._seed_variables(), self._seed_states, strict=False):
             variable.assign(state)
+        for name, callback in self._monitors.items():
+            vars(callback).update(self._monitor_states.get(name, {}))
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         super().on_epoch_end(epoch, logs)
@@ -63,6 +97,7 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
             "fingerprint": self._fingerprint,
             "history": self._progress.history,
             "seed_states": [variable.numpy().tolist() for variable in self._seed_variables()],
+            "monitors": {name: monitor_state(x) for name, x in self._monitors.items()},
         }
         folder = Path(self.backup_dir)
         np.savez(folder / _STATE_FILE, json.dumps(state), *self._progress.best_weights)
@@ -95,4 +130,5 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
                 "finish it, or delete this file to start again"
             )
         self._progress.history, self._progress.best_weights = state["history"], best_weights
+        self._monitor_states = state["monitors"]
         self._seed_states = [np.array(values, np.uint32) for values in state["seed_states"]]

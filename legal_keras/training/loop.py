@@ -52,6 +52,13 @@ class FitOptions:
         for callback in self.callbacks:
             if not isinstance(callback, keras.callbacks.Callback):
                 raise TypeError(f"Expected a list of Keras callbacks, got {callback!r:.80} in it.")
+            monitor = getattr(callback, "monitor", "")
+            if str(monitor).startswith("val_") and getattr(callback, "save_best_only", True):
+                raise ValueError(
+                    f"{type(callback).__name__} monitors {monitor!r}, which this fit does not log. "
+                    'Monitor "loss", or the dev score, as in monitor="dev_f1" or "dev_accuracy" '
+                    'with mode="max".'
+                )
 
     def epoch_seed(self, epoch: int) -> int:
         """Returns the seed for one epoch's data, so that a resumed run sees the same batches."""
@@ -118,9 +125,12 @@ def train_model(
     ordered += [_DevScore(trainer, dev_score, metric, progress, switches), *options.callbacks]
 
     with ExitStack() as stack:
+        last_epoch = options.epochs
         if options.checkpoint:
-            checkpoint = Checkpoint(options.checkpoint, fingerprint, progress)
+            checkpoint = Checkpoint(options.checkpoint, fingerprint, progress, options.callbacks)
             ordered.append(stack.enter_context(checkpoint))
+            if checkpoint.has_stopped_early():
+                last_epoch = len(progress.history)
         if progress.history:
             logger.info("Resuming after epoch %d of %d", len(progress.history), options.epochs)
         trainer.check_agreement(f"{fingerprint} {len(progress.history)}")
@@ -129,7 +139,7 @@ def train_model(
         with trainer.scope():  # again, since it depends on how the replica was compiled
             trainer.replica.fit(
                 trainer.shard(data.batches.to_dataset()),
-                epochs=options.epochs,
+                epochs=last_epoch,
                 callbacks=list(dict.fromkeys(ordered)),
                 shuffle=False,
                 verbose=options.verbose,

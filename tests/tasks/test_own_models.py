@@ -70,6 +70,58 @@ def test_a_classifier_trains_and_gains_a_label_though_its_layers_have_no_names(t
     assert names(answer.ranking)[0] == CASES[1].charges[0] and len(answer.ranking) == 4
 
 
+@pytest.mark.every_backend
+def test_a_classifier_with_no_mask_answers_the_same_in_any_batch(tmp_path):
+    def text_cnn(size, num_charges):
+        first, *rest = classifier(size, num_charges, mask_zero=False).layers
+        return keras.Sequential([ids("tokens"), first, layers.Conv1D(8, 5), *rest])
+
+    lk.ChargePredictor.create(text_cnn, CASES).save(tmp_path / "saved")
+    predictor, texts = lk.load(tmp_path / "saved"), ["某", CASES[0].fact, CASES[1].fact * 12]
+    together = predictor.predict(texts)
+    for text, answer in zip(texts, together, strict=True):
+        as_trained, _ = next(
+            predictor.dataset([lk.Case(text, CASES[0].charges)]).as_numpy_iterator()
+        )
+        logits = predictor.model.predict_on_batch(as_trained)[0]
+        expected = sorted(np.exp(logits) / np.exp(logits).sum(), reverse=True)
+        assert [x.score for x in answer.ranking] == pytest.approx(expected, abs=1e-6)
+    if keras.backend.backend() == "tensorflow":
+        predictor.export(tmp_path / "served")
+
+
+def test_a_checkpoint_resumes_the_callbacks_too(tmp_path):
+    def fit(name, stop_at=None):
+        def stop(epoch, logs):
+            if epoch == stop_at:
+                raise KeyboardInterrupt
+
+        never_better = {"monitor": "dev_accuracy", "mode": "max", "min_delta": 2}
+        callbacks = [
+            keras.callbacks.LambdaCallback(on_epoch_begin=stop),
+            keras.callbacks.ReduceLROnPlateau(patience=2, **never_better),
+            keras.callbacks.EarlyStopping(patience=5, **never_better),
+            keras.callbacks.CSVLogger(tmp_path / f"{name}.csv"),
+        ]
+        keras.utils.set_random_seed(0)
+        predictor = lk.ChargePredictor.create(classifier, CASES[:16])
+        options = {"callbacks": callbacks, "checkpoint": tmp_path / name, "verbose": 0}
+        return predictor.fit(CASES[:16], CASES[:8], epochs=9, optimizer="adam", **options)
+
+    whole = fit("whole")
+    with pytest.raises(KeyboardInterrupt):
+        fit("resumed", stop_at=2)
+    assert len(whole) == 6 and fit("resumed") == whole
+    assert fit("resumed") == whole  # a run that has stopped early stays stopped
+    assert (tmp_path / "resumed.csv").read_text() == (tmp_path / "whole.csv").read_text()
+
+
+def test_a_callback_that_monitors_what_is_not_logged_is_refused():
+    tagger = lk.EntityTagger.create(wrong_tagger, DEV)
+    with pytest.raises(ValueError, match=r"EarlyStopping monitors 'val_loss'.*dev_f1"):
+        tagger.fit(DEV, DEV, callbacks=[keras.callbacks.EarlyStopping()])
+
+
 def test_callbacks_see_one_run_and_can_stop_it_or_set_its_rate(tmp_path, caplog):
     predictor, events = lk.ChargePredictor.create(classifier, CASES), []
     watcher = keras.callbacks.LambdaCallback(
@@ -185,12 +237,19 @@ def test_a_tagger_that_breaks_the_contract_is_told_what_is_expected(mistake, mes
         (lambda size, count: classifier(size, count, name="words"), "can be given only 'tokens'"),
         (lambda size, count: classifier(size, count + 1), r"3 logits.*got the shape \(None, 4\)"),
         (lambda size, count: classifier(size, count, activation="softmax"), "expected logits"),
+        (lambda size, count: classifier(size - 1, count), "a row for every id"),
         (lambda size, count: keras.Sequential([layers.Dense(count)]), "expected a functional"),
     ],
 )
 def test_a_classifier_that_breaks_the_contract_is_told_what_is_expected(build, message):
     with pytest.raises(ModelError, match=message):
         lk.ChargePredictor.create(build, CASES[:9])
+
+
+@pytest.mark.every_backend
+def test_a_tagger_whose_embedding_is_one_row_short_is_refused():
+    with pytest.raises(ModelError, match="a row for every id"):
+        lk.EntityTagger.create(lambda size, tag_names: wrong_tagger(size - 1, tag_names), DEV)
 
 
 def test_what_is_no_such_function_is_refused():
@@ -202,9 +261,14 @@ def test_what_is_no_such_function_is_refused():
         lk.EntityTagger.create(tagger_model, DEV, vectors={"a": [1.0]})
 
 
-def test_a_model_that_reads_its_padding_or_would_not_reload_gets_a_warning():
-    with pytest.warns(UserWarning, match="logits change with the padding"):
-        lk.ChargePredictor.create(classifier, CASES[:9], mask_zero=False)
+def test_a_model_that_would_not_reload_gets_a_warning_and_its_layer_is_named(tmp_path):
+    class Unregistered(layers.Identity):
+        pass
+
+    with pytest.warns(UserWarning, match="Could not locate class 'Unregistered'"):
+        lk.EntityTagger.create(wrong_tagger, DEV, step=Unregistered()).save(tmp_path)
+    with pytest.raises(ModelError, match=r"register_keras_serializable.*'Unregistered'"):
+        lk.load(tmp_path)
     doubled = layers.Lambda(lambda x: 2 * x, mask=lambda x, mask: mask)
     with pytest.warns(UserWarning, match="not opened again after `save`"):
         lk.EntityTagger.create(wrong_tagger, DEV, step=doubled)

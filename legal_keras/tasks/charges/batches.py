@@ -7,7 +7,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from legal_keras.data.batching import batch_by_size, bucket_length, pad_rows
-from legal_keras.data.cases import Case, charges_of
+from legal_keras.data.cases import MAX_FACT_CHARACTERS, Case, charges_of
 from legal_keras.errors import InputError
 from legal_keras.tasks.charges.encoder import Encoder, Ids
 from legal_keras.training.datasets import Batches, check_batch_size, size_for_enough_steps
@@ -22,6 +22,14 @@ Row = tuple[dict[str, Ids], int]  # a model's inputs, and the index of one label
 def multi_hot(cases: Sequence[Case], labels: Sequence[str]) -> NDArray[np.bool_]:
     """Returns which labels each case has, as `(cases, labels)`."""
     return np.array([[label in case.charges for label in labels] for case in cases])
+
+
+def padded_lengths() -> list[int]:
+    """Returns every length that a training batch can be padded to, from the shortest up."""
+    lengths = [_padded_length(0)]
+    while lengths[-1] < MAX_FACT_CHARACTERS:
+        lengths.append(_padded_length(lengths[-1] + 1))
+    return lengths
 
 
 class EncodedCases:
@@ -109,9 +117,12 @@ class EncodedCases:
         batch = {}
         for name in self._inputs:
             column = [features[name] for features, _ in rows]
-            length = bucket_length(max(map(len, column)), buckets_per_doubling=4, min_step=16)
-            batch[name] = pad_rows(column, length)
+            batch[name] = pad_rows(column, _padded_length(max(map(len, column))))
         return batch, np.array([label for _, label in rows], np.int32)
+
+
+def _padded_length(length: int) -> int:
+    return bucket_length(length, buckets_per_doubling=4, min_step=16)
 
 
 def _length(row: Row) -> int:

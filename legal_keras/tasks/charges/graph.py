@@ -35,7 +35,8 @@ def charge_graph(
 
     def predict(text: tf.Tensor) -> dict[str, tf.Tensor]:
         features = encoder(_within_limits(text))
-        order, scores, count = calibrator.rank(_logits(model, features), cooccurrence)
+        logits = _logits(model, features, encoder.padded_lengths)
+        order, scores, count = calibrator.rank(logits, cooccurrence)
         has_text = features["tokens"].row_lengths() > 0
         return {
             "charges": tf.gather(tf.constant(labels), order),
@@ -51,26 +52,47 @@ def predict_logits(
     model: keras.Model, encoder: Encoder, texts: Sequence[str]
 ) -> NDArray[np.float32]:
     """Returns the model's logits for whole texts, as `(texts, labels)`."""
-    graph = text_function(lambda batch: {"logits": _logits(model, encoder(batch))})
+    graph = text_function(
+        lambda batch: {"logits": _logits(model, encoder(batch), encoder.padded_lengths)}
+    )
     return np.concatenate([run_graph(graph, batch)["logits"] for batch in string_batches(texts)])
 
 
-def _logits(model: keras.Model, features: Mapping[str, tf.RaggedTensor]) -> tf.Tensor:
+def _logits(
+    model: keras.Model, features: Mapping[str, tf.RaggedTensor], padded_lengths: Sequence[int]
+) -> tf.Tensor:
     spec = tf.TensorSpec(model.output_shape, tf.float32)
+    lengths = tf.cast(features["tokens"].row_lengths(), tf.int32)
+    # There is always one step at least, which an LSTM needs.
+    sizes = _rounded_up(lengths, padded_lengths) if padded_lengths else lengths + 1
+    is_fixed = bool(padded_lengths)
 
     def run_batch(rows: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
-        batch = {name: _padded(features[name], rows) for name in model.input}
-        [found] = call_in_graph(model, batch, [spec], tf.shape(rows))
+        spare = {"tokens": sizes[rows[0]] - tf.reduce_max(tf.gather(lengths, rows))}
+        batch = {name: _padded(features[name], rows, spare.get(name, 1)) for name in model.input}
+        [found] = call_in_graph(model, batch, [spec], tf.shape(rows), keep_length=is_fixed)
         return tf.tensor_scatter_nd_update(logits, rows[:, None], found)
 
-    sizes = tf.cast(features["tokens"].row_lengths(), tf.int32) + 1
     zeros = tf.zeros([tf.size(sizes), spec.shape[-1]])
-    limits = {"max_size": _TOKENS_AT_ONCE, "max_rows": _ROWS_AT_ONCE}
-    return fold_over_batches(run_batch, zeros, sizes, **limits)[0]
+    return fold_over_batches(
+        run_batch,
+        zeros,
+        sizes,
+        max_size=_TOKENS_AT_ONCE,
+        max_rows=_ROWS_AT_ONCE,
+        same_size=is_fixed,
+    )[0]
 
 
-def _padded(ids: tf.RaggedTensor, rows: tf.Tensor) -> tf.Tensor:
-    return tf.pad(tf.gather(ids, rows).to_tensor(), [[0, 0], [0, 1]])  # an LSTM needs one step
+def _rounded_up(lengths: tf.Tensor, choices: Sequence[int]) -> tf.Tensor:
+    """Returns the least of `choices` that holds each length, or else the length itself."""
+    table = tf.constant(choices)
+    least = tf.reduce_min(tf.where(table >= lengths[:, None], table, choices[-1]), axis=1)
+    return tf.maximum(least, lengths)
+
+
+def _padded(ids: tf.RaggedTensor, rows: tf.Tensor, spare_steps: tf.Tensor | int) -> tf.Tensor:
+    return tf.pad(tf.gather(ids, rows).to_tensor(), [[0, 0], [0, spare_steps]])
 
 
 def _within_limits(text: tf.Tensor) -> tf.Tensor:

@@ -1,13 +1,13 @@
 """What a predictor expects of its Keras model, the parts that it looks for, and adding labels."""
 
-import warnings
-
 import keras
 import numpy as np
 
 from legal_keras.errors import ModelError
 from legal_keras.layers import TfidfLinear
-from legal_keras.text.feature_ids import UNKNOWN
+from legal_keras.tasks.charges.encoder import Vocabulary
+from legal_keras.tasks.custom_models import run_on_highest_ids
+from legal_keras.text.feature_ids import FIRST_WORD
 
 _SQUASHING = (keras.activations.softmax, keras.activations.sigmoid)
 
@@ -21,25 +21,18 @@ def check_output_shape(model: keras.Model, num_labels: int) -> None:
         )
 
 
-def check_custom_model(model: keras.Model) -> None:
-    """Refuses a model that gives probabilities, and warns of one that reads its padding."""
+def check_custom_model(model: keras.Model, vocabulary: Vocabulary) -> None:
+    """Refuses a model that gives probabilities, or that cannot read a text of one token."""
     last = [layer for layer in model.layers if not isinstance(layer, keras.layers.Dropout)][-1]
     if isinstance(last, keras.layers.Softmax) or getattr(last, "activation", None) in _SQUASHING:
         raise ModelError(
             f"expected logits, but the layer {last.name!r} gives probabilities; leave out its "
             "softmax or sigmoid, which the loss and the calibration apply"
         )
-    ids = np.pad(np.arange(8, dtype="int32")[None] % 2 + UNKNOWN, [(0, 0), (0, 24)])
-    short, long = (
-        keras.ops.convert_to_numpy(model(dict.fromkeys(model.input, ids[:, :length])))
-        for length in (16, 32)
-    )
-    if not np.allclose(short, long, atol=1e-4):
-        warnings.warn(
-            "this model's logits change with the padding, so a text's scores will depend on its "
-            "batch. Use Embedding(..., mask_zero=True), with layers that honour a mask",
-            stacklevel=3,
-        )
+    tokens = vocabulary.get("pieces") or vocabulary.get("words") or ()
+    ids = np.zeros((1, vocabulary["padded_lengths"][0]), "int32")
+    ids[0, 0] = FIRST_WORD + len(tokens) - 1
+    run_on_highest_ids(model, {name: ids * (name == "tokens") for name in model.input})
 
 
 def logits_layer(model: keras.Model) -> keras.layers.Dense | None:

@@ -27,7 +27,7 @@ from legal_keras.evaluation import ChargeReport, score_charges
 from legal_keras.saved_model.signature import Text, as_documents
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
 from legal_keras.tasks.base import Task
-from legal_keras.tasks.charges.batches import EncodedCases, multi_hot
+from legal_keras.tasks.charges.batches import EncodedCases, multi_hot, padded_lengths
 from legal_keras.tasks.charges.builders import MAX_NGRAMS
 from legal_keras.tasks.charges.calibration import Calibrator
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
@@ -129,6 +129,8 @@ class ChargePredictor(Task):
             options["segmented"] = True
             cases = [replace(case, fact=segment_if_needed(case.fact)) for case in cases]
         model, vocabulary = spec.build(cases, labels, **options)
+        if spec.needs_checks:
+            vocabulary = vocabulary | {"padded_lengths": padded_lengths()}
         predictor = cls(model, labels, vocabulary, articles=articles)
         predictor._statistics = predictor._statistics.extended(LabelStatistics.from_cases(cases))
         predictor._training_size = len(cases)
@@ -138,7 +140,7 @@ class ChargePredictor(Task):
         if predictor._statistics.pairs:
             predictor._calibrator = Calibrator(threshold=_UNCALIBRATED_THRESHOLD)
         if spec.needs_checks:
-            check_custom_model(predictor.model)
+            check_custom_model(predictor.model, vocabulary)
             warn_unless_reloadable(predictor.model)
         return predictor
 
@@ -277,8 +279,8 @@ class ChargePredictor(Task):
         recipe = Recipe(loss or self._recipe.loss, optimizer or self._recipe.optimizer)
         if has_backbone(self.model) and recipe.optimizer != "adam":
             raise ModelError("a model on a backbone trains with Adam alone")
-        if is_svm_alone(self.model) and (loss or optimizer):
-            logger.warning("The loss and the optimizer are ignored, since SVMs have their own")
+        if is_svm_alone(self.model) and (loss or optimizer or callbacks):
+            logger.warning("SVMs are fitted at once, so any loss, optimizer or callback is ignored")
         self._check_dev_labels(charges_of(dev), added=charges_of(train))
         self._recipe, unrelated = recipe, self._unrelated_scores()
         self.add_labels(charges_of(train))

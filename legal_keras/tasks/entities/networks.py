@@ -8,7 +8,9 @@ import numpy as np
 from legal_keras.errors import ModelError
 from legal_keras.layers import CRF
 from legal_keras.models import CRFModel
+from legal_keras.tasks.custom_models import run_on_highest_ids
 from legal_keras.tasks.entities.fine_tuning import is_trained
+from legal_keras.text.feature_ids import FIRST_WORD, NUM_AFFIX_IDS, NUM_GAPS, NUM_SHAPES
 from legal_keras.text.spans import tag_names
 
 _NEW_TAG_HANDICAP = 4.0
@@ -29,14 +31,20 @@ def check_crf(model: keras.Model, labels: Sequence[str]) -> None:
         )
 
 
-def check_masking(model: CRFModel) -> None:
-    """Raises a `ModelError` if the CRF takes padding for tokens, or changes their number."""
+def check_custom_model(model: CRFModel, vocabulary: Sequence[str]) -> None:
+    """Refuses a model that lacks some ids, takes padding for tokens, or changes their number."""
+    id_counts = {
+        "words": FIRST_WORD + len(vocabulary),
+        "affixes": NUM_AFFIX_IDS,
+        "shapes": NUM_SHAPES,
+        "gaps": NUM_GAPS,
+    }
     is_token = np.array([[True, True, True, False, False]])
     ids = {}
     for name, tensor in model.input.items():
         ids[name] = np.zeros((*is_token.shape, *tensor.shape[2:]), "int32")
-        ids[name][is_token] = 1
-    mask = keras.ops.convert_to_numpy(model(ids)["mask"])
+        ids[name][is_token] = id_counts.get(name, 2) - 1
+    mask = run_on_highest_ids(model, ids)["mask"]
     if mask.shape != is_token.shape:
         raise ModelError(
             f"expected one tag for each token, but the model gives {mask.shape[1]} for 5; "

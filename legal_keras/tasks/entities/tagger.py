@@ -27,7 +27,7 @@ from legal_keras.tasks.entities.fine_tuning import (
     with_predictions,
 )
 from legal_keras.tasks.entities.graph import Pipeline
-from legal_keras.tasks.entities.networks import check_crf, check_masking, with_labels
+from legal_keras.tasks.entities.networks import check_crf, check_custom_model, with_labels
 from legal_keras.tasks.entities.spec import ENTITIES
 from legal_keras.tasks.entities.training import BACKBONE_RATE, compile_for_plain_fit, train_tagger
 from legal_keras.text.features import Featurizer
@@ -93,7 +93,7 @@ class EntityTagger(BaseTagger):
         tagger = cls(model, labels, vocabulary, backbone)
         tagger._training_size = count_characters(documents)
         if spec.needs_checks:
-            check_masking(model)
+            check_custom_model(model, vocabulary)
             warn_unless_reloadable(model)
         return tagger
 
