@@ -121,13 +121,17 @@ class Architecture:
         return [x for x in get_task(self.task).fit_options if x not in self.unsupported]
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether the model is one of this package's own."""
+        return isinstance(self.model, str) and self.model.startswith("legal_keras.")
+
+    @property
     def needs_checks(self) -> bool:
         """Whether `create` checks the model against its task's contract.
 
         The tests check our own architectures, and a builder sets a contract of its own.
         """
-        is_ours = isinstance(self.model, str) and self.model.startswith("legal_keras.")
-        return not is_ours and self.builder is None
+        return not self.is_built_in and self.builder is None
 
     def build(self, examples: Sequence[Any], labels: Sequence[str], **options: Any) -> Any:
         """Runs the builder on some training data, and returns the model with its vocabulary."""

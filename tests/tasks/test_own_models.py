@@ -71,12 +71,17 @@ def test_a_classifier_trains_and_gains_a_label_though_its_layers_have_no_names(t
 
 
 @pytest.mark.every_backend
-def test_a_classifier_with_no_mask_answers_the_same_in_any_batch(tmp_path):
+@pytest.mark.parametrize("by_constructor", [False, True])
+def test_a_classifier_with_no_mask_answers_the_same_in_any_batch(by_constructor, tmp_path):
     def text_cnn(size, num_charges):
         first, *rest = classifier(size, num_charges, mask_zero=False).layers
         return keras.Sequential([ids("tokens"), first, layers.Conv1D(8, 5), *rest])
 
-    lk.ChargePredictor.create(text_cnn, CASES).save(tmp_path / "saved")
+    made = lk.ChargePredictor.create("cnn" if by_constructor else text_cnn, CASES)
+    if by_constructor:  # with a vocabulary that was learned for a model with a mask
+        model = text_cnn(made.model.get_layer("word").input_dim, len(made.labels))
+        made = lk.ChargePredictor(model, made.labels, made.vocabulary)
+    made.save(tmp_path / "saved")
     predictor, texts = lk.load(tmp_path / "saved"), ["某", CASES[0].fact, CASES[1].fact * 12]
     together = predictor.predict(texts)
     for text, answer in zip(texts, together, strict=True):

@@ -26,8 +26,6 @@ _SUBWORDS_PER_TOKEN = 20
 #   "pieces": [[piece, log probability], ...]    "words": [word, ...]    "tokenizer": [a backbone's]
 # It may also have these:
 #   "ngrams": [n-gram, ...]    "hints": [[a charge or an article, its ids], ...]
-#   "padded_lengths": [16, 32, ...], for a model that may have no mask. A text's tokens are padded
-#   to the first of these that holds them, as in training, and never to the longest in a batch.
 Vocabulary = dict[str, list[Any]]
 Ids = NDArray[np.int32]
 
@@ -54,7 +52,6 @@ class Encoder(tf.Module):
         else:
             self._pieces = tf_text.SentencepieceTokenizer(_piece_model(vocabulary["pieces"]))
         self.input_names = ["tokens", *(name for name in ("hints", "ngrams") if name in vocabulary)]
-        self.padded_lengths = tuple(vocabulary.get("padded_lengths", ()))
         self._ngrams = None
         if ngrams := vocabulary.get("ngrams"):
             keys = tf.constant([ngram_key(ngram) for ngram in ngrams], tf.int64)

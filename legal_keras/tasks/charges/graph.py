@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from legal_keras.data.cases import MAX_FACT_CHARACTERS
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.tasks.base import run_graph, text_function
+from legal_keras.tasks.charges.batches import padded_lengths
 from legal_keras.tasks.charges.calibration import Calibrator
 from legal_keras.tasks.charges.encoder import Encoder
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
@@ -28,6 +29,8 @@ def charge_graph(
     labels: Sequence[str],
     statistics: LabelStatistics,
     calibrator: Calibrator,
+    *,
+    ignores_padding: bool,
 ) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
     """Returns a function from strings to the outputs of the charge signature."""
     articles = [",".join(map(str, statistics.articles.get(label, []))) for label in labels]
@@ -35,7 +38,7 @@ def charge_graph(
 
     def predict(text: tf.Tensor) -> dict[str, tf.Tensor]:
         features = encoder(_within_limits(text))
-        logits = _logits(model, features, encoder.padded_lengths)
+        logits = _logits(model, features, ignores_padding)
         order, scores, count = calibrator.rank(logits, cooccurrence)
         has_text = features["tokens"].row_lengths() > 0
         return {
@@ -49,28 +52,32 @@ def charge_graph(
 
 
 def predict_logits(
-    model: keras.Model, encoder: Encoder, texts: Sequence[str]
+    model: keras.Model, encoder: Encoder, texts: Sequence[str], *, ignores_padding: bool
 ) -> NDArray[np.float32]:
     """Returns the model's logits for whole texts, as `(texts, labels)`."""
-    graph = text_function(
-        lambda batch: {"logits": _logits(model, encoder(batch), encoder.padded_lengths)}
-    )
+    graph = text_function(lambda batch: {"logits": _logits(model, encoder(batch), ignores_padding)})
     return np.concatenate([run_graph(graph, batch)["logits"] for batch in string_batches(texts)])
 
 
 def _logits(
-    model: keras.Model, features: Mapping[str, tf.RaggedTensor], padded_lengths: Sequence[int]
+    model: keras.Model, features: Mapping[str, tf.RaggedTensor], ignores_padding: bool
 ) -> tf.Tensor:
+    """Runs the model on batches of texts.
+
+    Unless the model is known to ignore padding, each text is padded to a length that depends on
+    that text alone, so that its answer does not depend on the others in its batch.
+    """
     spec = tf.TensorSpec(model.output_shape, tf.float32)
     lengths = tf.cast(features["tokens"].row_lengths(), tf.int32)
     # There is always one step at least, which an LSTM needs.
-    sizes = _rounded_up(lengths, padded_lengths) if padded_lengths else lengths + 1
-    is_fixed = bool(padded_lengths)
+    sizes = lengths + 1 if ignores_padding else _as_in_training(lengths)
 
     def run_batch(rows: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
         spare = {"tokens": sizes[rows[0]] - tf.reduce_max(tf.gather(lengths, rows))}
         batch = {name: _padded(features[name], rows, spare.get(name, 1)) for name in model.input}
-        [found] = call_in_graph(model, batch, [spec], tf.shape(rows), keep_length=is_fixed)
+        [found] = call_in_graph(
+            model, batch, [spec], tf.shape(rows), keep_length=not ignores_padding
+        )
         return tf.tensor_scatter_nd_update(logits, rows[:, None], found)
 
     zeros = tf.zeros([tf.size(sizes), spec.shape[-1]])
@@ -80,14 +87,14 @@ def _logits(
         sizes,
         max_size=_TOKENS_AT_ONCE,
         max_rows=_ROWS_AT_ONCE,
-        same_size=is_fixed,
+        same_size=not ignores_padding,
     )[0]
 
 
-def _rounded_up(lengths: tf.Tensor, choices: Sequence[int]) -> tf.Tensor:
-    """Returns the least of `choices` that holds each length, or else the length itself."""
-    table = tf.constant(choices)
-    least = tf.reduce_min(tf.where(table >= lengths[:, None], table, choices[-1]), axis=1)
+def _as_in_training(lengths: tf.Tensor) -> tf.Tensor:
+    """Rounds each length up to the one that training would pad it to."""
+    choices = tf.constant(padded_lengths())
+    least = tf.reduce_min(tf.where(choices >= lengths[:, None], choices, choices[-1]), axis=1)
     return tf.maximum(least, lengths)
 
 

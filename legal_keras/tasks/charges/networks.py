@@ -5,6 +5,7 @@ import numpy as np
 
 from legal_keras.errors import ModelError
 from legal_keras.layers import TfidfLinear
+from legal_keras.tasks.charges.batches import padded_lengths
 from legal_keras.tasks.charges.encoder import Vocabulary
 from legal_keras.tasks.custom_models import run_on_highest_ids
 from legal_keras.text.feature_ids import FIRST_WORD
@@ -30,7 +31,7 @@ def check_custom_model(model: keras.Model, vocabulary: Vocabulary) -> None:
             "softmax or sigmoid, which the loss and the calibration apply"
         )
     tokens = vocabulary.get("pieces") or vocabulary.get("words") or ()
-    ids = np.zeros((1, vocabulary["padded_lengths"][0]), "int32")
+    ids = np.zeros((1, padded_lengths()[0]), "int32")
     ids[0, 0] = FIRST_WORD + len(tokens) - 1
     run_on_highest_ids(model, {name: ids * (name == "tokens") for name in model.input})
 

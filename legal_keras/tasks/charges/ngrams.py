@@ -74,14 +74,16 @@ def blend_with_network(
     labels: Sequence[str],
     train: Sequence[Case],
     dev: Sequence[Case],
+    *,
+    ignores_padding: bool,
 ) -> tuple[keras.Model, dict[str, tuple[float, float]]]:
     """Returns a model of both paths in the blend that is best on `dev`, and their scores there."""
     both = with_ngrams(network, linear)
     alone = keras.Model({"ngrams": both.input["ngrams"]}, linear.output)
     texts, truth = [case.fact for case in dev], multi_hot(dev, labels)
     paths = {
-        "network": predict_logits(network, encoder, texts),
-        "ngrams": predict_logits(alone, encoder, texts),
+        "network": predict_logits(network, encoder, texts, ignores_padding=ignores_padding),
+        "ngrams": predict_logits(alone, encoder, texts, ignores_padding=True),
     }
     log_prior = np.log(multi_hot(train, labels).mean(axis=0) + 0.5 / len(train))
 

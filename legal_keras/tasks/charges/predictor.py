@@ -27,7 +27,7 @@ from legal_keras.evaluation import ChargeReport, score_charges
 from legal_keras.saved_model.signature import Text, as_documents
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
 from legal_keras.tasks.base import Task
-from legal_keras.tasks.charges.batches import EncodedCases, multi_hot, padded_lengths
+from legal_keras.tasks.charges.batches import EncodedCases, multi_hot
 from legal_keras.tasks.charges.builders import MAX_NGRAMS
 from legal_keras.tasks.charges.calibration import Calibrator
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
@@ -91,6 +91,7 @@ class ChargePredictor(Task):
         self._statistics, self._calibrator = LabelStatistics(articles=given), Calibrator()
         self._training_size = _USUAL_TRAINING_SIZE
         self._new_labels: set[str] = set()  # added to a trained model, and not learned since
+        self._ignores_padding = False  # true of our own models, which allows fuller batches
         self._explainer: Explainer | None = None
         self._recipe = Recipe(optimizer="adam") if has_backbone(model) else Recipe()
         if not self.model.compiled:
@@ -129,11 +130,10 @@ class ChargePredictor(Task):
             options["segmented"] = True
             cases = [replace(case, fact=segment_if_needed(case.fact)) for case in cases]
         model, vocabulary = spec.build(cases, labels, **options)
-        if spec.needs_checks:
-            vocabulary = vocabulary | {"padded_lengths": padded_lengths()}
         predictor = cls(model, labels, vocabulary, articles=articles)
         predictor._statistics = predictor._statistics.extended(LabelStatistics.from_cases(cases))
         predictor._training_size = len(cases)
+        predictor._ignores_padding = spec.is_built_in
         if spec.fit_defaults:
             predictor._recipe = replace(predictor._recipe, **spec.fit_defaults)
             predictor._compile()
@@ -355,7 +355,13 @@ class ChargePredictor(Task):
         linear = ngrams.fit_ngram_layer(train, self.labels, vocabulary, described, ngrams_per_label)
         encoder, unrelated = Encoder(vocabulary), self._unrelated_scores()
         self.model, scores = ngrams.blend_with_network(
-            self.model, linear, encoder, self.labels, train, dev
+            self.model,
+            linear,
+            encoder,
+            self.labels,
+            train,
+            dev,
+            ignores_padding=self._ignores_padding,
         )
         self.vocabulary, self._encoder = vocabulary, encoder
         if self._calibrator.threshold < 1 and all(len(case.charges) == 1 for case in dev):
@@ -390,6 +396,7 @@ class ChargePredictor(Task):
             "facts": asdict(self._statistics),
             "recipe": asdict(self._recipe),
             "new_labels": sorted(self._new_labels),
+            "ignores_padding": self._ignores_padding,
         }
         contents = SavedFolder(
             self.name, self.labels, self.vocabulary, self.model, details, self._training_size
@@ -404,6 +411,7 @@ class ChargePredictor(Task):
         predictor._calibrator = Calibrator(**saved.details["decision"])
         predictor._recipe = Recipe(**saved.details.get("recipe", {}))
         predictor._new_labels = set(saved.details.get("new_labels", ()))
+        predictor._ignores_padding = saved.details.get("ignores_padding", False)
         size = saved.training_size or predictor._statistics.size
         predictor._training_size = size or _USUAL_TRAINING_SIZE
         predictor._compile()
@@ -414,7 +422,12 @@ class ChargePredictor(Task):
 
     def _build_graph(self) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
         return charge_graph(
-            self.model, self._encoder, self.labels, self._statistics, self._calibrator
+            self.model,
+            self._encoder,
+            self.labels,
+            self._statistics,
+            self._calibrator,
+            ignores_padding=self._ignores_padding,
         )
 
     def _lookup_tables(self) -> Sequence[tf.Module]:
@@ -446,7 +459,8 @@ class ChargePredictor(Task):
         """Refits the calibrator to `dev`, and holds the `unrelated` texts at their scores."""
         texts = [*(case.fact for case in dev), *unrelated]
         logits, unrelated_logits = np.split(
-            predict_logits(self.model, self._encoder, texts), [len(dev)]
+            predict_logits(self.model, self._encoder, texts, ignores_padding=self._ignores_padding),
+            [len(dev)],
         )
         scores = np.array(list(unrelated.values()))
         prior = self._calibrator.prior(
