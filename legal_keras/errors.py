@@ -26,11 +26,13 @@ class ServingError(LegalKerasError, RuntimeError):
 def first_line(error: BaseException | str) -> str:
     """Returns the first line of another library's error, cut to fit in one of our messages.
 
-    TensorFlow puts a stack trace before the cause of an error in a graph, so that is skipped.
+    TensorFlow puts a stack trace before the cause when it traces or runs a graph. That is skipped.
     """
     text = str(error).strip()
     if text.startswith("Graph execution error:") and (cause := _CAUSE_IN_GRAPH.search(text)):
         text = cause[1]
+    elif text.startswith("in user code"):
+        text = text.rpartition("Error: ")[2].strip()
     lines = text.splitlines()
     return lines[0][:300] if lines else type(error).__name__
 

@@ -102,7 +102,4 @@ def _spec(
 
 
 def _cannot_run(error: BaseException) -> ModelError:
-    text = str(error)
-    if text.startswith("in user code"):  # AutoGraph has put a traceback before the cause
-        text = text.rpartition("Error: ")[2]
-    return ModelError(f"not exported: the model cannot run on the example: {first_line(text)}")
+    return ModelError(f"not exported: the model cannot run on the example: {first_line(error)}")

@@ -53,8 +53,10 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
         super().__init__(self._scratch.name, delete_checkpoint=False)
         self._path, self._fingerprint, self._progress = path, fingerprint, progress
         self._seed_states: list[Any] = []
-        self._logs_to_resume: list[keras.callbacks.CSVLogger] = []
-        self._callbacks, self._monitor_states = callbacks, dict[str, dict[str, float]]()
+        self._overwriting_logs = [
+            x for x in callbacks if isinstance(x, keras.callbacks.CSVLogger) and not x.append
+        ]
+        self._monitor_states: dict[str, dict[str, float]] = {}
         self._monitors = {
             f"{type(x).__name__} {x.monitor}": x for x in callbacks if hasattr(x, "monitor")
         }
@@ -62,18 +64,13 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
     def __enter__(self) -> "Checkpoint":
         if self._path.exists():
             self._unpack()
-            self._logs_to_resume = [
-                x
-                for x in self._callbacks
-                if isinstance(x, keras.callbacks.CSVLogger) and not x.append
-            ]
-        for log in self._logs_to_resume:
-            log.append = True
+            for log in self._overwriting_logs:
+                log.append = True
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._scratch.cleanup()
-        for log in self._logs_to_resume:
+        for log in self._overwriting_logs:
             log.append = False
 
     def has_stopped_early(self) -> bool:

@@ -1,7 +1,7 @@
 """How a tagger is trained: its optimizer, the data of each epoch, and its score on dev."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import keras
@@ -44,6 +44,7 @@ def train_tagger(
     """Trains a pipeline's model. `EntityTagger.fit` describes the arguments."""
     new_labels = fine_tuning.new_labels(labels) if fine_tuning else set()
 
+    @lru_cache(maxsize=1)  # the first epoch's data is asked for twice: to count it, and to train
     def encode(seed: int, *, is_augmented: bool) -> EncodedDocuments:
         documents, background = train, negative_examples(new_labels, train, seed=seed)
         if is_augmented:
