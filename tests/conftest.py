@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from .seeding import seed_everything
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # each core has a worker of its own
 # Compiling takes most of a small test's time. TensorFlow's XLA refuses the flag that JAX adds.
@@ -36,13 +38,22 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True)
-def _seed_keras(monkeypatch):
-    """Layers take their seeds from Python. Seeding TensorFlow too would drop its cached kernels."""
-    import keras
+def _seed_each_test():
+    seed_everything()
 
-    if "tensorflow" in sys.modules:
-        monkeypatch.setattr("tensorflow.random.set_seed", lambda seed: None)
-    keras.utils.set_random_seed(0)
+
+class _SeedSharedFixtures:
+    """Seeds a fixture that several tests share, since it is set up before `_seed_each_test`."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef):
+        if fixturedef.scope != "function":
+            seed_everything()
+
+
+def pytest_configure(config):
+    # A hook of this file itself would not be called for fixtures of the session's scope.
+    config.pluginmanager.register(_SeedSharedFixtures())
 
 
 @pytest.fixture(scope="session")
@@ -93,13 +104,10 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def frozen_tagger(tiny):
-    import keras
-
     import legal_keras as lk
 
     from .samples import toy_documents
 
-    keras.utils.set_random_seed(0)
     train, options = toy_documents(120), {"units": 8, "fusion_units": 16, "frozen": True}
     tagger = lk.EntityTagger.create("roberta-idcnn", train, backbone=tiny("roberta"), **options)
     tagger.fit(train, train[:12], epochs=4, learning_rate=0.01, verbose=0)

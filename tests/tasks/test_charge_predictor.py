@@ -22,7 +22,6 @@ def small(cases=TRAIN, **options):
 
 @pytest.fixture(scope="module")
 def trained():
-    keras.utils.set_random_seed(0)
     predictor = small()
     predictor.fit(TRAIN, DEV, epochs=6, learning_rate=0.01, verbose=0)
     predictor.add_ngrams(TRAIN, DEV)

@@ -19,7 +19,6 @@ SMALL = {"width": 24, "units": 12, "dilations": (1,), "dropout": 0.0}
 
 @pytest.fixture(scope="module")
 def trained():
-    keras.utils.set_random_seed(0)
     tagger = lk.EntityTagger.create("compact", TRAIN, **SMALL)
     tagger.model.fit(tagger.dataset(TRAIN, training=True, seed=0), epochs=6, verbose=0)
     return tagger

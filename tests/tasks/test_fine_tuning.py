@@ -25,7 +25,6 @@ WEATHER = "后天有阵雨，气温略有下降，请注意添衣。"
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    keras.utils.set_random_seed(0)
     tagger = lk.EntityTagger.create("compact", OLD, **SMALL)
     tagger.fit(OLD, OLD_DEV, epochs=4, learning_rate=0.01, augment=False, verbose=0)
     tagger.save(folder := tmp_path_factory.mktemp("tagger"))
@@ -133,7 +132,6 @@ THROWN = [lk.Case(f"被告人于{n}月从楼上抛下花盆。", ["高空抛物"
 
 @pytest.fixture(scope="module")
 def saved_cnn(tmp_path_factory):
-    keras.utils.set_random_seed(0)
     predictor = lk.ChargePredictor.create("cnn", CASES, word_dim=16, units=16)
     predictor.fit(CASES, DEV_CASES, epochs=6, learning_rate=0.01, verbose=0)
     predictor.save(folder := tmp_path_factory.mktemp("cnn"))
