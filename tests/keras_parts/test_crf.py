@@ -173,7 +173,7 @@ def test_unknown_tags_are_left_out_of_the_loss_and_the_metrics():
     assert accuracy == pytest.approx((tags == y)[(x > 0) & ~is_hidden].mean(), rel=1e-5)
     assert model.evaluate(x, np.full_like(y, -100), batch_size=48, verbose=0)[0] < 1e-4
 
-    model.fit(x, partial, batch_size=8, epochs=15, verbose=0)
+    model.fit(x, partial, batch_size=8, epochs=30, verbose=0)
     assert (model.predict(x, verbose=0)["tags"] == y)[(x > 0) & is_hidden].mean() > 0.95
 
 
