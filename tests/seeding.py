@@ -6,8 +6,8 @@ from unittest import mock
 def seed_everything():
     """Seeds Python, NumPy and the backend. `fit` shuffles arrays with TensorFlow's generator.
 
-    Seeding TensorFlow also drops its cached kernels, which is slow, so they are kept here. That
-    affects only eager calls of `tf.random`, which the tests should replace by NumPy's generator.
+    Seeding TensorFlow normally drops its cached kernels, which is slow, so they are kept here. As a
+    result, an eager call of `tf.random` is not repeatable. Draw a test's data with NumPy instead.
     """
     import keras
 
