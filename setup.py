@@ -28,9 +28,12 @@ setup(
     include_package_data=False,
     install_requires=[
         "beautifulsoup4>=4.15,<5",
+        "chardet>=7.8,<8",
         "cheroot>=11.1,<12",
         "gensim>=4.4,<5",
         "grpcio>=1.86,<2",
+        "grpcio-health-checking>=1.86,<2",
+        "grpcio-reflection>=1.86,<2",
         "h5py>=3.14,<4",
         "huggingface-hub>=2.8,<3",
         "jinja2>=3.1.6,<4",
@@ -42,6 +45,7 @@ setup(
         "matplotlib>=3.11,<4",
         "numpy>=2.4,<3",
         "pypdfium2>=5.16,<6",
+        "python-calamine>=0.11,<0.12",
         "python-docx>=1.2,<2",
         "rapidfuzz>=4.0,<5",
         "rich>=15.0,<16",
@@ -56,6 +60,7 @@ setup(
         "tokenizers>=0.23.3,<1",
         "typer>=0.29,<0.30",
         "wrapt>=2.5,<3",
+        "xlsxwriter>=3.3,<4",
     ],
     extras_require={
         "jax": ["jax>=0.10.2,<0.11"],
