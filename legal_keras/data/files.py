@@ -1,5 +1,6 @@
 """Helpers that read text and JSON from a user's files, and that write files atomically."""
 
+import errno
 import gzip
 import io
 import json
@@ -10,7 +11,7 @@ import uuid
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -185,15 +186,29 @@ def _parse_json(text: str, path: PathLike, first_line: int) -> Any:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """Writes a file atomically.
+def atomic_write(path: Path, temporary: Path | None = None) -> Iterator[Path]:
+    """Writes a file atomically. If the file exists, it keeps its mode, group and owner.
 
-    It yields a temporary path to write to. That file replaces `path` if the block succeeds, and is
-    deleted if the block raises.
+    It yields a temporary path to write to, which is a new hidden one unless `temporary` is given.
+    That file replaces `path` if the block succeeds, and is deleted if the block raises.
     """
-    temporary = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    temporary = temporary or path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    old = path.stat() if path.exists() else None
     try:
+        temporary.unlink(missing_ok=True)
+        temporary.touch(0o600 if old else 0o666, exist_ok=False)
         yield temporary
+        if old:
+            with suppress(OSError):  # Only a group's members may choose it, and only root an owner.
+                os.chown(temporary, -1, old.st_gid)
+                os.chown(temporary, old.st_uid, -1)
+            # Another group must not inherit the rights of the old one.
+            has_same_group = temporary.stat().st_gid == old.st_gid
+            temporary.chmod(old.st_mode & (0o777 if has_same_group else 0o707))
         temporary.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = error.filename or str(path)  # A failed write does not name its file.
+        raise
     finally:
         temporary.unlink(missing_ok=True)
