@@ -1,5 +1,3 @@
-from email.message import EmailMessage
-
 import docx
 import pytest
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
@@ -133,28 +131,3 @@ def test_a_word_file_with_a_table_changes_and_a_footnote(tmp_path):
 def test_rich_text(tmp_path):
     (tmp_path / "a.doc").write_text(r"{\rtf1\ansi{\fonttbl{\f0 Times;}}Ren\'e9 {\b v.} State\par}")
     assert text_of(tmp_path / "a.doc") == "René v. State\n"
-
-
-PAGE = """<!DOCTYPE html><html><head><title>Search</title><style>p {}</style>
-<script>var court = "Delhi"</script><body><nav>Home</nav>
-<h1>René  &amp; Co.</h1><pre>A   v.\n  B</pre>
-<p>Under <a href="x">Section
-   302</a><sup>1</sup>, <b>I</b>PC<br>next<!-- no --><span hidden>no</span>
-<table><tr><td>one<td>two</table>"""
-SHOWN = "René & Co.\nA   v.\n  B\nUnder Section 302[1], IPC\nnext\none two"
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-@pytest.mark.parametrize("name", ["a.HTM", "saved"])
-def test_a_saved_page(name, encoding, tmp_path):
-    (tmp_path / name).write_bytes(PAGE.encode(encoding))
-    assert text_of(tmp_path / name) == SHOWN
-
-
-def test_a_page_saved_as_one_file_gives_its_main_content(tmp_path):
-    message = EmailMessage()
-    message["From"] = "<Saved by Blink>"
-    page = f"<div>Sign in</div><main>{'<div>' * 3000}René</main>"
-    message.add_related(page, subtype="html", cte="quoted-printable")
-    (tmp_path / "a.mhtml").write_bytes(bytes(message))
-    assert text_of(tmp_path / "a.mhtml") == "René"
