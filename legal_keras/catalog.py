@@ -20,7 +20,6 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from legal_keras.data.files import WESTERN_ENCODINGS
 from legal_keras.data.records import MAX_CHARACTERS, Document
 from legal_keras.errors import ModelError, first_line
 from legal_keras.saved_model.signature import Outputs, encode_texts, request_batches
@@ -34,6 +33,7 @@ RESERVED_OPTION_NAMES = frozenset(
     {"start", "train", "train_file", "dev", "dev_file", "out", "epochs", "learning_rate", "seed"}
     | {"tensorboard", "coordinator", "processes", "process_id"}
     | {"inputs", "model", "format", "output_format", "server", "help"}
+    | {"encoding", "text_column"}
 )
 
 Reference = str | Callable[..., Any]  # a function or a class, or its "module:name"
@@ -164,7 +164,6 @@ class TaskSpec:
             is the default. A writer takes an iterable of `views.writers.Result`, and a stream.
         spark_columns: The Spark type of each key of an answer's `to_dict` that becomes a column.
         max_characters: The limit on the length of one text.
-        legacy_encodings: The encodings to try on an input that is not Unicode.
         create_options: The options of `create` that every architecture takes.
         fit_options: The options of `fit` beyond those that every task has.
         fit_default_names: The arguments of `fit` that an architecture's `fit_defaults` may set.
@@ -192,7 +191,6 @@ class TaskSpec:
     formats: Mapping[str, Reference] = field(default_factory=dict)
     spark_columns: Mapping[str, str] = field(default_factory=dict)
     max_characters: int = MAX_CHARACTERS
-    legacy_encodings: Sequence[str] = WESTERN_ENCODINGS
     create_options: Sequence[Option] = ()
     fit_options: Sequence[Option] = ()
     fit_default_names: Sequence[str] = ()

@@ -10,6 +10,23 @@ from legal_keras.catalog import Option, TrainPaths, resolve
 
 Command = Callable[..., None]
 
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding",
+        metavar="NAME",
+        help="The encoding of the text files, such as gb18030 or cp1252. [default: detected]",
+    ),
+]
+TextColumn = Annotated[
+    str | None,
+    typer.Option(
+        "--text-column",
+        metavar="NAME",
+        help="The column of a table, or the key in JSON, that holds the text. [default: detected]",
+    ),
+]
+
 
 def count_option(help_text: str, *, minimum: int = 1) -> Any:
     """Returns a flag that takes a whole number."""

@@ -58,7 +58,7 @@ def predict_command(
         suffix = out.suffix.lower().removeprefix(".") if out else ""
         chosen = flags["output_format"] or (suffix if suffix in writers else next(iter(writers)))
         options = read_arguments(task.predict_options, flags)
-        limits = {"legacy": task.legacy_encodings, "max_characters": task.max_characters}
+        limits = {"max_characters": task.max_characters}
         with corpus(inputs, out, **limits) as (documents, stream), ExitStack() as stack:
             results = _results(
                 documents,

@@ -9,7 +9,6 @@ from typing import Any
 
 from legal_keras.data.cases import HAN, Case, normalize_charge_name, validate_case
 from legal_keras.data.files import (
-    CHINESE_ENCODINGS,
     PathLike,
     is_json,
     json_objects,
@@ -49,14 +48,18 @@ def read_cases(path: PathLike, *, labels: Sequence[str] = ()) -> list[Case]:
     Raises:
         InputError: If the file is invalid or ambiguous. The message gives the file and the line.
     """
-    text = read_text(path, legacy=CHINESE_ENCODINGS)
+    text = read_text(path)
     if is_json(text, path):
         found = list(_json_cases(text, path))
     elif _CRIMINAL_S_ROW.match(text.lstrip("\r\n")):
         found = list(_criminal_s_cases(text, path))
     else:
         rows = table_rows(text, path, labelled=True)
-        found = [(line, Case(fact, _split_charges(label))) for line, fact, label in rows]
+        found = []
+        for row in rows:
+            if isinstance(row, InputError):
+                raise row
+            found.append((row[0], Case(row[1], _split_charges(row[2]))))
     cases = [validate_case(case, f"{path}, line {line}") for line, case in found]
     if not cases:
         raise InputError(f"{path}: no cases")
@@ -185,7 +188,7 @@ def find_attributes_file(path: PathLike) -> Path | None:
 
 
 def _attribute_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    for line, content in numbered_lines(read_text(path, legacy=CHINESE_ENCODINGS)):
+    for line, content in numbered_lines(read_text(path)):
         if len(row := content.split("\t" if "\t" in content else None)) > 2:
             yield line, row
 

@@ -10,12 +10,12 @@ import sys
 import uuid
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from bs4 import UnicodeDammit
+import chardet
 
 from legal_keras.errors import InputError
 
@@ -23,10 +23,6 @@ PathLike = str | os.PathLike[str]
 
 STDIN = "-"
 MAX_FILE_BYTES = 2**30
-
-# The encodings to try on a file that has no byte-order mark and is not UTF-8.
-WESTERN_ENCODINGS = ("cp1252",)
-CHINESE_ENCODINGS = ("gb18030", "cp1252")
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
 # The first bytes of some formats that are not plain text, and how an error describes each.
@@ -36,22 +32,10 @@ _ARRAY_PUNCTUATION = re.compile(r"[\s,]*")
 
 
 def read_text(
-    path: PathLike,
-    *,
-    legacy: Sequence[str] = WESTERN_ENCODINGS,
-    expected: Sequence[str] = (),
-    max_bytes: int = MAX_FILE_BYTES,
+    path: PathLike, *, encoding: str | None = None, max_bytes: int = MAX_FILE_BYTES
 ) -> str:
-    """Returns the text of a file, with its line endings unchanged.
-
-    Args:
-        path: The file, which may be gzipped, or `-` for standard input.
-        legacy: The encodings to try if the file is not Unicode. Using one is a guess, so it causes
-            a warning.
-        expected: The legacy encodings that cause no warning.
-        max_bytes: The largest size allowed, before or after decompression.
-    """
-    return decode(read_bytes(path, max_bytes), path, legacy=legacy, expected=expected)
+    """Returns the text of a file, with its line endings unchanged."""
+    return decode(read_bytes(path, max_bytes), path, encoding)
 
 
 @contextmanager
@@ -85,26 +69,34 @@ def check_size(size: int, place: PathLike, max_bytes: int) -> None:
         raise InputError(f"{place}: over the limit of {max_bytes:,} bytes; split it")
 
 
-def decode(data: bytes, path: PathLike, *, legacy: Sequence[str], expected: Sequence[str]) -> str:
-    """Decodes bytes as `read_text` describes, and raises `InputError` if they are not text."""
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", *legacy])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    for signature, kind in _BINARY_SIGNATURES.items():
-        if text.startswith(signature):
-            raise InputError(f"{path}: {kind}, not plain text; save it as text first")
-    sample = text[:8192]
-    if len(_CONTROL_CHARACTERS.findall(sample)) > 0.03 * len(sample):  # Text from a PDF has a few.
-        raise InputError(
-            f"{path}: a binary file, or UTF-16 with no byte-order mark; expected plain text"
-        )
-    is_expected = encoding.startswith(("utf", *expected))
-    if text and (decoded.contains_replacement_characters or not is_expected):
-        warnings.warn(
-            f"{path}: not valid UTF-8, so it was read as {encoding}; if that is wrong, save it as "
-            "UTF-8",
-            stacklevel=2,
-        )
-    return text
+def decode(data: bytes, path: PathLike, encoding: str | None = None) -> str:
+    """Decodes bytes, and raises `InputError` if they are not text in one encoding."""
+    name = (
+        encoding
+        or chardet.detect(
+            data,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            max_bytes=len(data) + 1,
+            include_encodings=[
+                "ascii",
+                "utf-8",
+                "utf-8-sig",
+                "utf-16",
+                "utf-32",
+                "cp1252",
+                "gb18030",
+                "big5",
+            ],
+        )["encoding"]
+    )
+    if name is None:
+        raise InputError(f"{path}: a binary file; expected plain text")
+    if not encoding and not name.lower().startswith(("utf", "ascii")):
+        warnings.warn(f"{path}: read as {name}; if that is wrong, use --encoding", stacklevel=2)
+    try:
+        return data.decode(name).removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{path}: not {name} ({error}); use --encoding") from error
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -3,7 +3,8 @@
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from bs4.dammit import EncodingDetector
 
 from legal_keras.data import files
-from legal_keras.data.files import STDIN, WESTERN_ENCODINGS, PathLike, lower_keys
+from legal_keras.data.files import STDIN, PathLike, lower_keys
 from legal_keras.data.formats import document_text
 from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
 from legal_keras.data.tables import table_rows
@@ -22,14 +23,16 @@ _SYSTEM_FILES = re.compile(r"(?i)\..*|~\$.*|thumbs\.db|desktop\.ini|__MACOSX")
 _TEXT_KEYS = ("text", "fact", "fact_cut", "question")
 _MAX_LINE_BYTES = 2**28
 
+ErrorCallback = Callable[[InputError], object]
 ProgressCallback = Callable[[int], object]
 
 
 def read_documents(
     *inputs: PathLike,
-    legacy: Sequence[str] = WESTERN_ENCODINGS,
+    encoding: str | None = None,
+    text_column: str | None = None,
     max_characters: int = MAX_CHARACTERS,
-    on_error: Callable[[InputError], object] | None = None,
+    on_error: ErrorCallback | None = None,
     on_progress: ProgressCallback = lambda _: None,
 ) -> Iterator[Document]:
     """Reads unlabelled documents lazily, in the order of `inputs`.
@@ -38,10 +41,11 @@ def read_documents(
         *inputs: The paths to read. Each is a document (text, PDF, Word or a saved web page), a
             folder, `-` for standard input, or a `.jsonl` or `.csv` file with a `text` or a `fact`
             in each row. A folder is searched recursively in name order, skipping hidden files.
-        legacy: The encodings to try if a file is not Unicode, such as `["gb18030"]`.
+        encoding: The encoding of the text files, such as "gb18030". By default it is detected.
+        text_column: The column of a table, or the key in JSON, that holds the text.
         max_characters: The maximum length of a document. A longer one is an error.
-        on_error: If given, it is called with a file's error instead of that being raised, and
-            reading continues with the next file.
+        on_error: If given, it is called with the error of each bad row, file or folder instead of
+            that being raised, and reading continues with the next.
         on_progress: It is called with the total number of bytes that have been read so far.
 
     Returns:
@@ -55,35 +59,56 @@ def read_documents(
 
     def read(names: list[str]) -> Iterator[Document]:
         bytes_read = 0
+
+        def report_progress(position: int) -> None:
+            on_progress(bytes_read + position)
+
         for file in names:
-            try:
-                yield from _read_file(
-                    file, legacy, max_characters, lambda n: on_progress(bytes_read + n)
-                )
-            except (InputError, OSError) as error:
-                if on_error is None:
-                    raise
-                cause = f"{file}: {error.strerror}" if isinstance(error, OSError) else error
-                on_error(InputError(cause))
+            for found in _read_file(file, encoding, text_column, max_characters, report_progress):
+                if isinstance(found, InputError):
+                    _report(found, on_error)
+                else:
+                    yield found
             on_progress(bytes_read := bytes_read + size_of(file))
 
-    return read(input_files(inputs))
+    return read(input_files(inputs, on_error))
 
 
-def input_files(inputs: Iterable[PathLike]) -> list[str]:
-    """Expands folders into their files. A missing input raises now, before any work starts."""
+def input_files(inputs: Iterable[PathLike], on_error: ErrorCallback | None = None) -> list[str]:
+    """Expands folders into their files. A missing input raises now, before any work starts.
+
+    What a folder holds that cannot be read, such as a locked subfolder or a broken link, is passed
+    to `on_error`, or raised if there is none.
+    """
     names = []
     for given in inputs:
-        path = Path(given)
-        if given != STDIN and path.is_dir():
-            if not (found := [*map(str, _files_in(path))]):
+        if given != STDIN and os.path.isdir(given):
+            if not (found := list(_files_in(Path(given)))):
                 raise InputError(f"{given}: the folder has no documents")
-            names += found
-        elif given == STDIN or path.exists():
+            for file in found:
+                if isinstance(file, InputError):
+                    _report(file, on_error)
+                else:
+                    names.append(str(file))
+        elif given == STDIN or not _is_missing(given):
             names.append(str(given))
         else:
             raise InputError(f"{given}: no such file or folder")
     return names
+
+
+def _is_missing(path: PathLike) -> bool:
+    """Returns whether a path is known not to exist. One in a locked folder fails when read."""
+    try:
+        return not Path(path).exists()
+    except OSError:
+        return False
+
+
+def _report(error: InputError, on_error: ErrorCallback | None) -> None:
+    if on_error is None:
+        raise error
+    on_error(error)
 
 
 def size_of(file: str) -> int:
@@ -91,50 +116,80 @@ def size_of(file: str) -> int:
     return os.path.getsize(file) if os.path.isfile(file) else 0
 
 
-def record_text(record: dict[str, Any], place: str) -> str:
+def record_text(record: dict[str, Any], place: str, text_key: str | None = None) -> str:
     """Returns the text of a JSON record, or raises an `InputError` that names `place`."""
     data = record.get("data")  # Label Studio keeps a task's text under this key.
     fields = record | lower_keys(data) if isinstance(data, dict) else record
-    text = next((fields[key] for key in _TEXT_KEYS if key in fields), None)
+    keys = (text_key.strip().lower(),) if text_key else _TEXT_KEYS
+    text = next((fields[key] for key in keys if key in fields), None)
     if not isinstance(text, str):
-        raise InputError(f'{place}: expected a string under "text" or "fact"')
+        names = " or ".join(f'"{key}"' for key in keys[:2])
+        raise InputError(f"{place}: expected a string under {names}")
     return text
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
-    """Yields a folder's documents recursively, in name order."""
-    children = sorted(x for x in folder.iterdir() if not _SYSTEM_FILES.fullmatch(x.name))
+def _files_in(folder: Path) -> Iterator[Path | InputError]:
+    """Yields a folder's documents recursively in name order, or the error that each one gives."""
+    try:
+        children = sorted(x for x in folder.iterdir() if not _SYSTEM_FILES.fullmatch(x.name))
+    except OSError as error:
+        yield InputError(f"{folder}: {error.strerror}")
+        return
     # A browser keeps a saved page's pictures and scripts in a folder beside it.
     assets = {f"{x.stem}_files" for x in children if x.suffix.lower() in (".htm", ".html")}
     for child in children:
-        if child.is_file():
+        try:
+            mode = child.stat().st_mode
+        except OSError as error:
+            cause = "a broken link" if os.path.islink(child) else error.strerror
+            yield InputError(f"{child}: {cause}")
+            continue
+        if stat.S_ISREG(mode):
             yield child
-        elif child.is_dir() and not child.is_symlink() and child.name not in assets:
+        elif not stat.S_ISDIR(mode):
+            yield InputError(f"{child}: a pipe, a socket or a device, not a file")
+        elif child.is_symlink():
+            yield InputError(f"{child}: a link to a folder; name it as an input to read it")
+        elif child.name not in assets:
             yield from _files_in(child)
 
 
 def _read_file(
-    file: str, legacy: Sequence[str], limit: int, on_progress: ProgressCallback
-) -> Iterator[Document]:
+    file: str, encoding: str | None, text_key: str | None, limit: int, on_progress: ProgressCallback
+) -> Iterator[Document | InputError]:
     """Yields the documents of one file: one for each row of JSON or CSV, and otherwise just one."""
-    rows: Iterable[tuple[int, str, Any]]
-    decode = partial(files.decode, path=file, legacy=legacy, expected=legacy[:1])
-    if files.has_json_extension(file):
-        records = _read_json_records(file, decode, on_progress)
-        rows = ((n, record_text(r, f"{file}, line {n}"), r.get("id")) for n, r in records)
-    elif re.search(r"(?i)\.[ct]sv(\.gz)?$", file):
-        table = table_rows(decode(files.read_bytes(file)), file, labelled=False)
-        rows = ((line, text, None) for line, text, _ in table)
-    else:
-        rows = [(0, document_text(file, decode), file)]
-    for line, text, name in rows:
-        check_length(len(text), f"{file}, line {line}" if line else file, limit)
-        yield Document(text, id=f"{file}:{line}" if name is None else name)
+    decode = partial(files.decode, path=file, encoding=encoding)
+    try:
+        rows: Iterable[tuple[int, Any] | InputError]
+        if files.has_json_extension(file):
+            rows = _read_json_records(file, decode, on_progress)
+        elif re.search(r"(?i)\.[ct]sv(\.gz)?$", file):
+            text = decode(files.read_bytes(file))
+            table = table_rows(text, file, labelled=False, text_column=text_key)
+            rows = (x if isinstance(x, InputError) else (x[0], {"text": x[1]}) for x in table)
+            text_key = None
+        else:
+            rows, text_key = [(0, {"text": document_text(file, decode), "id": file})], None
+        for row in rows:
+            try:
+                if isinstance(row, InputError):
+                    raise row
+                [(line, record)] = files.as_objects([row], file)
+                place = f"{file}, line {line}" if line else file
+                check_length(len(text := record_text(record, place, text_key)), place, limit)
+                name = record.get("id")
+                yield Document(text, id=f"{file}:{line}" if name is None else name)
+            except InputError as error:
+                yield error
+    except InputError as error:
+        yield error
+    except OSError as error:
+        yield InputError(f"{file}: {error.strerror}")
 
 
 def _read_json_records(
     file: str, decode: Callable[[bytes], str], on_progress: ProgressCallback
-) -> Iterator[tuple[int, dict[str, Any]]]:
+) -> Iterator[tuple[int, Any] | InputError]:
     """Yields numbered records. JSON Lines are streamed, but other JSON is read all at once."""
     with files.open_input(file) as (raw, content):
         first_bytes, wide_encoding = EncodingDetector.strip_byte_order_mark(content.peek(4096))
@@ -148,11 +203,12 @@ def _read_json_records(
         wide_encoding = None if wide_encoding == "utf-8" else wide_encoding
         reader = io.TextIOWrapper(content, wide_encoding or "latin-1", "replace")
 
-        def lines() -> Iterator[tuple[int, str]]:
-            for number, line in enumerate(iter(lambda: reader.readline(_MAX_LINE_BYTES), ""), 1):
-                files.check_size(len(line), f"{file}, line {number}", _MAX_LINE_BYTES - 1)
-                on_progress(raw.tell() if raw.seekable() else 0)
+        for number, line in enumerate(iter(lambda: reader.readline(_MAX_LINE_BYTES), ""), 1):
+            files.check_size(len(line), f"{file}, line {number}", _MAX_LINE_BYTES - 1)
+            on_progress(raw.tell() if raw.seekable() else 0)
+            try:
                 line = line.removesuffix("\n")
-                yield number, line if wide_encoding else decode(line.encode("latin-1"))
-
-        yield from files.as_objects(files.json_lines(lines(), file), file)
+                line = line if wide_encoding else decode(line.encode("latin-1"))
+                yield from files.json_lines([(number, line)], file)
+            except InputError as error:
+                yield error

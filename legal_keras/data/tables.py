@@ -26,7 +26,9 @@ _MAX_HEADER_LINE = 20  # The header must be within this many lines of the top.
 Rows = Iterator[tuple[int, list[str]]]
 
 
-def table_rows(text: str, path: PathLike, *, labelled: bool) -> Iterator[tuple[int, str, str]]:
+def table_rows(
+    text: str, path: PathLike, *, labelled: bool, text_column: str | None = None
+) -> Iterator[tuple[int, str, str] | InputError]:
     """Returns the line number, the text and the label of each row.
 
     Empty rows and any titles above the header are skipped. If `labelled` is false, no label column
@@ -34,16 +36,19 @@ def table_rows(text: str, path: PathLike, *, labelled: bool) -> Iterator[tuple[i
     """
     limit = csv.field_size_limit(2**31 - 1)  # The limit is global, so it is restored below.
     try:
-        rows, width, columns = _rows_below_header(text, path, labelled) or _guess_two_columns(
-            text, path
-        )
-        found = []
+        rows, width, columns = _rows_below_header(
+            text, path, labelled, text_column
+        ) or _guess_two_columns(text, path)
+        found: list[tuple[int, str, str] | InputError] = []
         for line, cells in rows:
             if any(cell.strip() for cell in cells[width:]) or len(cells) <= max(columns):
-                raise InputError(
-                    f"{path}, line {line}: expected {width} cells, got {len(cells)}; "
-                    "a text that holds the separator needs quotes"
+                found.append(
+                    InputError(
+                        f"{path}, line {line}: expected {width} cells, got {len(cells)}; "
+                        "a text that holds the separator needs quotes"
+                    )
                 )
+                continue
             found.append((line, cells[columns[0]], cells[columns[-1]] if labelled else ""))
         return iter(found)
     finally:
@@ -77,13 +82,14 @@ def _parse_csv(text: str, path: PathLike, separator: str, quoting: Any) -> Rows:
 
 
 def _rows_below_header(
-    text: str, path: PathLike, labelled: bool
+    text: str, path: PathLike, labelled: bool, text_column: str | None
 ) -> tuple[Rows, int, list[int]] | None:
     """Finds the header, and returns the rows below it, their width and the wanted columns.
 
     If there is no header, it returns None for labelled data and raises `InputError` otherwise.
     """
-    wanted = (_TEXT_COLUMNS, _LABEL_COLUMNS) if labelled else (_TEXT_COLUMNS,)
+    texts = (text_column.lower(),) if text_column else _TEXT_COLUMNS
+    wanted = (texts, _LABEL_COLUMNS) if labelled else (texts,)
     headers = []
     for number, content in enumerate(
         islice(io.StringIO(text, newline=""), _MAX_HEADER_LINE), start=1

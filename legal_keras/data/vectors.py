@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from legal_keras.data.files import CHINESE_ENCODINGS, PathLike, numbered_lines, read_text
+from legal_keras.data.files import PathLike, numbered_lines, read_text
 from legal_keras.errors import InputError
 
 
@@ -23,7 +23,7 @@ def read_vectors(path: PathLike) -> dict[str, NDArray[np.float32]]:
     """
     vectors: dict[str, NDArray[np.float32]] = {}
     size = None
-    for line, content in numbered_lines(read_text(path, legacy=CHINESE_ENCODINGS)):
+    for line, content in numbered_lines(read_text(path)):
         word, *numbers = content.rstrip().replace("\t", " ").split(" ")
         if not content.strip() or (line == 1 and len(numbers) == 1 and word.isdigit()):
             continue

@@ -12,7 +12,6 @@ from legal_keras.data.cases import (
     Prediction,
     charges_of,
 )
-from legal_keras.data.files import CHINESE_ENCODINGS
 from legal_keras.data.records import Document
 from legal_keras.saved_model.signature import Outputs
 from legal_keras.tasks.options import AUGMENT, BACKBONE, UNITS, VECTORS
@@ -80,7 +79,6 @@ CHARGES = TaskSpec(
     },
     spark_columns={"charges": _SPARK_CHARGES, "ranking": _SPARK_CHARGES},
     max_characters=MAX_FACT_CHARACTERS,
-    legacy_encodings=CHINESE_ENCODINGS,
     metric="dev_accuracy",
     epochs=30,
     create_options=(VECTORS, SEGMENTED),
