@@ -12,6 +12,7 @@ from legal_keras.data.cases import Case, Prediction
 from legal_keras.errors import InputError
 from legal_keras.evaluation.classification import LabelScores
 from legal_keras.evaluation.entities import Score
+from legal_keras.evaluation.markdown import table_cell
 
 # Frequency bands, which group charges by their number of training cases.
 BANDS = {"10 or fewer": range(11), "11 to 100": range(11, 101), "over 100": range(101, 2**62)}
@@ -74,7 +75,8 @@ class ChargeReport:
         lines += [f"| {k:<40} | {100 * v:5.1f} |" for k, v in rows.items() if v is not None]
         if self.confusions:
             lines += ["", "| Cases | True | Predicted |", "|------:|---|---|"]
-            lines += [f"| {count:5} | {true} | {found} |" for true, found, count in self.confusions]
+            for true, found, count in self.confusions:
+                lines.append(f"| {count:5} | {table_cell(true)} | {table_cell(found)} |")
         return "\n".join(lines)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from legal_keras.data.records import Document, filter_entities, labels_of
 from legal_keras.errors import InputError
+from legal_keras.evaluation.markdown import table_cell
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class EntityReport:
 
     def __str__(self) -> str:
         """Returns the scores as percentages in a Markdown table."""
-        rows = [*self.labels.items(), ("Overall", self.overall)]
+        rows = [(table_cell(label), score) for label, score in self.labels.items()]
+        rows.append(("Overall", self.overall))
         width = max(len(label) for label, _ in rows)
         lines = [
             f"| {'Type':<{width}} | Precision | Recall |    F1 | Entities |",
