@@ -55,6 +55,9 @@ def export_version(
         _check_answers(draft, graph, warm_up)
         _write_warm_up(draft, folder.name, warm_up)
         return _publish(draft, folder)
+    except tf.errors.OpError as error:  # TensorFlow's own file errors, such as for a full disk
+        cause = first_line(error.message.rpartition("; ")[2].partition(" [Op:")[0])
+        raise ModelError(f"{folder}: not exported: {cause}") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
