@@ -12,5 +12,6 @@ command = predict_command(
         "text": "legal_keras.views.writers:write_briefs_text",
         "html": "legal_keras.views.writers:write_briefs_html",
         "csv": "legal_keras.views.writers:write_briefs_csv",
+        "xlsx": "legal_keras.views.writers:write_briefs_xlsx",
     },
 )

@@ -1,9 +1,9 @@
-"""Renders entities, briefs and charges as terminal text, HTML or CSV."""
+"""Renders entities, briefs and charges as terminal text, HTML or tables."""
 
 from legal_keras.views.brief_page import briefs_html
-from legal_keras.views.brief_table import briefs_csv
 from legal_keras.views.charge_page import charges_html
 from legal_keras.views.entity_page import entities_html
+from legal_keras.views.tables import briefs_csv
 from legal_keras.views.terminal import brief_text, charges_text, entities_text
 
 __all__ = [

@@ -1,7 +1,7 @@
 """Renders predicted charges and their explanations as HTML (Le et al., 2020, figure 5)."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from legal_keras.data.cases import HAN, Explanation, Prediction
 from legal_keras.views import markup
-from legal_keras.views.pages import render
+from legal_keras.views.pages import generate
+from legal_keras.views.spool import spooled_lines
 
 _DARKEST_SHADE = 9
 # Values above this quantile get the darkest shade, so that one outlier does not fade the rest.
@@ -28,11 +29,26 @@ def charges_html(predictions: Iterable[Prediction], facts: Iterable[str | Explan
     Returns:
         The page's HTML, which contains no JavaScript.
     """
-    cases = [_template_values(*pair) for pair in zip(predictions, facts, strict=True)]
-    capsules = max((len(case.get("capsules", ())) for case in cases), default=0)
-    return render(
-        "charges.html", {"cited": markup.format_articles}, cases=cases, views=capsules + 1
-    )
+    return "".join(html_chunks(zip(predictions, facts, strict=True)))
+
+
+def html_chunks(cases: Iterable[tuple[Prediction, str | Explanation]]) -> Iterator[str]:
+    """Yields the page of `charges_html` in chunks, with only one case in memory at a time."""
+    ids: list[object] = []  # of the first two, since the title names a lone case
+    capsule_counts = {0}
+
+    def counted() -> Iterator[dict[str, Any]]:
+        for prediction, facts in cases:
+            if len(ids) < 2:
+                ids.append(prediction.id)
+            values = _template_values(prediction, facts)
+            capsule_counts.add(len(values.get("capsules", ())))
+            yield values
+
+    body = generate("charge_articles.html", {"cited": markup.format_articles}, cases=counted())
+    with spooled_lines(body) as articles:  # The styles come first, with one for each capsule.
+        views = max(capsule_counts) + 1
+        yield from generate("charges.html", {}, articles=articles, ids=ids, views=views)
 
 
 def _template_values(prediction: Prediction, facts: str | Explanation) -> dict[str, Any]:

@@ -7,23 +7,21 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-
-def render(template: str, filters: Mapping[str, Callable[..., Any]], **values: Any) -> str:
-    """Renders a template to a string, with the given extra filters and values."""
-    return "".join(generate(template, filters, **values))
+from legal_keras.views.escaping import as_character_references
 
 
 def generate(
     template: str, filters: Mapping[str, Callable[..., Any]], **values: Any
 ) -> Iterator[str]:
-    """Renders a template like `render`, but yields the output in chunks."""
+    """Renders a template with the given extra filters and values, and yields it in chunks."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("legal_keras.views", "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(filters, shown=_show_soft_hyphens, lines=_wrap_lines_in_spans)
-    return environment.get_template(template).generate(**values)
+    chunks = environment.get_template(template).generate(**values)
+    return (as_character_references(str(chunk)) for chunk in chunks)
 
 
 def _show_soft_hyphens(text: str) -> Markup:

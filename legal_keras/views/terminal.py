@@ -9,8 +9,7 @@ from legal_keras.data.cases import Prediction
 from legal_keras.data.records import Document
 from legal_keras.linking.items import Brief
 from legal_keras.views import markup
-
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+from legal_keras.views.escaping import printable
 
 
 def entities_text(document: Document, *, colour: bool = False) -> str:
@@ -74,11 +73,6 @@ def charges_text(prediction: Prediction) -> str:
         articles = f"  ({markup.format_articles(charge.articles)})" if charge.articles else ""
         lines.append(f"{star} {charge.score:6.1%}  {printable(charge.name)}{articles}")
     return "\n".join(lines)
-
-
-def printable(text: str) -> str:
-    """Replaces control characters, so that the text cannot send commands to a terminal."""
-    return _CONTROL_CHARACTERS.sub("\ufffd", re.sub(r"\r\n?", "\n", text))
 
 
 def _apply_style(text: str, style: Style) -> str:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TextIO
 from rich.console import Console
 
 from legal_keras.data.records import Document
-from legal_keras.views import brief_page, brief_table
-from legal_keras.views.charge_page import charges_html
-from legal_keras.views.entity_page import entities_html
-from legal_keras.views.terminal import brief_text, charges_text, entities_text, printable
+from legal_keras.errors import InputError
+from legal_keras.views import brief_page, charge_page, entity_page, tables
+from legal_keras.views.escaping import printable, unescaped
+from legal_keras.views.spreadsheets import Row, csv_lines, write_workbook
+from legal_keras.views.terminal import brief_text, charges_text, entities_text
 
 
 class Result(NamedTuple):
@@ -24,13 +25,20 @@ class Result(NamedTuple):
 
 def write_json_lines(results: Iterable[Result], stream: TextIO) -> None:
     """Writes each answer, which is a dict or has a `to_dict`, as one line of JSON."""
-    for _, answer, _ in results:
-        values = answer if isinstance(answer, dict) else answer.to_dict()
-        stream.write(json.dumps(values, ensure_ascii=False) + "\n")
+    stream.writelines(f"{_as_json(result.answer)}\n" for result in results)
+
+
+def write_json(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes one JSON array, with a line for each answer."""
+    stream.write("[")
+    for number, result in enumerate(results):
+        stream.write(f"{',' if number else ''}\n{_as_json(result.answer)}")
+    stream.write("\n]\n")
 
 
 def write_entities_text(results: Iterable[Result], stream: TextIO) -> None:
     """Writes each text with its entities marked, in colour if the stream is a terminal."""
+    stream = unescaped(stream)  # `entities_text` leaves no control characters but its colours
     console = Console(file=stream)
     colour = console.color_system is not None and not console.no_color
     for _, document, _ in results:
@@ -41,7 +49,17 @@ def write_entities_text(results: Iterable[Result], stream: TextIO) -> None:
 
 def write_entities_html(results: Iterable[Result], stream: TextIO) -> None:
     """Writes one page with every document."""
-    stream.write(entities_html(result.answer for result in results))
+    stream.writelines(entity_page.html_chunks(result.answer for result in results))
+
+
+def write_entities_csv(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes a row for each entity."""
+    _write_csv(tables.entity_rows(result.answer for result in results), stream)
+
+
+def write_entities_xlsx(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes a workbook with a row for each entity."""
+    _write_workbook(tables.entity_rows(result.answer for result in results), stream)
 
 
 def write_charges_text(results: Iterable[Result], stream: TextIO) -> None:
@@ -52,12 +70,21 @@ def write_charges_text(results: Iterable[Result], stream: TextIO) -> None:
 
 def write_charges_html(results: Iterable[Result], stream: TextIO) -> None:
     """Writes one page with every case, whose facts are shaded if the model can explain."""
-    cases = list(results)
-    facts = (
-        model.explain(document.text) if getattr(model, "can_explain", False) else document.text
-        for document, _, model in cases
+    cases = (
+        (prediction, model.explain(x.text) if getattr(model, "can_explain", False) else x.text)
+        for x, prediction, model in results
     )
-    stream.write(charges_html((case.answer for case in cases), facts))
+    stream.writelines(charge_page.html_chunks(cases))
+
+
+def write_charges_csv(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes a row for each ranked charge."""
+    _write_csv(tables.charge_rows(result.answer for result in results), stream)
+
+
+def write_charges_xlsx(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes a workbook with a row for each ranked charge."""
+    _write_workbook(tables.charge_rows(result.answer for result in results), stream)
 
 
 def write_briefs_text(results: Iterable[Result], stream: TextIO) -> None:
@@ -72,10 +99,31 @@ def write_briefs_html(results: Iterable[Result], stream: TextIO) -> None:
 
 
 def write_briefs_csv(results: Iterable[Result], stream: TextIO) -> None:
-    """Writes a row for each item. A file gets a byte-order mark, or Excel would misread UTF-8."""
-    stream.write("" if stream is sys.stdout else "\ufeff")
-    stream.writelines(brief_table.csv_lines(result.answer for result in results))
+    """Writes a row for each item."""
+    _write_csv(tables.brief_rows(result.answer for result in results), stream)
+
+
+def write_briefs_xlsx(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes a workbook with a row for each item."""
+    _write_workbook(tables.brief_rows(result.answer for result in results), stream)
+
+
+def _as_json(answer: Any) -> str:
+    return json.dumps(answer if isinstance(answer, dict) else answer.to_dict(), ensure_ascii=False)
 
 
 def _write_section(title: object, text: str, stream: TextIO) -> None:
-    stream.write(f"==> {printable(str(title))} <==\n{text}\n\n")
+    one_line = " ".join(printable(str(title)).splitlines())
+    stream.write(f"==> {one_line} <==\n{text}\n\n")
+
+
+def _write_csv(rows: Iterable[Row], stream: TextIO) -> None:
+    """Writes rows as CSV. A file gets a byte-order mark, or Excel would misread UTF-8."""
+    stream.write("" if unescaped(stream) is sys.stdout else "\ufeff")
+    stream.writelines(csv_lines(rows))
+
+
+def _write_workbook(rows: Iterable[Row], stream: TextIO) -> None:
+    if unescaped(stream).isatty():
+        raise InputError("a workbook cannot be shown in a terminal; give --out FILE.xlsx")
+    write_workbook(rows, stream.buffer)

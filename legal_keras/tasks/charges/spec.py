@@ -76,6 +76,8 @@ CHARGES = TaskSpec(
     formats={
         "text": "legal_keras.views.writers:write_charges_text",
         "html": "legal_keras.views.writers:write_charges_html",
+        "csv": "legal_keras.views.writers:write_charges_csv",
+        "xlsx": "legal_keras.views.writers:write_charges_xlsx",
     },
     spark_columns={"charges": _SPARK_CHARGES, "ranking": _SPARK_CHARGES},
     max_characters=MAX_FACT_CHARACTERS,

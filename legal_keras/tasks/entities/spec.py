@@ -64,6 +64,8 @@ ENTITIES = TaskSpec(
     formats={
         "text": "legal_keras.views.writers:write_entities_text",
         "html": "legal_keras.views.writers:write_entities_html",
+        "csv": "legal_keras.views.writers:write_entities_csv",
+        "xlsx": "legal_keras.views.writers:write_entities_xlsx",
     },
     spark_columns={
         "entities": "array<struct<start:int, end:int, label:string, text:string, score:double>>"
