@@ -160,8 +160,9 @@ class TaskSpec:
         epochs: The default number of epochs.
         example_noun: What the labelled examples are called in messages.
         default_model: The preset that the command uses without `--model`.
-        formats: The writer of each `--format` other than "jsonl", which every task has. The first
-            is the default. A writer takes an iterable of `views.writers.Result`, and a stream.
+        formats: The writer of each `--format` other than "jsonl" and "json", which every task has.
+            A format's name is also its suffix for `--out`, and the first is the default. A writer
+            takes an iterable of `views.writers.Result`, and a stream.
         spark_columns: The Spark type of each key of an answer's `to_dict` that becomes a column.
         max_characters: The limit on the length of one text.
         create_options: The options of `create` that every architecture takes.

@@ -1,6 +1,7 @@
 """The `legal-keras` command. A command imports TensorFlow only when it needs it."""
 
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -41,11 +42,26 @@ def make_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Runs a command. An error that a user can mend ends it with one line and the status 2."""
     try:
-        with report_to_stderr():
-            make_app()(arguments, prog_name="legal-keras")
-    except LegalKerasError as error:
-        say(f"error: {error}")
+        try:
+            with report_to_stderr():
+                make_app()(arguments, prog_name="legal-keras")
+        finally:
+            _flush_results()
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        sys.exit(1)
+    except (LegalKerasError, OSError) as error:
+        cause = str(error)
+        if isinstance(error, OSError) and error.strerror:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        say(". ".join([f"error: {cause}", *getattr(error, "__notes__", ())]))
         sys.exit(2)
-    except OSError as error:
-        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-        sys.exit(2)
+
+
+def _flush_results() -> None:
+    """Flushes standard output now, since Python reports a failure at its exit as a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()
+        raise

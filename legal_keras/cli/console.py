@@ -7,14 +7,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 from legal_keras import presets
-from legal_keras.data.files import atomic_write
+from legal_keras.views.escaping import EscapingStream
 
 # A lone surrogate, which JSON may hold and UTF-8 cannot, goes out as its JSON escape.
-_ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
+ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
 
 
 def say(message: str) -> None:
@@ -25,7 +24,8 @@ def say(message: str) -> None:
 @contextmanager
 def report_to_stderr() -> Iterator[None]:
     """Shows the package's progress and warnings, a line each."""
-    logger, handler = logging.getLogger("legal_keras"), logging.StreamHandler(sys.stderr)
+    logger = logging.getLogger("legal_keras")
+    handler = logging.StreamHandler(EscapingStream(sys.stderr))
     level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
@@ -64,16 +64,8 @@ def load_model(name: str) -> Any:
 
 
 @contextmanager
-def results(out: Path | None = None) -> Iterator[TextIO]:
-    """Yields standard output, or a file that appears only if the command ends well."""
-    if out is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(**_ENCODING)
-        yield sys.stdout
-    elif out.exists() and not out.is_file():  # such as /dev/null, which must not be replaced
-        with out.open("w", **_ENCODING) as file:
-            yield file
-    else:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(out.resolve()) as draft, draft.open("w", newline="", **_ENCODING) as file:
-            yield file
+def results() -> Iterator[TextIO]:
+    """Yields standard output, in UTF-8 and with any control characters escaped."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(**ENCODING)
+    yield cast(TextIO, EscapingStream(sys.stdout))

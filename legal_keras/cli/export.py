@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from legal_keras.cli.console import load_model
+from legal_keras.cli.console import load_model, results
 from legal_keras.errors import ModelError
 from legal_keras.presets import served_name
 from legal_keras.serving.defaults import FOLDER
@@ -24,4 +24,6 @@ def export(
             other = sources[served_name(model)]
             raise ModelError(f"{model} and {other} would be served under one name; rename one")
     for name, model in sources.items():
-        print(load_model(model).export(to / name), flush=True)
+        version = load_model(model).export(to / name)
+        with results() as stream:
+            print(version, file=stream, flush=True)

@@ -1,37 +1,49 @@
 """The commands that run a model on documents, such as `legal-keras ner` and `charge`."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from legal_keras import presets
 from legal_keras.catalog import Reference, TaskSpec, resolve
-from legal_keras.cli.console import load_model, start_tensorflow
-from legal_keras.cli.corpus import corpus
-from legal_keras.cli.flags import Command, keyword, parameter_for, read_arguments, with_parameters
+from legal_keras.cli.corpus.output import choose_format
+from legal_keras.cli.flags import (
+    Command,
+    Encoding,
+    TextColumn,
+    keyword,
+    parameter_for,
+    read_arguments,
+    with_parameters,
+)
 from legal_keras.data.records import Document
-from legal_keras.saved_model.signature import request_batches
 
-if TYPE_CHECKING:
-    from legal_keras.views.writers import Result
-
-_JSON_LINES = {"jsonl": "legal_keras.views.writers:write_json_lines"}
+_JSON_FORMATS = {
+    "jsonl": "legal_keras.views.writers:write_json_lines",
+    "json": "legal_keras.views.writers:write_json",
+}
 
 Inputs = Annotated[
     list[str],
     typer.Argument(
         metavar="INPUT...",
-        help="A text, PDF, Word or HTML file; a folder; .jsonl or .csv; or - for standard input.",
+        help="A text, PDF, Word or HTML file; a folder; a .jsonl, .csv or .xlsx file; or - for "
+        "standard input.",
     ),
 ]
 Model = Annotated[
     str, typer.Option(metavar="NAME|DIR", help="A preset, saved folder or served model.")
 ]
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Write to this file, in the format that its suffix names; .gz compresses it. If the "
+        "run is stopped, the same command goes on from the finished work in FILE.progress.",
+    ),
+]
 Server = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Ask this gRPC server.")]
 
 
@@ -52,24 +64,33 @@ def predict_command(
         formats: The writers, in place of the task's own.
         answer: Is called as `answer(model, documents, **options)` on each batch.
     """
-    writers = {**(task.formats if formats is None else formats), **_JSON_LINES}
+    writers = {**(task.formats if formats is None else formats), **_JSON_FORMATS}
 
-    def command(inputs: Inputs, *, out: Out = None, server: Server = None, **flags: Any) -> None:
-        suffix = out.suffix.lower().removeprefix(".") if out else ""
-        chosen = flags["output_format"] or (suffix if suffix in writers else next(iter(writers)))
+    def command(
+        inputs: Inputs,
+        *,
+        out: Out = None,
+        server: Server = None,
+        encoding: Encoding = None,
+        text_column: TextColumn = None,
+        **flags: Any,
+    ) -> None:
+        from legal_keras.cli.corpus.run import Job, run
+
+        writer = writers[choose_format(out, flags["output_format"], list(writers))]
         options = read_arguments(task.predict_options, flags)
-        limits = {"max_characters": task.max_characters}
-        with corpus(inputs, out, **limits) as (documents, stream), ExitStack() as stack:
-            results = _results(
-                documents,
-                lambda: _open_model(task, flags["model"], server, stack),
-                lambda model, batch: resolve(answer)(model, batch, **options),
-            )
-            resolve(writers[chosen])(results, stream)
+        run(
+            Job(task, flags["model"], server, answer, options),
+            inputs,
+            out,
+            resolve(writer),
+            encoding=encoding,
+            text_column=text_column,
+            max_characters=task.max_characters,
+        )
 
-    default, *others = writers
-    suffixes = f", or as --out ends: {', '.join(f'.{name}' for name in others)}" * bool(others)
-    format_flag = typer.Option("--format", help=f"[default: {default}{suffixes}]")
+    format_help = f"[default: what the suffix of --out names, or else {next(iter(writers))}]"
+    format_flag = typer.Option("--format", help=format_help)
     format_type: Any = Literal.__getitem__(tuple(writers))
     parameters = [
         keyword("model", Model, task.default_model or inspect.Parameter.empty),
@@ -77,28 +98,3 @@ def predict_command(
         *map(parameter_for, task.predict_options),
     ]
     return with_parameters(command, parameters)
-
-
-def _results(
-    documents: Iterable[Document],
-    open_model: Callable[[], Any],
-    answer: Callable[[Any, list[Document]], list[Any]],
-) -> Iterator["Result"]:
-    """Yields each document's result. The model opens late, so a bad file is reported at once."""
-    from legal_keras.views.writers import Result
-
-    model = None
-    for batch in request_batches(documents):
-        model = model or open_model()
-        for document, found in zip(batch, answer(model, batch), strict=True):
-            yield Result(document, found, model)
-
-
-def _open_model(task: TaskSpec, name: str, server: str | None, stack: ExitStack) -> Any:
-    if server is None:
-        task.expect(presets.task_of(name), name)
-        return load_model(name)
-    start_tensorflow()
-    from legal_keras.serving import Client
-
-    return stack.enter_context(Client(server, presets.served_name(name), task=task.name))
