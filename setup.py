@@ -19,6 +19,7 @@ setup(
     package_data={
         "": ["py.typed", "*.pyi"],
         "legal_keras.data.background": ["*.txt"],
+        "legal_keras.data.hyphenation": ["*.txt"],
         "legal_keras.data.law": ["*.tsv", "*.txt"],
         "legal_keras.linking": ["*.toml"],
         "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.md"],

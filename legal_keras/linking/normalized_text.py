@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from legal_keras.data.formats.headers_footers import mask_headers_footers
+from legal_keras.data.hyphenation import word_breaks
 from legal_keras.data.records import Document
 from legal_keras.linking.items import Item
 
@@ -20,10 +21,20 @@ _VARIANTS = {
     " ": "\t\xa0\u2002\u2003\u2009\u202f\u200b\u2060\ufeff",
     "\n": "\r\v\f\x85\u2028\u2029",
 }
+_CLOSING_PUNCTUATION = ".,'\")"
 # A footnote marker after a word, such as ".[12]" or "12". An endnote's is written "[e12]".
-_FOOTNOTE_MARKER = re.compile(r"[.'\")]{0,2} ?\[(e?\d{1,3})\]|[.'\")]{0,2}(\d{1,3})(?!\d|\.\d)")
+_FOOTNOTE_MARKER = re.compile(
+    r"""
+    [.'")]{0,2} (?:
+        [ ]?\[(e?\d{1,3})\]
+        | (\d{1,3})(?!\d|\.\d)
+        | \n(\d{1,3})\n         # Text that was copied from a PDF may give it a line of its own.
+    )
+    """,
+    re.VERBOSE,
+)
 # A line that starts with a footnote's number, such as "[12] (2014) 2 SCC 1".
-_FOOTNOTE = re.compile(r"\n\[?(e?\d{1,3})(?!\d)[\].]?\s?([^\n]+)")
+_FOOTNOTE = re.compile(r"\n(\[?)(e?\d{1,3})(?!\d)[\].]?(?=\s?([^\n]+))")
 
 
 class Span(NamedTuple):
@@ -46,8 +57,18 @@ class MentionGroup:
     spans: list[Span] = field(default_factory=list)
 
 
+def _bracketed_marks(text: str) -> list[re.Match[str]]:
+    """Returns the marks such as the "[4]" of "Section 302[4] IPC" that have a note further on.
+
+    The readers of PDF, Word and HTML write marks so. One with no note may be a sub-section.
+    """
+    last_notes = {x[1]: x.start() for x in re.finditer(r"\n\[(e?\d{1,3})\] ", text)}
+    marks = re.finditer(r"\[(?<=\S\[)(e?\d{1,3})\]", text)
+    return [mark for mark in marks if mark.start() < last_notes.get(mark[1], 0)]
+
+
 class NormalizedText:
-    """A judgment without headers and footers, with single spaces and ASCII quotes and dashes.
+    """A judgment with no headers, footers or broken words, and plain spaces, quotes and dashes.
 
     The rules work with offsets into `text`. `to_item` converts those back into offsets in the
     original document.
@@ -59,20 +80,25 @@ class NormalizedText:
 
     def __init__(self, document: Document) -> None:
         text = mask_headers_footers(document.text)
+        edits = [(start, end, "") for start, end in word_breaks(text)]
+        marks = _bracketed_marks(text)
+        edits += [(*mark.span(), "") for mark in marks]
         for plain, variants in _VARIANTS.items():
             for variant in variants:
                 text = text.replace(variant, plain)
+        edits += [(*x.span(), "\n" if "\n" in x[0] else " ") for x in re.finditer(r"\s\s+", text)]
 
-        # Each run of whitespace becomes one character. These two lists hold the offset just after
-        # each run, in the normalized text and in the original.
+        # Breaks in words and footnote marks go, and each run of whitespace becomes one character.
+        # These two lists hold the offset just after each edit, in the new text and in the original.
         self._normalized_offsets, self._original_offsets = [0], [0]
         parts = []
-        for whitespace in re.finditer(r"\s\s+", text):
-            kept = text[self._original_offsets[-1] : whitespace.start()]
-            parts += [kept, "\n" if "\n" in whitespace[0] else " "]
-            self._normalized_offsets.append(self._normalized_offsets[-1] + len(kept) + 1)
-            self._original_offsets.append(whitespace.end())
+        for start, end, replacement in sorted(edits):
+            if start >= self._original_offsets[-1]:
+                parts.append(text[self._original_offsets[-1] : start] + replacement)
+                self._normalized_offsets.append(self._normalized_offsets[-1] + len(parts[-1]))
+                self._original_offsets.append(end)
         self.text = "".join(parts) + text[self._original_offsets[-1] :]
+        self._marks = {self._to_normalized(mark.start()): mark[1] for mark in reversed(marks)}
 
         spans = (
             Span(self._to_normalized(x.start), self._to_normalized(x.end), x.label)
@@ -117,11 +143,15 @@ class NormalizedText:
 
     def footnote_at(self, position: int) -> Span | None:
         """Returns the span of the footnote whose marker is at `position`, if there is one."""
-        if marker := _FOOTNOTE_MARKER.match(self.text, position):
-            notes = self._footnotes[marker[1] or marker[2]]
-            if (index := bisect_left(notes, (marker.end(),))) < len(notes):
-                return notes[index]
-        return None
+        marker = _FOOTNOTE_MARKER.match(self.text, position)
+        key, end = (marker[marker.lastindex or 0], marker.end()) if marker else ("", position)
+        for offset in range(position, position + 3):
+            if offset in self._marks and not self.text[position:offset].strip(_CLOSING_PUNCTUATION):
+                key, end = f"[{self._marks[offset]}", offset
+                break
+        notes = self._footnotes[key]
+        index = bisect_left(notes, (end + 2,))
+        return notes[index] if index < len(notes) else None
 
     def to_item(self, group: MentionGroup) -> Item:
         """Converts a group to an item with the original offsets, merging mentions that overlap."""
@@ -142,16 +172,17 @@ class NormalizedText:
 
     @cached_property
     def _footnotes(self) -> dict[str, list[Span]]:
-        """Maps each footnote number to the spans of all the lines that could be that footnote."""
+        """Maps "12" to all lines that could be footnote 12, and "[12" to those in brackets."""
         notes = defaultdict(list)
         for note in _FOOTNOTE.finditer(self.text):
-            notes[note[1]].append(Span(*note.span(2)))
+            for key in {note[2], note[1] + note[2]}:
+                notes[key].append(Span(*note.span(3)))
         return notes
 
     def _to_normalized(self, offset: int) -> int:
         index = bisect_right(self._original_offsets, offset) - 1
         normalized = self._normalized_offsets[index] + offset - self._original_offsets[index]
-        # An offset inside a collapsed run of whitespace must not pass the end of that run.
+        # An offset inside an edit must not pass the end of its replacement.
         return min([normalized, *self._normalized_offsets[index + 1 : index + 2]])
 
     def _to_original(self, offset: int) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import tensorflow as tf
 
+from legal_keras.text.broken_words import join_broken_words
 from legal_keras.text.feature_ids import AFFIX_BUCKETS, AFFIXES, FIRST_WORD, LONGEST_SHAPE, UNKNOWN
 from legal_keras.text.tokens import Tokens, tokenize
 
@@ -43,7 +44,7 @@ def split_words(texts: Iterable[str]) -> Iterator[list[str]]:
 
 @tf.function(input_signature=[tf.TensorSpec([], tf.string)], autograph=False)
 def _normalized_words(text: tf.Tensor) -> tf.Tensor:
-    distinct, index = tf.unique(tokenize(text[None]).words)
+    distinct, index = tf.unique(join_broken_words(tokenize(text[None])).words)
     return tf.gather(normalize(distinct), index)
 
 

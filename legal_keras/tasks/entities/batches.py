@@ -16,6 +16,7 @@ from legal_keras.data.records import Document, labels_of
 from legal_keras.errors import InputError
 from legal_keras.saved_model.signature import encode_texts, request_batches
 from legal_keras.tasks.entities.graph import Pipeline, window_plan
+from legal_keras.text.broken_words import join_broken_words
 from legal_keras.text.feature_ids import PADDING
 from legal_keras.text.spans import spans_to_tags
 from legal_keras.text.tokens import tokenize
@@ -122,7 +123,7 @@ class EncodedDocuments:
         return self._pipeline.select_inputs(features | backbone_outputs), tags
 
     def _add(self, documents: list[Document], tag_for_all: int | None = None) -> None:
-        tokens = tokenize(tf.constant(encode_texts(documents)))
+        tokens = join_broken_words(tokenize(tf.constant(encode_texts(documents))))
         starts, ends, splits = (t.numpy() for t in (tokens.starts, tokens.ends, tokens.row_splits))
         tags = np.zeros_like(starts)
         for document, first, last in zip(documents, splits, splits[1:], strict=False):

@@ -12,6 +12,7 @@ from legal_keras.backbones.backbone import Backbone, with_outputs
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.models import CRFModel
 from legal_keras.tasks.host import call_in_graph
+from legal_keras.text.broken_words import join_broken_words
 from legal_keras.text.feature_ids import PADDING
 from legal_keras.text.features import Featurizer
 from legal_keras.text.spans import Spans, Tagging, continuations, tags_to_spans, to_entities
@@ -57,7 +58,7 @@ def entity_graph(
         size = tf.reduce_sum(tf.cast(tf.strings.length(text, unit="UTF8_CHAR"), tf.int64))
         problem = f"a request may hold {MAX_CHARACTERS:,} characters at most; split it"
         with tf.control_dependencies([tf.Assert(size <= MAX_CHARACTERS, [problem])]):
-            tokens = tokenize(tf.identity(text))
+            tokens = join_broken_words(tokenize(tf.identity(text)))
         return to_entities(tokens, find_spans(tokens), labels)
 
     return tag
