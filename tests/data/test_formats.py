@@ -9,17 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from legal_keras.data import read_documents
-from legal_keras.data.formats.headers_footers import mask_headers_footers, remove_headers_footers
+from legal_keras.data.formats.headers_footers import mask_headers_footers
 from legal_keras.errors import InputError
 
-from ..documents import SCAN, write_pdf
-
-BODY = [
-    ["IN THE HIGH COURT OF KARNATAKA", "1.", "She was convicted under Section 138 of the"],
-    ["Negotiable Instruments Act, 1881, and the Income-", "tax Act.", "1 (2011) 19 SCC 904"],
-    ["3.", "The will was digitally signed by her at 10:30 that day.", "2 (2012) 19 SCC 11"],
-]
-READ = "\n".join(line for page in BODY for line in page).replace("-\ntax", "-tax")
 STAMP = ["Digitally signed by", "RAVI MENON", "Date: 2024.01.12", "17:11:05 IST", "Reason:"]
 
 
@@ -29,43 +21,26 @@ def text_of(path):
 
 
 @pytest.mark.parametrize(
-    ("header", "footer"),
-    [
-        ([], []),
-        (["Crl.R.P. No. 412 of 2021"], ["{}"]),
-        (["-{}-", "NC: 2024:KHC:7501"], [*STAMP, "Signature Not Verified"]),
-        (STAMP, ["Devika Rao vs Tunga Agro Traders      Page {} of 3"]),
-        ([], ["::: Uploaded on - 01/02/2024 ::: Downloaded on - 03/02/2024 10:11:12 :::"]),
-    ],
-)
-def test_a_pdf_is_read_without_its_headers_and_footers(header, footer, tmp_path):
-    pages = [[x.format(n) for x in header + page + footer] for n, page in enumerate(BODY, 1)]
-    assert text_of(write_pdf(tmp_path / "a.pdf", pages)) == READ
-
-
-def test_a_court_that_is_named_only_in_the_header_is_kept_once(tmp_path):
-    pages = [["IN THE HIGH COURT OF ORISSA", f"Paragraph {word}."] for word in ("one", "two")]
-    expected = "IN THE HIGH COURT OF ORISSA\nParagraph one.\nParagraph two."
-    assert text_of(write_pdf(tmp_path / "a.pdf", pages)) == expected
-
-
-@pytest.mark.parametrize(
     "line",
     [
         "Accused No. {} is convicted of the offence.",
         "under Section 32{}",
         "1 (2011) 19 SCC 904",
         "It was Digitally signed by Mohan Lal on {}.03.2021 at 23:58 and sent.",
+        "Digitally signed by Mohan Lal, Director, for Rs. 500 under NI Act, 02.07.2018, 10:30 AM.",
+        "Acquitted of all charges.",
+        "Accused No. {}",
     ],
 )
 def test_content_that_repeats_stays(line):
     text = "\f".join(f"{word}\n{line.format(n)}" for n, word in enumerate(("One", "Two"), 1))
-    assert remove_headers_footers(text) == text
+    assert mask_headers_footers(text) == text
 
 
 def test_an_order_sheet_keeps_its_first_heading_and_a_lone_page_number_goes():
     heading = "W.P. 7/2022\nDevika Rao\nversus\nState of Goa\n"
-    assert remove_headers_footers(f"{heading}One\f{heading}Two\n-2-") == f"{heading}One\fTwo\n"
+    masked = mask_headers_footers(f"{heading}One\f{heading}Two\n-2-")
+    assert masked.replace("\u200b", "") == f"{heading}One\nTwo\n"
 
 
 def test_any_damage_to_a_word_file_is_an_input_error(tmp_path):
@@ -82,16 +57,6 @@ def test_any_damage_to_a_word_file_is_an_input_error(tmp_path):
     assert failures
 
 
-def test_a_scan_and_a_password_are_named(tmp_path):
-    with pytest.raises(InputError, match=r"a\.pdf: a scanned .* OCR"):
-        text_of(write_pdf(tmp_path / "a.pdf", [[SCAN, *STAMP], [SCAN]]))
-    with pytest.warns(UserWarning, match="the scanned page 4"):
-        assert text_of(write_pdf(tmp_path / "a.pdf", [*BODY, [SCAN]])) == READ
-    with pytest.raises(InputError, match=r"a\.pdf: an encrypted PDF"):
-        text_of(write_pdf(tmp_path / "a.pdf", BODY, password="secret"))
-    assert text_of(write_pdf(tmp_path / "a.pdf", BODY, password="")) == READ  # it opens for anyone
-
-
 def test_text_that_was_copied_from_a_pdf_hides_its_headers_and_footers():
     pages = [f"{word} " * 100 for word in ("one", "two", "three")]
     text = "".join(f"{x}\nW.P. 7/2022\n\nPage {n} of 3\n" for n, x in enumerate(pages, 1))
@@ -99,11 +64,10 @@ def test_text_that_was_copied_from_a_pdf_hides_its_headers_and_footers():
 
 
 @given(st.lists(st.sampled_from([*STAMP, "Page 2 of 3", "7", "word", " ", "\n", "\r\n", "\f"])))
-def test_offsets_and_pages_survive(pieces):
+def test_offsets_survive(pieces):
     text = "".join(pieces)
     hidden = mask_headers_footers(text)
     assert all(new in (old, "\u200b", " ", "\n") for old, new in zip(text, hidden, strict=True))
-    assert remove_headers_footers(text).count("\f") == text.count("\f")
 
 
 def test_a_word_file_with_a_table_changes_and_a_footnote(tmp_path):

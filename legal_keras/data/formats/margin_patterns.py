@@ -1,0 +1,99 @@
+"""What the margins of a judgment say: stamps, page numbers and running headers.
+
+The patterns serve both PDFs and text that was copied from one.
+"""
+
+import re
+from collections.abc import Iterator
+
+# Examples: "16:05:32 IST" and "16:05:32 +05'30'".
+_TIME = r"\d\d:\d\d(?::\d\d)?(?:\s?[AP]M)?(?:\s+(?:IST|[+-]\d\d['’:]?\d\d['’]?))?"  # noqa: RUF001
+# Examples: "Date: 2024.03.01 16:05:32 IST" and "Signing Date:01-Mar-2024 16:05".
+_DATE = rf"(?:Signing\s+)?(?:Date|time)\s?:\s*\d{{1,4}}[-./ ]\w{{1,3}}[-./ ]\d{{1,4}},?\s+{_TIME}"
+# Examples: "Location: HIGH COURT OF KARNATAKA" and "Location: Kochi", if that ends its line.
+_LOCATION = r"Location:(?:\s*(?i:high\s+court\s+of\s+\w+)|(?:[ ][A-Z]\w*,?){0,3}(?=[ ]*(?:\n|$)))"
+# Up to twelve words, of which one may be in lower case, as in "Mr. Ravi menon Designation: PA".
+_SIGNER = r"(?:\s*+[A-Z][A-Za-z.']*+:?){0,8}?(?:\s+[a-z]++)?(?:\s*+[A-Z][A-Za-z.']*+:?){0,3}?"
+# The digital signatures and download notices that courts and publishers stamp on pages. A signature
+# needs a field such as "Date:", which a sentence about a signature does not have.
+STAMP = re.compile(
+    rf"""
+    # Digitally signed by A. Menon Date: 2024.03.01 16:05:32 IST Reason:
+    (?:Digitally\s+[Ss]igned\s+[Bb]y\s?:?|Signed\s+[Bb]y\s?:){_SIGNER}
+        (?:\s+DN:\s*\w+=[^"]{{1,400}}?)?
+        \s*(?:{_DATE}|{_LOCATION}(?:\s+{_DATE})?)(?:\s+Reason:)?(?:\s+{_LOCATION})?
+    # Digitally signed by :- A. MENON, and then: High Court of Judicature at Allahabad
+    | Digitally[ ]signed[ ]by[ ]:-{_SIGNER}\s*High[ ]Court[ ]of[ ]Judicature[ ]at[ ]\w+
+    # I attest to the accuracy and integrity of this document.
+    | I[ ]attest[ ]to[ ]the[ ]accuracy[ ]and\s+\w+[ ]of[ ]this\s+[\w/]+\.?
+    | Signature\s+Not\s+Verified
+    # ::: Downloaded on - 01/03/2024 16:05:32 :::
+    | :::[ ](?:Up|Down)loaded[ ]on[ ]-[ ][\d/]+(?:[ ]{_TIME})?(?:[ ]:::(?:CIS)?(?![ ]Down))?
+    | This[ ]is[ ]a[ ]digitally[ ]signed[ ]order\.
+    | The[ ]authenticity[ ]of[ ]the[ ]order[ ]can[ ]be[ ]re-verified.{{1,250}}?{_TIME}
+    # A publisher's address, perhaps with a page number
+    | Indian[ ]Kanoon[ ]-[ ]https?://\S+(?:[ ]\d+)?
+    | https?://www\.(?:judis\.nic\.in|mhc\.tn\.gov\.in/judis)/?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# Example: "2024:KHC-D:1234-DB".
+NEUTRAL_CITATION = re.compile(r"20\d\d:[A-Z]{2,6}(?:-[A-Z]{1,4})?:\d+(?:-[DF]B)?")
+# A line such as "IN THE HIGH COURT OF DELHI".
+COURT_TITLE = re.compile(
+    r"(?i)(?:in|before) the .*\b(?:court|tribunal)\b|(?:supreme|high) court of\D+$"
+)
+
+_MAX_HEADER_CHARACTERS = 200
+# Examples: "3", "- 3 -", "Page No. 3 of 12" and "第 3 页 共 12 页".
+_PAGE_NUMBER = re.compile(
+    r"""
+    [-\u2013\u2014(\[:| ]*
+    (?:page\s*(?:no\.?)?\s*|第\s*)?(\d{1,4})(?:\s*页)?
+    (?:[\s,]*(?:of|/|共)\s*\d{1,4}(?:\s*页)?)?
+    [-\u2013\u2014)\]:| ]*
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# A number in a header that may be the page number, such as the 3 in "Crl.A. 12/2020 Page 3".
+_POSSIBLE_PAGE_NUMBER = re.compile(
+    r"""
+    (?:^\W{0,3}|\bpage[ ](?:no\.?[ ]?)?)(\d{1,4})(?!\d)     # at the start, or after "page"
+    | (?<!\d)(?<!no\.)(?<!no\.[ ])(\d{1,4})\W{0,3}$         # at the end, but not "Accused No. 2"
+    | (?<!no\.)[ ](\d{1,3})[ ]                              # between two words
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_BODY_TEXT = re.compile(
+    r"""
+    ^\(?\d+[.)]$                            # a paragraph number, such as "12."
+    | \d\W?[ ](?:SCC|SCR)\b | \bAIR[ ]\d    # a citation, as in a footnote
+    | \b(?:[Ss]ection|Article)[ ]\d         # a provision
+    | (?:[ ][a-z]+){3}                      # three words in lower case
+    | ^.{60,}\.$                            # a long line with a full stop
+    | (?:\b[a-z]{2,}|[A-Za-z]{7}|[\u4e00-\u9fff])[.!?。]['"\u201d)]?$  # the end of a sentence
+    """,
+    re.VERBOSE,
+)
+
+
+def page_number(line: str) -> int | None:
+    """Returns the number of a line that could be a page number and holds nothing else."""
+    found = _PAGE_NUMBER.fullmatch(line) if len(line) < 24 else None
+    return int(found[1]) if found else None
+
+
+def reads_like_body_text(line: str) -> bool:
+    """Returns whether a line is a sentence, a citation or a provision, which may well repeat."""
+    return len(line) > _MAX_HEADER_CHARACTERS or bool(_BODY_TEXT.search(line))
+
+
+def repetition_keys(line: str, page_index: int) -> Iterator[object]:
+    """Yields keys that are equal for the copies of a header on different pages.
+
+    The first key is the line itself. Each other key allows one number to increase with the page.
+    """
+    yield line
+    for found in _POSSIBLE_PAGE_NUMBER.finditer(line):
+        start, end = found.span(found.lastindex or 0)
+        yield line[:start], int(line[start:end]) - page_index, line[end:]

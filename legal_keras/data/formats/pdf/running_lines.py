@@ -1,0 +1,177 @@
+"""Finds running headers, running footers and page numbers, by their place and their repetition."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from itertools import pairwise, takewhile
+from statistics import median_high
+
+from legal_keras.data.formats.margin_patterns import (
+    COURT_TITLE,
+    NEUTRAL_CITATION,
+    page_number,
+    reads_like_body_text,
+    repetition_keys,
+)
+from legal_keras.data.formats.pdf.lines import Row
+
+_MAX_ROWS = 6  # The most rows that a header or a footer can have.
+_MARGIN = 0.2  # The share of a page's height, at each end, in which they can stand.
+_NARROW_MARGIN = 0.1  # The same, for a line in the body's size that only two pages have.
+_WIDE_SPACING = 1.3  # A gap of this many line spacings sets a header apart from the body.
+# Wording that marks a repeated line as a header even if it is set like the body.
+_HEADER_WORDING = re.compile(
+    rf"""
+    \bpage[ ](?:no\.?[ ]?)?\d+(?:[ ]of[ ]\d+)?\W*$                  # Rao v. State Page 3 of 9
+    | ^(?:[\w.()]+[ ]){{1,3}}(?:nos?\.[ ]?)?\d+(?:[ ]of[ ]|/)\d{{4}}$  # W.P. No. 7 of 2021
+    | ^(?:NC:[ ]?)?{NEUTRAL_CITATION.pattern}$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_CASE_TITLE = re.compile(r"(?i)\s(?:vs?\.?|versus)(?:\s|$)")
+
+
+def running_lines(
+    pages: list[list[Row]], heights: list[float], body_size: float, footnotes: Container[Row]
+) -> set[Row]:
+    """Returns the rows that are plainly running headers, running footers or page numbers.
+
+    Args:
+        pages: Each page's rows, from the top down.
+        heights: Each page's height.
+        body_size: The font size of the body.
+        footnotes: The rows that start footnotes. A footer lies below all of them.
+    """
+    spacings = [b.baseline - a.baseline for rows in pages for a, b in pairwise(rows)]
+    # The lower quartile is the spacing within a paragraph, even if most paragraphs are short.
+    spacing = sorted(spacings)[len(spacings) // 4] if spacings else 0
+    tops = [{row: row.baseline for row in rows[: _MAX_ROWS + 1]} for rows in pages]
+    bottoms = [
+        {row: height - row.baseline for row in rows[::-1][: _MAX_ROWS + 1]}
+        for rows, height in zip(pages, heights, strict=True)
+    ]
+    headers = _Edge(tops, heights, body_size, spacing).running_rows()
+    footers = _Edge(bottoms, heights, body_size, spacing).running_rows()
+    footers = [list(takewhile(lambda row: row not in footnotes, rows)) for rows in footers]
+    if pages and _is_the_heading(headers[0], pages[0]):
+        headers[0] = [row for row in headers[0] if page_number(row.text) is not None]
+    return {row for rows in headers + footers for row in rows}
+
+
+def _is_the_heading(header: list[Row], page: list[Row]) -> bool:
+    """Returns whether the first page's header is the judgment's own heading.
+
+    An order sheet may repeat its heading on every page, and the first copy must be kept.
+    """
+    titles = [row for row in page if COURT_TITLE.match(row.text)]
+    is_long = sum(page_number(row.text) is None for row in header) > 3
+    return is_long or (len(titles) == 1 and titles[0] in header)
+
+
+class _Edge:
+    """The tops of all pages, or their bottoms.
+
+    Args:
+        depths: For each page, its outermost rows from the edge inwards, each with its distance from
+            the edge.
+        heights: Each page's height.
+        body_size, spacing: The font size and the line spacing of the body.
+    """
+
+    def __init__(
+        self, depths: list[dict[Row, float]], heights: list[float], body_size: float, spacing: float
+    ) -> None:
+        self._depths, self._heights = depths, heights
+        self._body_size, self._spacing = body_size, spacing
+        self._keys = {
+            row: list(_keys(row, index)) for index, rows in enumerate(depths) for row in rows
+        }
+        self._pages_with: dict[object, dict[int, float]] = defaultdict(dict)
+        for index, rows in enumerate(depths):
+            for row, depth in rows.items():
+                for key in self._keys[row]:
+                    self._pages_with[key].setdefault(index, depth)
+
+    def running_rows(self) -> list[list[Row]]:
+        """Returns each page's header or footer."""
+        candidates = [self._candidates(index) for index in range(len(self._depths))]
+        # The head of a long table repeats too, but it stands where other pages have their body.
+        body_starts = [
+            next((depth for row, depth in rows.items() if row not in block), math.inf)
+            for rows, block in zip(self._depths, candidates, strict=True)
+        ]
+        body_start = median_high(body_starts[1:] or [math.inf])
+        return [self._confirm(index, block, body_start) for index, block in enumerate(candidates)]
+
+    def _candidates(self, index: int) -> list[Row]:
+        """Returns the rows from the edge up to the first that could not be a header."""
+
+        def is_candidate(row: Row) -> bool:
+            return self._is_plain(index, row) or self._repeats_in_margin(index, row)
+
+        return list(takewhile(is_candidate, list(self._depths[index])[:_MAX_ROWS]))
+
+    def _confirm(self, index: int, block: list[Row], body_start: float) -> list[Row]:
+        """Returns the longest part of a block that is set apart, and the plain rows after that."""
+        depths = list(self._depths[index].values())
+        count = 0
+        for position, row in enumerate(block):
+            depth = depths[position]
+            gap = depths[position + 1] - depth if position + 1 < len(depths) else math.inf
+            is_apart = gap > _WIDE_SPACING * self._spacing or self._is_small(row)
+            if (is_apart and depth < body_start - row.size / 2) or (
+                count == position and self._is_plain(index, row)
+            ):
+                count = position + 1
+        return block[:count]
+
+    def _is_plain(self, index: int, row: Row) -> bool:
+        """Returns whether a row's wording shows that it is a header, wherever it stands."""
+        number = page_number(row.text)
+        repeats = any(self._has_near_copy(index, key) for key in self._keys[row])
+        if number is None:
+            is_worded_so = _HEADER_WORDING.search(row.text) and not reads_like_body_text(row.text)
+            return repeats and bool(is_worded_so)
+        is_bare = row.text.isdecimal() or row.text.startswith(("(", "["))
+        return "page" in row.text.lower() or (number == index + 1 and (repeats or not is_bare))
+
+    def _repeats_in_margin(self, index: int, row: Row) -> bool:
+        """Returns whether a row is in the margin, with copies in the same place on near pages."""
+        depth = self._depths[index][row]
+        share = depth / self._heights[index]
+        if share > _MARGIN:
+            return False
+        number, is_small = page_number(row.text), self._is_small(row)
+        if number == index + 1:
+            return True
+        if number is not None or is_small:
+            enough = 2
+        elif not reads_like_body_text(row.text):
+            enough = 2 if share < _NARROW_MARGIN else 3
+        elif _CASE_TITLE.search(row.text):
+            enough = 3
+        else:
+            return False
+        return any(
+            len(self._pages_with[key]) >= enough and self._has_near_copy(index, key, depth)
+            for key in self._keys[row]
+        )
+
+    def _has_near_copy(self, index: int, key: object, depth: float | None = None) -> bool:
+        """Returns whether a page within two of this one has a key, at `depth` if that is given."""
+        pages = self._pages_with[key]
+        return any(
+            near in pages and (depth is None or abs(pages[near] - depth) < self._body_size / 2)
+            for near in (index - 2, index - 1, index + 1, index + 2)
+        )
+
+    def _is_small(self, row: Row) -> bool:
+        return row.size < 0.87 * self._body_size
+
+
+def _keys(row: Row, page_index: int) -> Iterator[object]:
+    """Yields a row's keys, so that left and right pages, which mirror each other, share some."""
+    yield from repetition_keys(row.text, page_index)
+    if len(row.fragments) > 1:
+        yield from repetition_keys(" ".join(x.text for x in row.fragments[::-1]), page_index)

@@ -1,0 +1,298 @@
+"""Each PDF is drawn from invented text, which is what must be read from it."""
+
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, zip_longest
+
+import pytest
+
+from legal_keras.data import read_documents
+from legal_keras.errors import InputError
+
+from ..documents import SCAN, column, draw_pdf, text, width_of, write_pdf
+
+HEADING = ["IN THE HIGH COURT OF KARNATAKA", "Meera Shenoy ...Appellant", "VERSUS", "State of Goa"]
+PROSE = (
+    "1. The appellant was convicted under Section 138 of the Negotiable Instruments Act, 1881, and "
+    "her appeal was dismissed by the Sessions Court. 2. Counsel relies on Harish Bhandari v. State "
+    "of Punjab, (2009) 18 SCC 771, and on Section 20 of the Specific Relief Act, 1963. 3. The plea "
+    "under Section 5 of the Official Secrets Act, 1923 was given up. 4. The statement under "
+    "Section 313 of the Code of Criminal Procedure is silent. The appeal is dismissed."
+)
+LINES = textwrap.wrap(PROSE, 80)
+BODY = [
+    ["IN THE HIGH COURT OF KARNATAKA", "1.", "She was convicted under Section 138 of the"],
+    ["Negotiable Instruments Act, 1881, and the Income-", "tax Act.", "1 (2011) 19 SCC 904"],
+    ["3.", "The will was digitally signed by her at 10:30 that day.", "2 (2012) 19 SCC 11"],
+]
+READ = "\n".join(line for page in BODY for line in page).replace("-\ntax", "-tax")
+STAMP = ["Digitally signed by", "RAVI MENON", "Date: 2024.01.12", "17:11:05 IST", "Reason:"]
+
+
+def text_of(path):
+    [document] = read_documents(path)
+    return document.text
+
+
+@pytest.fixture
+def lines_of(tmp_path):
+    return lambda *pages, **options: text_of(
+        draw_pdf(tmp_path / "a.pdf", pages, **options)
+    ).splitlines()
+
+
+def evidence(page, count=6):
+    """Lines of a body that differ from page to page."""
+    return [f"Witness {'ABCDEFG'[page]}{'x' * n} said that it was so." for n in range(count)]
+
+
+def word_by_word(pieces):
+    for words, x, y, size, *_ in pieces:
+        for word in words.split():
+            yield text(word, x, y, size)
+            x += width_of(f"{word} ", size)
+
+
+@pytest.mark.parametrize("turn", [0, 2, 90, 180, 268])
+@pytest.mark.parametrize("display", [0, 90, 180, 270])
+@pytest.mark.parametrize("split", [list, word_by_word])
+def test_a_turned_or_skewed_page(turn, display, split, lines_of):
+    page = list(split(column(HEADING + LINES)))
+    assert lines_of(page, turn=turn, display=display) == HEADING + LINES
+
+
+def test_lines_that_are_drawn_from_the_bottom_up(lines_of):
+    page = [*column(HEADING[:2]), text("VERSUS", 300, 109), *column(LINES, y=123)]
+    assert lines_of(page[::-1]) == HEADING[:3] + LINES
+
+
+@pytest.mark.parametrize(("count", "width"), [(2, 32), (2, 40), (2, 55), (3, 30), (3, 38)])
+@pytest.mark.parametrize("order", ["by row", "by column", "from the right"])
+@pytest.mark.parametrize(("gutter", "shift"), [(10, 0), (60, 0), (20, 7)])
+def test_columns_are_read_one_after_another(count, width, order, gutter, shift, lines_of):
+    lines = textwrap.wrap(PROSE, width)
+    step, pitch = -(-len(lines) // count), max(map(width_of, lines)) + gutter
+    columns = [
+        column(lines[n * step : (n + 1) * step], 60 + n * pitch, 160 + n % 2 * shift)
+        for n in range(count)
+    ]
+    drawn = {"by row": zip_longest(*columns), "by column": columns, "from the right": columns[::-1]}
+    end = "The registry shall send the record back to the trial court within a month from today."
+    page = [*column(HEADING), *filter(None, chain(*drawn[order])), text(end, 60, 400)]
+    assert lines_of(page) == [*HEADING, *lines, end]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [
+            (f"{name} son of Late Ram Prasad Yadav", "... Appellant")
+            for name in ("Om", "Raj", "Dev")
+        ],
+        [
+            ("Accused No. 1 Ram Singh Rathore", "is sentenced to seven years"),
+            ("Accused No. 2 Shyam Lal Verma", "is sentenced to three years"),
+            ("Accused No. 3 Mohan Das Nair", "is acquitted of all charges"),
+            ("Accused No. 4 Sita Devi Kaul", "is released on probation"),
+        ],
+    ],
+)
+def test_the_rows_of_a_table_stay_whole(rows, lines_of):
+    left, right = column([row[0] for row in rows]), column([row[1] for row in rows], x=300)
+    assert lines_of([*chain(*zip(left, right, strict=True))]) == [" ".join(row) for row in rows]
+
+
+def test_wide_spaces_that_line_up_in_justified_text_are_no_gutter(lines_of):
+    lines = [
+        "that the appellant was not heard",
+        "and the complaint was not read",
+        "nor the statement put to her",
+    ]
+    places = [70, 100, 130, 190, 240, 290]
+    page = [
+        text(word, x, 80 + 14 * n)
+        for n, line in enumerate(lines)
+        for word, x in zip(line.split(), places, strict=True)
+    ]
+    assert lines_of(page) == lines
+
+
+def test_columns_whose_baselines_drift_keep_their_lines_apart(lines_of):
+    lines = textwrap.wrap(PROSE, 28)
+    parts = [lines[:5], lines[5:10], lines[10:15], lines[15:]]
+    columns = [column(part, 40 + 190 * n, 80 + 4 * n) for n, part in enumerate(parts)]
+    assert lines_of([*chain(*columns)]) == lines
+
+
+def test_the_cells_of_a_tight_table_stay_whole(lines_of):
+    cells = [textwrap.wrap(PROSE[start : start + 100].strip(), 30) for start in range(0, 400, 100)]
+    right = 70 + max(map(width_of, cells[0] + cells[2])) + 6
+    places = [(70, 80), (right, 80), (70, 150), (right, 150)]
+    page = [x for cell, place in zip(cells, places, strict=True) for x in column(cell, *place)]
+    assert lines_of(page) == [*chain(*cells)]
+
+
+WATERMARKS = {
+    "glyph by glyph": [
+        text(x, 100 + 40 * n, 300 - 40 * n, 40, 45, 210) for n, x in enumerate("COPY")
+    ],
+    "dark and diagonal": [text("WEB COPY", 100, 300, 60, 30)],
+    "small and tiled": [text("Not for sale", 90 * n, 150, 9, 45, 200) for n in range(1, 5)],
+    "level": [text("DRAFT", 150, 137, 60, 0, 200)],
+    "upright glyphs": [
+        text(x, 90 + 50 * n, 200 - 30 * n, 40, 0, 210) for n, x in enumerate("COPY")
+    ],
+}
+
+
+@pytest.mark.parametrize("name", WATERMARKS)
+def test_a_watermark_goes(name, lines_of):
+    page = column(HEADING + LINES)
+    assert lines_of([*page[:5], *WATERMARKS[name], *page[5:]]) == HEADING + LINES
+
+
+def test_a_large_title_and_a_note_in_the_margin_stay(lines_of):
+    page = column(LINES, y=120)
+    page = [text("JUDGMENT", size=30), *page[:2], text("See page 9", 40, 200, angle=90), *page[2:]]
+    assert lines_of(page) == ["JUDGMENT", *LINES, "See page 9"]
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        column(["Signature Not Verified", *STAMP], x=10, y=100, size=4),
+        column(STAMP, x=500, y=700),
+        [text("::: Downloaded on - 03/02/2024 10:11:12 :::", 30, 400, angle=90)],
+    ],
+)
+def test_a_stamp_goes(stamp, lines_of):
+    page = column(LINES)
+    assert lines_of([*page[:2], *stamp, *page[2:]]) == LINES
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        [
+            "The cheque was digitally drawn. It was Digitally signed by Ramesh Kumar, Director,",
+            "Mysuru, for Rs. 4,50,000 under Section 138 NI Act, dated 02.07.2018, 10:30 AM.",
+        ],
+        ["Digitally signed by Ramesh Kumar", "Date: 02.07.2018 10:30 AM is what it says."],
+        ["The endorsement reads:", *STAMP],
+        ["The bank's memo says:", "Signature Not Verified"],
+    ],
+)
+@pytest.mark.parametrize("after", [0, 4])
+def test_the_body_may_speak_of_a_signature(quoted, after, lines_of):
+    lines = [*evidence(0), *quoted, *evidence(1, after)]
+    assert lines_of(column(lines)) == lines
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Acquitted of all charges.", "APPEAL DISMISSED.", "Bail granted", "Accused No. {}", "202{}"],
+)
+@pytest.mark.parametrize("count", [2, 5])
+@pytest.mark.parametrize("y", [50, 720])
+def test_a_line_of_the_body_that_starts_or_ends_every_page_stays(line, count, y, lines_of):
+    pages = [[line.format(n + 1), *evidence(n), line.format(n + 1)] for n in range(count)]
+    assert lines_of(*(column(page, y=y) for page in pages)) == [*chain(*pages)]
+
+
+def test_a_sentence_stays_even_where_a_footer_would_stand(lines_of):
+    last = "Acquitted of all charges."
+    pages = [[*column(evidence(n)), text(last, y=800)] for n in range(4)]
+    assert lines_of(*pages) == [x for n in range(4) for x in [*evidence(n), last]]
+
+
+def test_running_lines_that_differ_on_odd_and_even_pages_go(lines_of):
+    def page(n):
+        number, volume = str(847 + n), "[2024] 2 S.C.R."
+        left, right = (number, volume) if n % 2 else (volume, number)
+        title = "Law Reports" if n % 2 else "Rao and others v. State of Goa"
+        header = [text(left, y=40), text(right, 500, 40), text(title, 250, 60)]
+        footer = text("This copy is for the use of the parties alone.", y=820, size=8)
+        return [footer, *column(evidence(n), y=100), *header]
+
+    assert lines_of(*map(page, range(7))) == [x for n in range(7) for x in evidence(n)]
+
+
+def test_the_head_of_a_long_table_stays(lines_of):
+    pages = [column(evidence(n)) for n in range(7)]
+    for n in (3, 4):
+        pages[n] = [text("Name and Amount"), *column(evidence(n), y=105)]
+    assert lines_of(*pages).count("Name and Amount") == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "footer"),
+    [
+        ([], []),
+        (["Crl.R.P. No. 412 of 2021"], ["{}"]),
+        (["-{}-", "NC: 2024:KHC:7501"], [*STAMP, "Signature Not Verified"]),
+        (STAMP, ["Devika Rao vs Tunga Agro Traders      Page {} of 3"]),
+        ([], ["::: Uploaded on - 01/02/2024 ::: Downloaded on - 03/02/2024 10:11:12 :::"]),
+    ],
+)
+def test_headers_that_are_set_like_the_body_go_by_their_wording(header, footer, tmp_path):
+    pages = [[x.format(n) for x in header + page + footer] for n, page in enumerate(BODY, 1)]
+    assert text_of(write_pdf(tmp_path / "a.pdf", pages)) == READ
+
+
+def test_a_court_that_is_named_only_in_the_header_is_kept_once(lines_of):
+    court = "IN THE HIGH COURT OF ORISSA"
+    pages = [[text(court, y=40), *column(evidence(n))] for n in range(3)]
+    assert lines_of(*pages) == [court, *evidence(0), *evidence(1), *evidence(2)]
+
+
+@pytest.mark.parametrize("drawn", ["in place", "last"])
+def test_a_footnote_keeps_its_mark_and_breaks_no_sentence(drawn, lines_of):
+    def page(n, first_line):
+        end = 70 + width_of("See Section 302")
+        start, rest = text("See Section 302", y=95), text("of the Penal", end + 7, 95)
+        mark = text("1", end, 91, size=7)
+        line = [start, mark, rest] if drawn == "in place" else [start, rest]
+        note = [text("1", y=797, size=6), text("Ibid.", 74, 800, size=9)]
+        rest_of_page = [text(first_line), *line, text(f"Code, as witness {'AB'[n]} and", y=110)]
+        return [*note, *rest_of_page, *[mark] * (drawn == "last"), text(str(n + 1), 400, 820)]
+
+    assert lines_of(page(0, "It is murder."), page(1, "others have said.")) == [
+        *("It is murder.", "See Section 302[1] of the Penal", "Code, as witness A and"),
+        *("others have said.", "[1] Ibid."),
+        *("See Section 302[1] of the Penal", "Code, as witness B and", "[1] Ibid."),
+    ]
+
+
+def test_an_ordinal_is_no_footnote_mark(lines_of):
+    end = 70 + width_of("On the 4")
+    page = [text("On the 4"), text("th", end, 76, size=7), text("day", end + 9)]
+    assert lines_of(page) == ["On the 4th day"]
+
+
+def test_a_broken_word_is_joined_unless_its_spelling_is_in_doubt(lines_of):
+    lines = [
+        "Criminal Proce-",
+        "dure and Section 120-",
+        "B, said the non-",
+        "resident Zor-",
+        "amabi",
+    ]
+    expected = ["Criminal Procedure and Section 120-B, said the non-resident Zor-", "amabi"]
+    assert lines_of(column(lines)) == expected
+
+
+def test_a_scan_and_a_password_are_named(tmp_path):
+    with pytest.raises(InputError, match=r"a\.pdf: a scanned .* OCR"):
+        text_of(write_pdf(tmp_path / "a.pdf", [[SCAN, *STAMP], [SCAN]]))
+    with pytest.warns(UserWarning, match="the scanned page 4"):
+        assert text_of(write_pdf(tmp_path / "a.pdf", [*BODY, [SCAN]])) == READ
+    with pytest.raises(InputError, match=r"a\.pdf: an encrypted PDF"):
+        text_of(write_pdf(tmp_path / "a.pdf", BODY, password="secret"))
+    assert text_of(write_pdf(tmp_path / "a.pdf", BODY, password="")) == READ  # it opens for anyone
+
+
+def test_eight_threads_read_what_one_does(tmp_path):
+    pages = [[*evidence(n), *LINES, *evidence(n)] for n in range(7)]
+    paths = [draw_pdf(tmp_path / f"{n}.pdf", [column(page)]) for n, page in enumerate(pages)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(text_of, paths * 40)) == ["\n".join(page) for page in pages] * 40
