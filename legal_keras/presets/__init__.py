@@ -8,6 +8,7 @@ from typing import Any
 from legal_keras import catalog
 from legal_keras.data.files import PathLike
 from legal_keras.errors import ModelError
+from legal_keras.saving.access import Allow, allowing
 from legal_keras.saving.manifest import MANIFEST, is_ensemble, read_manifest
 
 __all__ = ["PRESETS", "load"]
@@ -25,17 +26,30 @@ PRESETS = {
 CARD = "README.md"
 
 
-def load(name: PathLike) -> Any:
+def load(name: PathLike, *, allow: Allow = ()) -> Any:
     """Opens a preset, given its name, or a saved folder.
+
+    A folder cannot download any backbone but those of the presets, nor read a path outside itself,
+    unless you allow it.
+
+    Args:
+        name: A preset's name, or a saved folder.
+        allow: The hub repositories that the folder may download, by name, and the outside paths
+            that it may read, each with everything in it. Those in the environment variable
+            `LEGAL_KERAS_ALLOW`, separated as in `PATH`, are allowed too.
 
     Returns:
         The model, as its task's class: an `EntityTagger`, an `EntityEnsemble` or a
         `ChargePredictor`.
+
+    Raises:
+        ModelError: If the folder is damaged, or needs something that is not allowed.
     """
     folder = locate(name)
-    task = task_of(folder)
-    task_class = (is_ensemble(folder) and task.ensemble_class) or task.task_class
-    return catalog.resolve(task_class).load(folder)
+    with allowing(allow):
+        task = task_of(folder)
+        task_class = (is_ensemble(folder) and task.ensemble_class) or task.task_class
+        return catalog.resolve(task_class).load(folder)
 
 
 def task_of(name: PathLike) -> catalog.TaskSpec:

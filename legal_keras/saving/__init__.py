@@ -1,1 +1,1 @@
-"""A saved folder and its manifest. Only `folder.py` imports Keras."""
+"""A saved folder, its manifest, and what it may use. Only `folder.py` imports Keras."""

@@ -22,12 +22,14 @@ import numpy as np
 
 from legal_keras.data.files import PathLike, atomic_write
 from legal_keras.errors import ModelError, first_line, root_cause
+from legal_keras.saving.keras_archive import check_self_contained
 from legal_keras.saving.manifest import (
     FORMAT,
     FORMAT_VERSION,
     MANIFEST,
     MEMBER,
     SUFFIXES,
+    model_files,
     read_manifest,
 )
 
@@ -115,24 +117,32 @@ def read_folder(folder: PathLike) -> SavedFolder:
     manifest = read_manifest(folder)
     if "members" in manifest:
         raise ModelError(f"{folder}: an ensemble; open it with legal_keras.load")
+    model_files(folder)  # refuses any that is missing or leads outside
     paths = {role: folder / name for role, name in manifest["files"].items()}
     for role, path in paths.items():
-        if not path.is_file():
-            raise ModelError(f"{folder}: a damaged model, since {path.name} is missing")
         if _file_name(role, path.read_bytes()) != path.name:
             raise ModelError(f"{folder}: a damaged model, since {path.name} fails its checksum")
-    try:
-        model = keras.saving.load_model(paths["model"], compile=False)
-    except (TypeError, ValueError) as error:  # such as a layer of the user's that is not registered
-        raise ModelError(
-            f"{paths['model']}: Keras cannot load it. A layer of your own must be imported, and "
-            "decorated with keras.saving.register_keras_serializable; a Lambda layer never loads. "
-            f"Keras says: {first_line(root_cause(error)).split('. ')[0]}"
-        ) from error
+    model = _load_model(paths["model"])
     vocabulary = json.loads(paths["vocabulary"].read_bytes())
     details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
     size = manifest.get("training_size")
     return SavedFolder(manifest["task"], manifest["labels"], vocabulary, model, details, size)
+
+
+def _load_model(path: Path) -> keras.Model:
+    try:
+        check_self_contained(path)
+        return keras.saving.load_model(path, compile=False)
+    except ModelError:
+        raise
+    except (TypeError, ValueError) as error:  # such as a layer of the user's that is not registered
+        raise ModelError(
+            f"{path}: Keras cannot load it. A layer of your own must be imported, and "
+            "decorated with keras.saving.register_keras_serializable; a Lambda layer never loads. "
+            f"Keras says: {first_line(root_cause(error)).split('. ')[0]}"
+        ) from error
+    except Exception as error:  # zipfile, h5py and each layer have errors of their own
+        raise ModelError(f"{path}: Keras cannot load it ({first_line(error)})") from error
 
 
 def _json_bytes(value: Any, indent: int | None = None) -> bytes:

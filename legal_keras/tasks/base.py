@@ -10,10 +10,11 @@ import tensorflow as tf
 
 from legal_keras import catalog
 from legal_keras.data.files import PathLike
-from legal_keras.errors import InputError, ModelError
+from legal_keras.errors import InputError, ModelError, first_line
 from legal_keras.saved_model.export import check_backend, export_version
 from legal_keras.saved_model.signature import INPUT, Outputs, Text, as_documents
-from legal_keras.saving.manifest import read_manifest
+from legal_keras.saving.access import Allow, allowing
+from legal_keras.saving.manifest import model_files, read_manifest
 
 Plan = TypeVar("Plan")
 
@@ -37,16 +38,27 @@ class Task(ABC):
         self._plans: dict[Path, Any] = {}
 
     @classmethod
-    def load(cls, folder: PathLike) -> Self:
-        """Opens a folder that `save` wrote. `legal_keras.load` does so for any task."""
-        if (found := read_manifest(Path(folder))["task"]) != cls.name:
-            raise ModelError(f"{folder}: this model predicts {found}, not {cls.name}")
-        try:
-            return cls._from_folder(Path(folder))
-        except ModelError:
-            raise
-        except (TypeError, ValueError) as error:  # the manifest alone has no checksum
-            raise ModelError(f"{folder}: its manifest does not describe its model") from error
+    def load(cls, folder: PathLike, *, allow: Allow = ()) -> Self:
+        """Opens a folder that `save` wrote. `legal_keras.load` does so for any task.
+
+        Args:
+            folder: The saved folder.
+            allow: The hub names and the paths that it may use, as for `legal_keras.load`.
+        """
+        with allowing(allow):
+            if (found := read_manifest(Path(folder))["task"]) != cls.name:
+                raise ModelError(f"{folder}: this model predicts {found}, not {cls.name}")
+            try:
+                model_files(Path(folder))  # checks a whole ensemble before any member is loaded
+                return cls._from_folder(Path(folder))
+            except (ModelError, ImportError, MemoryError):
+                raise
+            except OSError as error:
+                raise ModelError(f"{folder}: it cannot be read ({error})") from error
+            except Exception as error:  # a checksum does not show that `save` wrote the file
+                raise ModelError(
+                    f"{folder}: its manifest does not describe its model ({first_line(error)})"
+                ) from error
 
     @abstractmethod
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:

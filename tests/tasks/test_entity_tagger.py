@@ -1,4 +1,3 @@
-import json
 import logging
 import shutil
 
@@ -12,6 +11,7 @@ from legal_keras.errors import InputError, ModelError
 from legal_keras.tasks.entities import training
 
 from ..samples import assert_same_answers, found, marked, toy_documents
+from ..saved_folders import edit_manifest
 
 TRAIN, DEV = toy_documents(120), toy_documents(12, seed=1)
 SMALL = {"width": 24, "units": 12, "dilations": (1,), "dropout": 0.0}
@@ -146,11 +146,6 @@ def test_half_precision_is_smaller_and_answers_alike(trained, saved, tmp_path):
     half, full = (next(folder.glob("*.keras")).stat().st_size for folder in (tmp_path, saved))
     assert half < 0.6 * full
     assert [found(d) for d in lk.load(tmp_path).predict(DEV)] == [found(d) for d in DEV]
-
-
-def edit_manifest(folder, **changes):
-    path = folder / "manifest.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 DAMAGE = {

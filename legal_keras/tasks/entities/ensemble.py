@@ -10,7 +10,7 @@ import tensorflow as tf
 from legal_keras.data.files import PathLike
 from legal_keras.errors import ModelError
 from legal_keras.saving.folder import write_ensemble
-from legal_keras.saving.manifest import is_ensemble, read_manifest
+from legal_keras.saving.manifest import MAX_NESTING, is_ensemble, read_manifest
 from legal_keras.tasks.entities.base import BaseTagger
 from legal_keras.tasks.entities.graph import Pipeline
 from legal_keras.tasks.entities.tagger import EntityTagger
@@ -52,6 +52,10 @@ class EntityEnsemble(BaseTagger):
             raise ValueError(f"Expected the vote 'majority' or 'probability', got {vote!r}.")
         if not 0 <= threshold <= 1:
             raise ValueError(f"Expected a threshold from 0 to 1, got {threshold}.")
+        inner = [member._nesting for member in self.members if isinstance(member, EntityEnsemble)]
+        self._nesting: int = 1 + max(inner, default=0)
+        if self._nesting > MAX_NESTING:
+            raise ValueError(f"Expected ensembles nested at most {MAX_NESTING} deep.")
         super().__init__(self.members[0].labels)
         self._vote, self._threshold = vote, float(threshold)
         self._check_labels()
@@ -70,6 +74,8 @@ class EntityEnsemble(BaseTagger):
         manifest = read_manifest(folder)
         paths = [folder / name for name in manifest["members"]]
         members = [(cls if is_ensemble(path) else EntityTagger).load(path) for path in paths]
+        if set(manifest["labels"]) != set(members[0].labels):
+            raise ValueError("The manifest's labels are not the members'.")
         return cls(members, **manifest["rule"])
 
     def _check_labels(self) -> None:
