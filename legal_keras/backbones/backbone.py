@@ -3,7 +3,6 @@
 This is the only module that imports keras-nlp.
 """
 
-import hashlib
 import json
 import logging
 import tempfile
@@ -20,8 +19,12 @@ from legal_keras.backbones.hub import (
     FILES,
     LOCAL_COPIES,
     WEIGHTS,
-    backbone_folder,
+    BackboneSource,
+    check_files,
+    find_backbone,
+    find_saved_backbone,
     prepare_for_keras_nlp,
+    sha256,
 )
 from legal_keras.backbones.subwords import Spec, Subwords
 from legal_keras.errors import ModelError, first_line
@@ -36,7 +39,7 @@ _SUBWORDS_PER_TOKEN = 40
 # The subword ids of this text are saved, to detect later that the tokenizer has changed.
 _PROBE_TEXT = "The HIGH Court heard Ren\u00e9e's 302 appeals."
 
-_frozen_backbones: WeakValueDictionary[tuple[str, ...], "Backbone"] = WeakValueDictionary()
+_frozen_backbones: WeakValueDictionary[tuple[str | None, ...], "Backbone"] = WeakValueDictionary()
 
 
 class Backbone:
@@ -48,10 +51,11 @@ class Backbone:
         name: The backbone's name on the Hugging Face hub, or its folder.
         spec: The contents of its tokenizer.json.
         window: The number of subwords in a window.
+        revision: The hash of its commit on the hub, if that is known.
     """
 
-    def __init__(self, name: str, spec: Spec, window: int) -> None:
-        self.name, self.spec = name, spec
+    def __init__(self, name: str, spec: Spec, window: int, revision: str | None = None) -> None:
+        self.name, self.spec, self.revision = name, spec, revision
         self.layout = WindowLayout(window, window // 4, _SUBWORDS_PER_BATCH)
         self.subwords = Subwords(spec, min(_SUBWORDS_PER_TOKEN, self.layout.overlap // 3))
         self.network: keras.Model | None = None
@@ -63,49 +67,62 @@ class Backbone:
 
         A frozen backbone is loaded once, and shared by all the taggers that use it.
         """
-        folder = backbone_folder(name)
-        name = str(folder) if Path(name).is_dir() else name
+        return cls._from_source(find_backbone(name), frozen=frozen)
+
+    @classmethod
+    def _from_source(
+        cls, source: BackboneSource, *, frozen: bool
+    ) -> tuple["Backbone", keras.Model]:
+        check_files(source)
+        name, folder = source.name, source.folder.resolve()
         digests = _digests(folder) if frozen else {}
-        if (shared := _frozen_backbones.get((name, *digests.values()))) is not None:
+        key = (name, source.revision, *digests.values())
+        if (shared := _frozen_backbones.get(key)) is not None:
             return shared, shared.network
         logger.info("Opening the backbone")
         try:
             spec, (network, positions) = _load_tokenizer(folder), _load_network(folder)
             # On JAX, a window with its start and end tokens is padded to a power of two.
             window = min(_WINDOW, 2 ** (positions.bit_length() - 1) - 2)
-            backbone = cls(name, spec, window)
+            backbone = cls(name, spec, window, source.revision)
         except Exception as error:  # `tokenizers` and `safetensors` raise nothing narrower
             raise ModelError(f"{name}: not usable as a backbone: {first_line(error)}") from error
         if frozen:
             backbone.network, backbone.digests = network, digests
-            _frozen_backbones[(name, *digests.values())] = backbone
+            _frozen_backbones[key] = backbone
         return backbone, network
 
     def to_details(self) -> dict[str, Any]:
         """Returns what a saved model must record to restore this backbone with `from_details`.
 
-        For a frozen backbone, that is its name and fingerprints of its weights and tokenizer. For a
-        fine-tuned one, it is the tokenizer itself.
+        That is its name and any revision. A frozen backbone adds fingerprints of its weights and
+        tokenizer, and a fine-tuned one adds the tokenizer itself.
         """
+        origin = {"name": self.name, **({"revision": self.revision} if self.revision else {})}
         if self.network is not None:
-            return {"name": self.name, "weights": self.digests[WEIGHTS], "probe": self._probe_ids()}
-        return {"name": self.name, "tokenizer": self.spec, "window": self.layout.size}
+            return {**origin, "weights": self.digests[WEIGHTS], "probe": self._probe_ids()}
+        return {**origin, "tokenizer": self.spec, "window": self.layout.size}
 
     @classmethod
-    def from_details(cls, details: Mapping[str, Any]) -> "Backbone":
-        """Restores a saved backbone. Raises a `ModelError` if a frozen one has changed since."""
+    def from_details(cls, details: Mapping[str, Any], saved_folder: Path) -> "Backbone":
+        """Restores the backbone of a saved folder.
+
+        Raises a `ModelError` if a frozen one has changed since, or is not allowed.
+        """
+        name, revision = details["name"], details.get("revision")
         if "tokenizer" in details:
-            return cls(details["name"], details["tokenizer"], details["window"])
-        backbone, _ = cls.open(details["name"], frozen=True)
+            return cls(name, details["tokenizer"], details["window"], revision)
+        source = find_saved_backbone(name, revision, details["weights"], saved_folder)
+        backbone, _ = cls._from_source(source, frozen=True)
         if backbone.digests[WEIGHTS] != details["weights"]:
             raise ModelError(
-                f"the backbone {details['name']} no longer has the weights that this tagger was "
+                f"the backbone {name} no longer has the weights that this tagger was "
                 f"trained on, whose SHA-256 is {details['weights']}; point {LOCAL_COPIES} at a "
                 "folder that holds a copy with those"
             )
         if backbone._probe_ids() != details["probe"]:
             raise ModelError(
-                f"the backbone {details['name']} no longer has the tokenizer that this tagger was "
+                f"the backbone {name} no longer has the tokenizer that this tagger was "
                 "trained with; a copy needs its tokenizer_config.json too"
             )
         return backbone
@@ -183,8 +200,4 @@ def _load_tokenizer(folder: Path) -> Spec:
 
 def _digests(folder: Path) -> dict[str, str]:
     """Returns the SHA-256 of each of the backbone's files, by file name."""
-    digests = {}
-    for path in filter(Path.exists, (folder / name for name in FILES)):
-        with path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digests
+    return {name: sha256(folder / name) for name in FILES if (folder / name).exists()}

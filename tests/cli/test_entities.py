@@ -99,7 +99,8 @@ def test_training_a_head_leaves_the_model_alone_in_its_folder(run, tiny):
     assert "| AMOUNT" in out
     names = sorted(path.name.split("-")[0] for path in Path("mine").iterdir())
     assert names == ["details", "history.json", "manifest.json", "model", "vocabulary"]
-    assert {"layer_01", "layer_02", "layer_03"} - set(lk.load("mine").model.input) == {"layer_02"}
+    head = lk.load("mine", allow=[tiny("bert")]).model
+    assert {"layer_01", "layer_02", "layer_03"} - set(head.input) == {"layer_02"}
 
 
 def test_models_lists_what_can_be_loaded_and_trained(run):

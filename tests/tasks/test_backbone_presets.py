@@ -5,6 +5,7 @@ import pytest
 
 import legal_keras as lk
 from legal_keras import presets
+from legal_keras.backbones.hub import PINNED_REVISIONS
 from legal_keras.errors import ModelError
 from legal_keras.saving.manifest import read_manifest
 
@@ -36,6 +37,17 @@ def test_without_a_network_the_error_names_the_backbone(name, needed, tmp_path, 
     monkeypatch.delenv("LEGAL_KERAS_BACKBONES", raising=False)
     with pytest.raises(ModelError, match=rf"{needed}\S* is needed.*LEGAL_KERAS_BACKBONES=DIR"):
         lk.load(name)
+
+
+@pytest.mark.downloads
+def test_the_pinned_revision_is_downloaded_and_then_works_offline(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.delenv("LEGAL_KERAS_BACKBONES", raising=False)
+    tagger = lk.load(HEADS[3])
+    [snapshot] = tmp_path.glob("*/snapshots/*")
+    assert snapshot.name == PINNED_REVISIONS["albert/albert-base-v2"]
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert lk.load(HEADS[3]).labels == tagger.labels
 
 
 @pytest.mark.downloads

@@ -154,7 +154,7 @@ def test_a_frozen_backbone_is_stored_by_name_and_must_be_the_same(tmp_path, monk
     (tmp_path / "copies").mkdir()
     moved = folder.rename(tmp_path / "copies" / "mine")
     with pytest.raises(ModelError, match=r"no such folder.*DIR/mine and set LEGAL_KERAS_BACKBONES"):
-        lk.load(tmp_path / "saved")
+        lk.load(tmp_path / "saved", allow=[folder])
     monkeypatch.setenv("LEGAL_KERAS_BACKBONES", str(tmp_path / "copies"))
     assert lk.load(tmp_path / "saved").labels == tagger.labels
     tokenizer_of("bert").save(str(moved / "tokenizer.json"))

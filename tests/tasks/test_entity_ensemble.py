@@ -44,9 +44,10 @@ def test_a_majority_of_the_members_own_answers_wins(ensemble):
     assert ensemble.evaluate(TRAIN).overall.f1 > 0.95
 
 
-def test_it_reloads_and_is_served_with_one_run_of_the_backbone(ensemble, tmp_path):
+def test_it_reloads_and_is_served_with_one_run_of_the_backbone(ensemble, tiny, tmp_path):
     ensemble.save(tmp_path / "saved")
-    version = lk.load(tmp_path / "saved").export(tmp_path / "served" / "model")
+    reloaded = lk.load(tmp_path / "saved", allow=[tiny("roberta")])
+    version = reloaded.export(tmp_path / "served" / "model")
     with (
         lk.serving.Server(tmp_path / "served", port=0) as server,
         lk.serving.Client(server.address, "model") as client,

@@ -224,7 +224,7 @@ class EntityTagger(BaseTagger):
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
         """Writes all but the optimizer to a folder. `half_precision` rounds the weights.
 
-        A frozen backbone is stored by its name.
+        A frozen backbone is stored by its hub name and revision, or by its folder's path.
         """
         details = self._backbone and {"backbone": self._backbone.to_details()}
         contents = SavedFolder(
@@ -235,7 +235,8 @@ class EntityTagger(BaseTagger):
     @classmethod
     def _from_folder(cls, folder: Path) -> Self:
         saved = read_folder(folder)
-        backbone = Backbone.from_details(saved.details["backbone"]) if saved.details else None
+        details = saved.details
+        backbone = Backbone.from_details(details["backbone"], folder) if details else None
         if saved.model.crf.tag_names != tag_names(saved.labels):
             raise ValueError("The manifest's labels are not the model's.")
         tagger = cls(saved.model, saved.labels, saved.vocabulary, backbone)
