@@ -5,6 +5,7 @@ Every worker needs this package. A saved folder need only be on the driver, whic
 
 import hashlib
 import io
+import os
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +20,8 @@ from legal_keras.data.files import PathLike
 from legal_keras.data.records import Document, check_length
 from legal_keras.errors import InputError, ModelError
 from legal_keras.saved_model.signature import request_batches
+from legal_keras.saving.access import Allow, allowed, allowing
+from legal_keras.saving.manifest import model_files
 from legal_keras.tasks.entities.spec import ENTITIES
 
 try:
@@ -31,6 +34,7 @@ except ImportError as error:
 __all__ = ["brief", "predict"]
 
 _DEFAULT_MODEL = str(ENTITIES.default_model)
+_SENT_FOLDER = "saved-model"  # in the archive that a worker gets
 _ITEM = "name: string, mentions: array<array<int>>"
 _ITEMS = f"array<struct<{_ITEM}>>"
 _BRIEF_COLUMNS = {
@@ -53,6 +57,7 @@ def predict(
     *,
     column: str = "text",
     top_k: int = DEFAULT_TOP_K,
+    allow: Allow = (),
     **options: Any,
 ) -> DataFrame:
     """Adds the columns of the model's task, and `error`, which is null unless the row is bad.
@@ -64,20 +69,27 @@ def predict(
         model: A preset's name, or a saved folder.
         column: The column that holds the texts.
         top_k: The length of a ranking, for a task that gives one.
+        allow: The hub names and the paths that a saved folder may use, as for `legal_keras.load`.
         **options: Any other arguments of the model's `predict`.
     """
-    task = presets.task_of(model)
-    if not task.spark_columns:
-        raise ModelError(f"{model}: the spec of the task {task.name} has no spark_columns")
-    job = partial(_predictions, **task.applicable(top_k=top_k), **options)
-    return _add_columns(frame, column, model, job, task.spark_columns, task.max_characters)
+    with allowing(allow):
+        task = presets.task_of(model)
+        if not task.spark_columns:
+            raise ModelError(f"{model}: the spec of the task {task.name} has no spark_columns")
+        job = partial(_predictions, **task.applicable(top_k=top_k), **options)
+        return _add_columns(frame, column, model, job, task.spark_columns, task.max_characters)
 
 
-def brief(frame: DataFrame, model: PathLike = _DEFAULT_MODEL, *, column: str = "text") -> DataFrame:
+def brief(
+    frame: DataFrame, model: PathLike = _DEFAULT_MODEL, *, column: str = "text", allow: Allow = ()
+) -> DataFrame:
     """Adds a column for each part of a brief, and `error`. The arguments are as for `predict`."""
-    if (task := presets.task_of(model)) is not ENTITIES:
-        raise ModelError(f"{model}: a brief needs a model that predicts entities, not {task.name}")
-    return _add_columns(frame, column, model, make_briefs, _BRIEF_COLUMNS, task.max_characters)
+    with allowing(allow):
+        if (task := presets.task_of(model)) is not ENTITIES:
+            raise ModelError(
+                f"{model}: a brief needs a model that predicts entities, not {task.name}"
+            )
+        return _add_columns(frame, column, model, make_briefs, _BRIEF_COLUMNS, task.max_characters)
 
 
 def _predictions(model: Any, documents: list[Document], **options: Any) -> list[Any]:
@@ -94,7 +106,7 @@ def _add_columns(
         raise InputError(f"the DataFrame has the columns {taken} already; rename or drop them")
     added = [types.StructField(x, types.DataType.fromDDL(kind)) for x, kind in columns.items()]
     kinds = {field.name: to_arrow_type(field.dataType) for field in added}
-    name, sent = str(model), None
+    name, sent, allow = str(model), None, allowed()
     if not (isinstance(model, str) and model in presets.PRESETS):
         archive = _zipped(Path(model))
         name = hashlib.sha256(archive).hexdigest()
@@ -102,7 +114,7 @@ def _add_columns(
 
     def on_a_worker(tables: Iterator[Any]) -> Iterator[Any]:
         for table in tables:
-            run = partial(job, _open(name, sent))
+            run = partial(job, _open(name, sent, allow))
             rows = _rows(table.column(column).cast("large_binary").to_pylist(), run, limit)
             for key, kind in kinds.items():
                 table = table.append_column(key, pyarrow.array([x.get(key) for x in rows], kind))
@@ -133,15 +145,20 @@ def _zipped(folder: Path) -> bytes:
     """Zips a folder to the same bytes each time, so that a worker knows one that it has opened."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for file in filter(Path.is_file, sorted(folder.rglob("*"))):
-            archive.writestr(zipfile.ZipInfo(str(file.relative_to(folder))), file.read_bytes())
+        for file in model_files(folder):
+            # A member beside the folder, "../name", lies beside it in the archive too.
+            name = os.path.normpath(Path(_SENT_FOLDER, file.relative_to(folder)))
+            archive.writestr(zipfile.ZipInfo(name), file.read_bytes())
     return buffer.getvalue()
 
 
-def _open(name: str, sent: Any) -> Any:
-    if name not in _opened:
-        with tempfile.TemporaryDirectory() as folder:
-            if sent is not None:
-                zipfile.ZipFile(io.BytesIO(sent.value)).extractall(folder)
-            _opened[name] = presets.load(name if sent is None else folder)
+def _open(name: str, sent: Any, allow: list[str]) -> Any:
+    if name not in _opened and sent is None:
+        _opened[name] = presets.load(name)
+    elif name not in _opened:
+        with tempfile.TemporaryDirectory() as scratch:
+            zipfile.ZipFile(io.BytesIO(sent.value)).extractall(scratch)
+            folder = Path(scratch, _SENT_FOLDER)
+            members_beside = sorted(set(Path(scratch).iterdir()) - {folder})
+            _opened[name] = presets.load(folder, allow=[*allow, *members_beside])
     return _opened[name]

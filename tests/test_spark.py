@@ -2,14 +2,24 @@
 
 import shutil
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import legal_keras as lk
 from legal_keras import presets
-from legal_keras.errors import InputError
+from legal_keras.errors import InputError, ModelError
+from legal_keras.saving.access import allowing
 
 from .samples import ROOT
+from .saved_folders import (
+    FORMAT_1,
+    copy_of,
+    edit_backbone,
+    file_of,
+    move_and_link,
+    write_ensemble_of,
+)
 
 JUDGMENT = (ROOT / "examples/judgment.txt").read_text(encoding="utf-8")
 TEXTS = [JUDGMENT, "", "Held under Section 302 IPC. ₹😀", JUDGMENT.upper()]
@@ -46,8 +56,13 @@ def approximately(items):
 def test_results_equal_the_local_ones_and_a_bad_row_gets_an_error(spark, preset, tmp_path):
     folder = shutil.copytree(presets.locate("indian_ner"), tmp_path / "mine")
     frame = frame_of(spark, [*(text.encode() for text in TEXTS), None, b"\xff"])
+    manifest = (folder / "manifest.json").rename(tmp_path / "manifest.json")
+    (folder / "manifest.json").symlink_to(manifest)
+    with pytest.raises(ModelError, match="leads outside it"):
+        lk.spark.predict(frame, folder, column="body")
     tagged, briefed = (
-        job(frame, folder, column="body") for job in (lk.spark.predict, lk.spark.brief)
+        job(frame, folder, column="body", allow=[manifest])
+        for job in (lk.spark.predict, lk.spark.brief)
     )
     shutil.rmtree(folder)  # the workers get it from the driver
 
@@ -82,3 +97,26 @@ def test_charges_equal_the_local_ones(spark, charge_preset):
     [local] = charge_preset.predict([facts], top_k=3)
     assert good["ranking"] == approximately(local.to_dict()["ranking"])
     assert "over the limit" in long["error"]
+
+
+def test_a_worker_gets_the_drivers_consent_and_any_outside_member(tmp_path, monkeypatch):
+    monkeypatch.setattr(lk.spark, "_opened", {})
+    backbone = FORMAT_1 / "backbones" / "tiny-albert"
+    edit_backbone(member := copy_of("frozen_backbone", tmp_path / "head"), name=str(backbone))
+    with allowing([member]):
+        sent = SimpleNamespace(
+            value=lk.spark._zipped(write_ensemble_of(tmp_path / "e", ["../head"]))
+        )
+    with pytest.raises(ModelError, match="needs the backbone in the folder"):
+        lk.spark._open("ensemble", sent, [])
+    assert len(lk.spark._open("ensemble", sent, [str(backbone)]).members) == 1
+
+
+def test_only_the_models_own_files_are_sent(tmp_path):
+    saved = copy_of("compact", tmp_path / "saved")
+    (tmp_path / "private.txt").write_text("Not for the workers.")
+    (saved / "notes.txt").symlink_to(tmp_path / "private.txt")
+    assert b"Not for the workers." not in lk.spark._zipped(saved)
+    move_and_link(file_of(saved, "vocabulary"), tmp_path / "elsewhere")
+    with pytest.raises(ModelError, match="leads outside it"):
+        lk.spark._zipped(saved)
