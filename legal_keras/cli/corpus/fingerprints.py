@@ -8,7 +8,7 @@ from pathlib import Path
 
 import legal_keras
 from legal_keras.data.files import STDIN, PathLike
-from legal_keras.saving.manifest import read_manifest
+from legal_keras.saving.manifest import MANIFEST, model_files, read_manifest
 
 
 def digest(*values: object) -> str:
@@ -41,9 +41,4 @@ def code_fingerprint() -> str:
 
 def folder_fingerprint(folder: Path) -> str:
     """Returns a hash of a saved model. Its manifests are enough, as they hold its files' hashes."""
-    manifests, pending = {}, [folder]
-    while pending:
-        if (path := pending.pop().resolve()) not in manifests:
-            manifests[path] = read_manifest(path)
-            pending += [path / member for member in manifests[path].get("members", ())]
-    return digest(*manifests.values())
+    return digest(*(read_manifest(x.parent) for x in model_files(folder) if x.name == MANIFEST))
