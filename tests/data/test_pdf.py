@@ -229,6 +229,7 @@ def test_the_head_of_a_long_table_stays(lines_of):
     [
         ([], []),
         (["Crl.R.P. No. 412 of 2021"], ["{}"]),
+        (["Devika Rao v. Tunga Agro"], []),
         (["-{}-", "NC: 2024:KHC:7501"], [*STAMP, "Signature Not Verified"]),
         (STAMP, ["Devika Rao vs Tunga Agro Traders      Page {} of 3"]),
         ([], ["::: Uploaded on - 01/02/2024 ::: Downloaded on - 03/02/2024 10:11:12 :::"]),

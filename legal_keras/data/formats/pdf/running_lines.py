@@ -29,7 +29,7 @@ _HEADER_WORDING = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_CASE_TITLE = re.compile(r"(?i)\s(?:vs?\.?|versus)(?:\s|$)")
+_CASE_TITLE = re.compile(r"(?i)\s(?:vs?\.?|versus)(?:\s|$)")  # Example: "Rao v. State"
 
 
 def running_lines(
@@ -131,8 +131,10 @@ class _Edge:
         number = page_number(row.text)
         repeats = any(self._has_near_copy(index, key) for key in self._keys[row])
         if number is None:
-            is_worded_so = _HEADER_WORDING.search(row.text) and not reads_like_body_text(row.text)
-            return repeats and bool(is_worded_so)
+            is_on_all_pages = len(self._pages_with[row.text]) == len(self._depths)
+            is_title = is_on_all_pages and _CASE_TITLE.search(row.text)
+            is_worded_so = bool(is_title or _HEADER_WORDING.search(row.text))
+            return repeats and is_worded_so and not reads_like_body_text(row.text)
         is_bare = row.text.isdecimal() or row.text.startswith(("(", "["))
         return "page" in row.text.lower() or (number == index + 1 and (repeats or not is_bare))
 
