@@ -51,6 +51,7 @@ def start_tensorflow() -> None:
             import tensorflow as tf
 
             tf.config.list_logical_devices()  # the search for GPUs has lines of its own
+            tf.get_logger().setLevel(logging.ERROR)  # AutoGraph warns at length on a full disk
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
