@@ -14,7 +14,7 @@ from legal_keras import briefs, presets
 from legal_keras.cli.corpus import answers, documents
 from legal_keras.cli.corpus.fingerprints import code_fingerprint
 from legal_keras.cli.corpus.progress_file import ProgressFile
-from legal_keras.errors import InputError
+from legal_keras.errors import InputError, ServingError
 
 from ..documents import SCAN, write_pdf
 from ..samples import THEFT
@@ -231,6 +231,27 @@ def test_other_weights_under_one_served_version_start_over(run, press_ctrl_c, se
     press_ctrl_c(run, *COMMAND, "--server", server.address)
     monkeypatch.setattr(lk.serving.Client, "_predict", other_weights)
     assert "Starting over" in run(*COMMAND, "--server", server.address).err
+
+
+def test_a_lost_server_ends_the_run_and_blames_no_document(run, model):
+    def lose_server(number, batch):
+        if number == 2:
+            raise ServingError("UNAVAILABLE")
+
+    write_rows("in.jsonl", 600)
+    model.before_batch = lose_server
+    status, _, err = run(*COMMAND)
+    assert (status, err.count("\n"), files()) == (2, 1, ["in.jsonl", PROGRESS.name])
+    assert err.startswith("error: UNAVAILABLE. Finished work is kept in")
+
+
+def test_a_page_of_charges_is_resumed_with_its_shading(run, loaded_once, press_ctrl_c):
+    write_rows("in.jsonl", 5, {1: THEFT, 2: "", 3: " \n", 4: "\ud83d"})
+    assert run("charge", "in.jsonl", "--out=unbroken.html").status == 0
+    press_ctrl_c(run, "charge", "in.jsonl", "--out=r.html")
+    assert "holds 4 results" in run("charge", "in.jsonl", "--out=r.html").err
+    assert Path("r.html").read_bytes() == Path("unbroken.html").read_bytes()
+    assert Path("r.html").read_bytes().count(b"<article>") == 5
 
 
 def test_a_file_is_read_again_only_if_it_has_changed(run, model, press_ctrl_c, monkeypatch):
