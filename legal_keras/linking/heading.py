@@ -150,11 +150,9 @@ class Heading:
         if not (found := reported or deciding or courts or lines):
             return None
         name = judgment.text_of(judgment.strip(found[0], " \n,.:"))
-        same = (
-            x
-            for x in judgment.entities_with_label("COURT")
-            if _court_key(judgment.text_of(x)) == _court_key(name)
-        )
+        key = _court_key(name)
+        mentions = judgment.entities_with_label("COURT")
+        same = (x for x in mentions if _court_key(judgment.text_of(x)) == key)
         return MentionGroup(name, [found[0], *same])
 
     def case_numbers(self) -> list[MentionGroup]:

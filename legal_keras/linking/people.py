@@ -28,12 +28,13 @@ _COUNSEL_SUFFIX = re.compile(
 # An honorific just before a name, such as "Smt. ". The group matches only a man's.
 _HONORIFIC = re.compile(r"(?i)\b(?:(mr|shri|sri|sh|thiru)|mrs|ms|miss|smt|kum|tmt)\b\.?\s?$")
 _MAX_NAMES_PER_PREFIX = 50  # A prefix that more names share is too common to narrow a search.
+_MAX_NAME_WORDS = 50  # Only this much of a name is compared.
 
 
 def normalize_name(text: str) -> Name:
     """Returns a name's words in lower case, without titles, and with "Limited" as "ltd" etc."""
     words = re.findall(r"[^\W_]+", re.sub(r"^m/s|'s$", "", text.lower()))
-    return tuple(_SHORT_FORMS.get(word, word) for word in words if word not in _TITLES)
+    return tuple(_SHORT_FORMS.get(x, x) for x in words if x not in _TITLES)[:_MAX_NAME_WORDS]
 
 
 def is_short_for(short: Name, full: Name) -> bool:
@@ -179,8 +180,8 @@ def _spans_by_name(judgment: NormalizedText, spans: list[Span]) -> dict[Name, li
 
 
 def _prefixes(name: Name) -> set[str]:
-    """Returns a name's index keys: the whole name, and the first three letters of each word."""
-    return {"".join(name), *(word[:3] for word in name if len(word) > 1)}
+    """Returns a name's index keys: the whole name, and each word's first three and last letters."""
+    return {"".join(name), *(f"{word[:3]}-{word[-1]}" for word in name if len(word) > 1)}
 
 
 def _is_same_word(word: str, other: str) -> bool:

@@ -1,13 +1,15 @@
 """Groups the mentions of each cited case: its name's spellings, citations and back-references."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from rapidfuzz import fuzz, process
 
 from legal_keras.linking.heading import VERSUS, Heading
+from legal_keras.linking.ngram_index import NgramIndex
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
 from legal_keras.linking.parties import find_parties
 
@@ -44,10 +46,10 @@ _BETWEEN_CITATIONS = re.compile(
     r"(?i)(?:[\s,:;=(\[\]).-]|\(\w{2,4}\)|case|reported\s(?:in|as|at)|\bin\b){0,12}"
 )
 _VERSUS = re.compile(rf"{VERSUS}|(?<=\s)(?:[Vv][Ss]?\.|V(?=\s))")
-# The start of whatever follows a case's name, such as " (supra)" or ", reported in".
+# The start of whatever follows a case's name, such as "supra" or "reported in".
 _NAME_SUFFIX = re.compile(
     r"""
-    [,(\[ ]*(?:\breported\b|\bsupra\b|\bdecided\b|\[|\(\d|\bcase\b|\band\s*$)
+    \breported\b | \bsupra\b | \bdecided\b | \[ | \(\d | \bcase\b | \band\s*$
     | (?<=[a-z.)])\d{1,3}(?!\w)     # a footnote marker that touches the last word
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -79,6 +81,10 @@ _SHORT_FORMS = {
     "west bengal": "wb",
 }
 _MIN_SIMILARITY = 88  # Two party names with this fuzzy ratio, out of 100, are the same party.
+_MAX_PARTY_CHARACTERS = 200  # Only this much of a party's name is compared.
+# Among the cases of one name, a mention is compared with this many before it and after it.
+_MAX_NEIGHBOURS = 8
+_MAX_YEARS_APART = 2  # The reports of one case come out within this many years of each other.
 
 
 @dataclass(eq=False)
@@ -90,38 +96,65 @@ class _CitedCase:
         sides: The `_party_key` of each of the two parties. Both are empty if only a citation is
             given.
         citations: Maps each citation's `_citation_key` to the citation as written.
+        reporters: The series of law reports that the citations are from.
+        years: The years of the citations.
     """
 
     group: MentionGroup
     sides: tuple[str, str] = ("", "")
     citations: dict[str, str] = field(default_factory=dict)
+    reporters: set[str] = field(default_factory=set)
+    years: set[int] = field(default_factory=set)
+
+    @property
+    def start(self) -> int:
+        """The offset of the mention that the case was made from."""
+        return self.group.spans[0].start
+
+    def add_citations(self, citations: Iterable[str]) -> None:
+        """Adds the citations that the case does not have yet."""
+        for citation in citations:
+            key = _citation_key(citation)
+            self.citations.setdefault(key, citation)
+            self.reporters.add(key.split()[0])
+            self.years.update(map(int, re.findall(_YEAR, key)[:1]))
+
+    def conflicts_with(self, other: "_CitedCase") -> bool:
+        """Returns whether this and a case with which it shares no citation must be different cases.
+
+        They are different if one reporter has a citation for each, or if they are years apart.
+        """
+        if not self.reporters.isdisjoint(other.reporters):
+            return True
+        gaps = range(-_MAX_YEARS_APART, _MAX_YEARS_APART + 1)
+        close_years = (year + gap for year in self.years for gap in gaps)
+        return bool(self.years and other.years) and other.years.isdisjoint(close_years)
 
 
 def find_precedents(
     judgment: NormalizedText, heading: Heading
 ) -> list[tuple[MentionGroup, list[str]]]:
     """Returns each cited case with its citations, in the order of their first mentions."""
-    own_parties = [_party_key(judgment.text_of(x)) for x in find_parties(judgment, heading)]
+    own_parties = {_party_key(judgment.text_of(x)) for x in find_parties(judgment, heading)}
     mentions: list[_CitedCase] = []
     for entity in judgment.entities_with_label("PRECEDENT"):
         if entity.start >= heading.end:
             mentions += _cases_in_entity(judgment, entity)
     cases: list[_CitedCase] = []
     by_citation: dict[str, _CitedCase] = {}
-    by_prefix: dict[tuple[str, ...], list[_CitedCase]] = defaultdict(list)
+    by_prefix: dict[tuple[str, ...], NgramIndex[_CitedCase]] = defaultdict(NgramIndex)
     # Mentions with both a name and a citation go first, so that the others can be merged into them.
     for mention in sorted(mentions, key=lambda x: (not x.sides[0], not x.citations)):
         known = (by_citation[key] for key in mention.citations if key in by_citation)
         same_prefix = by_prefix[tuple(side.removeprefix("state")[:2] for side in mention.sides)]
         if case := next(known, None) or _find_case_with_same_parties(mention, same_prefix):
             case.group.spans += mention.group.spans
-            for key, citation in mention.citations.items():
-                case.citations.setdefault(key, citation)
+            case.add_citations(mention.citations.values())
         elif mention.citations or not all(side in own_parties for side in mention.sides):
             # This skips a mention that has no citation and names only the judgment's own parties.
             case = mention
             cases.append(case)
-            same_prefix.append(case)
+            same_prefix.add(" ".join(case.sides), case)
         if case:
             by_citation |= dict.fromkeys(mention.citations, case)
     _add_back_references(judgment, [case for case in cases if case.sides[0]])
@@ -132,9 +165,11 @@ def find_precedents(
 def _cases_in_entity(judgment: NormalizedText, entity: Span) -> Iterator[_CitedCase]:
     """Yields the cases in one tagged entity, which may cover several or end before a citation."""
     text, position = judgment.text, entity.start
+    citation = _CITATION.search(text, position, entity.end + 30)
     while position < entity.end:
         prefix = _NAME_PREFIX.match(text, position, entity.end)
-        citation = _CITATION.search(text, position, entity.end + 30)
+        if citation and citation.start() < position:
+            citation = _CITATION.search(text, position, entity.end + 30)
         stop = min(citation.start(), entity.end) if citation else entity.end
         start = position if _IN_RE.match(text, position) or not prefix else prefix.end()
         versus = _VERSUS.search(text, start + 1, stop) or _IN_RE.match(text, start, stop)
@@ -158,7 +193,7 @@ def _cases_in_entity(judgment: NormalizedText, entity: Span) -> Iterator[_CitedC
             case = _CitedCase(MentionGroup(judgment.text_of(citations[0]), [Span(stop, position)]))
         else:
             return
-        case.citations = {_citation_key(x): x for x in map(judgment.text_of, citations)}
+        case.add_citations(map(judgment.text_of, citations))
         yield case
 
 
@@ -175,25 +210,30 @@ def _citation_chain(text: str, position: int) -> list[Span]:
     return found
 
 
-def _find_case_with_same_parties(mention: _CitedCase, cases: list[_CitedCase]) -> _CitedCase | None:
+def _find_case_with_same_parties(
+    mention: _CitedCase, index: NgramIndex[_CitedCase]
+) -> _CitedCase | None:
     """Returns the nearest case between the same parties whose citations do not conflict."""
-    candidates = [
-        case
-        for case in cases
-        if mention.sides[0]
-        and all(map(_is_same_party, mention.sides, case.sides))
-        and not _citations_conflict(mention, case)
-    ]
+    first, second = mention.sides
+    if not first:
+        return None
+    nearby: list[_CitedCase] = []
+    for cases in index.candidates(" ".join(mention.sides)).values():
+        sides = cases[0].sides
+        if _is_same_party(first, sides[0]) and _is_same_party(second, sides[1]):
+            # The cases of one name were added in the order of the text.
+            place = bisect_left(cases, mention.start, key=lambda case: case.start)
+            nearby += cases[max(place - _MAX_NEIGHBOURS, 0) : place + _MAX_NEIGHBOURS]
     return min(
-        candidates,
-        key=lambda x: abs(x.group.spans[0].start - mention.group.spans[0].start),
+        (case for case in nearby if not mention.conflicts_with(case)),
+        key=lambda case: (abs(case.start - mention.start), case.start),
         default=None,
     )
 
 
 def _is_same_party(one: str, other: str) -> bool:
     """Returns whether two party keys are similar, or the shorter is like the longer's start."""
-    short, long = sorted((one, other), key=len)
+    short, long = (one, other) if len(one) <= len(other) else (other, one)
     return (
         fuzz.ratio(short, long[: len(short) + 1]) >= _MIN_SIMILARITY
         or fuzz.ratio(short, long) >= _MIN_SIMILARITY
@@ -202,6 +242,12 @@ def _is_same_party(one: str, other: str) -> bool:
 
 def _add_back_references(judgment: NormalizedText, cases: list[_CitedCase]) -> None:
     """Adds mentions such as "Lalitha Menon (supra)" and "Menon's case" to their cases."""
+    if not _BACK_REFERENCE.search(judgment.text):
+        return
+    by_first_party, by_both_parties = NgramIndex[_CitedCase](), NgramIndex[_CitedCase]()
+    for case in cases:
+        by_first_party.add(case.sides[0], case)
+        by_both_parties.add("".join(case.sides), case)
     for cue in _BACK_REFERENCE.finditer(judgment.text):
         before = re.sub(
             r"(?i)(?:'s?)?(?:\scase)?[\s,(\[]*$", "", judgment.text_before(cue.start(), 100)
@@ -211,23 +257,24 @@ def _add_back_references(judgment: NormalizedText, cases: list[_CitedCase]) -> N
         origin = max(cue.start() - 100, 0) + name.start()
         for word in _NAME_START.finditer(name[0]):  # Try the longest name first.
             key = "".join(map(_party_key, _VERSUS.split(name[0][word.start() :])))
-            if candidates := _cases_matching_short_name(key, cases):
+            candidates = _cases_named(key, by_first_party) or _cases_named(key, by_both_parties)
+            if candidates:
                 if len(candidates) == 1:
                     candidates[0].group.spans.append(Span(origin + word.start(), cue.end()))
                 break
 
 
-def _cases_matching_short_name(key: str, cases: list[_CitedCase]) -> list[_CitedCase]:
-    """Returns the cases that a short name may stand for, preferring a match of the first party."""
+def _cases_named(key: str, index: NgramIndex[_CitedCase]) -> list[_CitedCase]:
+    """Returns the cases that fit a short name best. Two of them are enough to show a doubt."""
     if len(key) < 3:
         return []
-    for names in ([case.sides[0] for case in cases], ["".join(case.sides) for case in cases]):
-        matches = process.extract(
-            key, names, scorer=fuzz.partial_ratio, score_cutoff=_MIN_SIMILARITY, limit=None
-        )
-        if matches := [x for x in matches if len(x[0]) >= len(key) - 1]:
-            return [cases[index] for _, score, index in matches if score == matches[0][1]]
-    return []
+    cases = index.candidates(key)
+    names = [name for name in cases if len(name) >= len(key) - 1]
+    matches = process.extract(
+        key, names, scorer=fuzz.partial_ratio, score_cutoff=_MIN_SIMILARITY, limit=2
+    )
+    best = (name for name, score, _ in matches if score == matches[0][1])
+    return [case for name in best for case in cases[name][:2]]
 
 
 def _party_key(side: str) -> str:
@@ -235,24 +282,10 @@ def _party_key(side: str) -> str:
     words = " ".join(_STOP_WORDS.sub("", re.sub(r"[\W_]+", " ", side.lower())).split())
     for full, short in _SHORT_FORMS.items():
         words = words.replace(full, short)
-    return words.replace(" ", "")
+    return words.replace(" ", "")[:_MAX_PARTY_CHARACTERS]
 
 
 def _citation_key(citation: str) -> str:
     """Returns a citation's letters and then its numbers, such as "scc 2014 2 1"."""
     letters = re.sub(r"[^a-z]", "", citation.lower())
     return " ".join([letters, *re.findall(r"\d+", citation)])
-
-
-def _citations_conflict(one: _CitedCase, other: _CitedCase) -> bool:
-    """Returns whether two cases that share no citation must be different cases.
-
-    They are different if one reporter has a citation for each, or if they are more than two years
-    apart.
-    """
-    reporters = [{key.split()[0] for key in x.citations} for x in (one, other)]
-    years = [
-        [int(n) for key in x.citations for n in re.findall(_YEAR, key)[:1]] for x in (one, other)
-    ]
-    gap = min((abs(a - b) for a in years[0] for b in years[1]), default=0)
-    return bool(reporters[0] & reporters[1]) or gap > 2

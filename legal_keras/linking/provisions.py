@@ -62,7 +62,7 @@ _NUMBER = re.compile(
         | \s?\([A-H]\)
     )?
     (?P<subdivisions>   # "(1)(d)(ii)"
-        (?:\s?\(\s?(?:\d{1,3}-?[A-Za-z]{0,3}|z{0,4}[a-zA-Z]{1,2}|[ivx]{1,5}[a-z]?)\s?\))*
+        (?:\s?\(\s?(?:\d{1,3}-?[A-Za-z]{0,3}|z{0,4}[a-zA-Z]{1,2}|[ivx]{1,5}[a-z]?)\s?\)){0,12}
     )
     (?P<part>,?[\s-]\(?(?i:part)[\s-]{0,2}(?:II|I|1|2)\b\)?)?   # "Part II"
     """,
@@ -100,7 +100,7 @@ _SEPARATOR = re.compile(
 _MORE_SUBDIVISIONS = re.compile(
     r"""
     \s?(?:,|&|and|or|to|/)\s?
-    ((?:\(\w{1,4}\)\s?)+?)
+    ((?:\(\w{1,4}\)\s?){1,12}?)
     (?=\s?(?:[,&.]|and|or|of|read|[A-Z]))
     """,
     re.VERBOSE,
@@ -247,14 +247,18 @@ def _make_provision(number: re.Match[str], kind: str) -> Provision:
 
 
 def _replace_subdivisions(name: str, subdivisions: str) -> str:
-    """Replaces the subdivisions of `name`, from the last one of the same type (number or letter).
+    """Replaces the last subdivisions of `name`, from one of the same type (number or letter).
 
-    For example, "Section 13(1)(d)" with "(2)" gives "Section 13(2)".
+    For example, "Section 13(1)(d)" with "(2)" gives "Section 13(2)", and "Section 13(1)(d)(i)" with
+    "(e)(ii)" gives "Section 13(1)(e)(ii)".
     """
-    same_type = [
-        x for x in re.finditer(r"\(\w", name) if x[0][1].isdigit() == subdivisions[1].isdigit()
-    ]
-    return name[: same_type[-1].start() if same_type else None] + subdivisions
+    starts = [x.start() for x in re.finditer(r"\(\w", name)]
+    same_type = [x for x in starts if name[x + 1].isdigit() == subdivisions[1].isdigit()]
+    if not same_type:
+        return name + subdivisions
+    # Replace at least as many as are added, or a long list would make ever longer names.
+    latest = starts[max(len(starts) - subdivisions.count("("), 0)]
+    return name[: max((x for x in same_type if x <= latest), default=same_type[0])] + subdivisions
 
 
 def _expand_range(first: Provision, last: Provision, kind: str) -> list[Provision]:

@@ -3,9 +3,10 @@
 import re
 import tomllib
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -96,6 +97,7 @@ _DEFINITION_FILLER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_MAX_FOOTNOTE_CHARACTERS = 1000  # A definition is looked for this far into a footnote.
 
 
 class KnownStatute(NamedTuple):
@@ -131,7 +133,7 @@ class StatuteMention:
     year: int | None = None
     short_form: str = ""
 
-    @property
+    @cached_property
     def key(self) -> str:
         """A key that is equal for a title's spellings, and for a short form and its definition."""
         return statute_key(self.title or f"{self.year or ''} {self.kind}")
@@ -168,6 +170,7 @@ def _read_known_statutes() -> tuple[dict[str, KnownStatute], list[str]]:
 
 
 KNOWN_STATUTES, _ABBREVIATIONS = _read_known_statutes()
+_KNOWN_KEY_PREFIXES = {key[:n] for key in KNOWN_STATUTES for n in range(len(key) + 1)}
 
 
 def find_statute_mentions(judgment: NormalizedText) -> list[StatuteMention]:
@@ -237,6 +240,7 @@ def _title_start(judgment: NormalizedText, title_end: re.Match[str]) -> int:
         can_start_title = word[:1].isalpha() and not is_connective and word.lower() != "the"
         if (
             can_start_title
+            and statute_key(word) in _KNOWN_KEY_PREFIXES  # a quick test of one word, for speed
             and statute_key(judgment.text[word_start : title_end.end()]) in KNOWN_STATUTES
         ):
             start, known_start, can_extend = word_start, word_start, word == token[0]
@@ -256,15 +260,16 @@ def _is_title_word(word: str, label: str) -> bool:
 
 def _find_abbreviations(judgment: NormalizedText, forms: Iterable[str]) -> Iterator[StatuteMention]:
     """Yields the mentions of the given abbreviations, with or without dots, such as "I.P.C."."""
-
-    def pattern(form: str) -> str:
-        first, *rest = re.findall(r"\w", form)
-        # Only a three-letter form, such as "ipc", may start with a lower-case letter.
-        first_letter = first + first.lower() if len(rest) == 2 else first
-        other_letters = "".join(rf"(?:\.\s?)?(?i:{letter})" for letter in rest)
-        return rf"[{first_letter}](?<![A-Za-z].){other_letters}"
-
-    any_form = "|".join(map(pattern, sorted(forms, key=len, reverse=True)))
+    spellings = set()
+    for form in forms:
+        letters = "".join(re.findall(r"\w", form))
+        spellings.add(letters.capitalize())
+        if len(letters) == 3:  # Only such a form, as "ipc", may start with a lower-case letter.
+            spellings.add(letters.lower())
+    any_form = "|".join(
+        rf"{first}(?<![A-Za-z].){_trie_pattern(rests)}"
+        for first, rests in _by_first_letter(spellings).items()
+    )
     for found in re.finditer(rf"(?:{any_form})(?![A-Za-z])", judgment.text):
         end = found.end() + ("." in found[0] and judgment.text.startswith(".", found.end()))
         words, known = found[0].replace("\n", " "), KNOWN_STATUTES.get(statute_key(found[0]))
@@ -274,6 +279,28 @@ def _find_abbreviations(judgment: NormalizedText, forms: Iterable[str]) -> Itera
         yield StatuteMention(
             Span(found.start(), after), statute_kind(known.name) if known else "", words, year
         )
+
+
+def _trie_pattern(endings: list[str]) -> str:
+    """Returns a pattern for the longest of `endings`, in any case, with or without dots.
+
+    Endings that start alike share a branch, so matching takes no longer when there are many.
+    """
+    branches = [
+        f"[{letter}{letter.upper()}]{_trie_pattern(rests)}"
+        for letter, rests in _by_first_letter(endings).items()
+    ]
+    if not branches:
+        return ""
+    return rf"(?:(?:\.\s?)?(?:{'|'.join(branches)}))" + ("?" if "" in endings else "")
+
+
+def _by_first_letter(words: Iterable[str]) -> dict[str, list[str]]:
+    """Maps each first letter to the rest of each word that starts with it."""
+    groups = defaultdict(list)
+    for word in sorted(filter(None, words)):
+        groups[word[0]].append(word[1:])
+    return groups
 
 
 def _year_after(text: str, position: int) -> tuple[int | None, int]:
@@ -291,7 +318,9 @@ def _defined_short_form(judgment: NormalizedText, position: int) -> str:
     if found := _DEFINITION.match(judgment.text, position):
         inside = found[1] or found[2]
     elif note := judgment.footnote_at(position):
-        inside = judgment.text_of(note)
+        inside = judgment.text_of(
+            Span(note.start, min(note.end, note.start + _MAX_FOOTNOTE_CHARACTERS))
+        )
     else:
         return ""
     quoted = re.search(r"(?<!\w)[\"']+([^\"']{2,50})[\"']", inside)

@@ -51,18 +51,33 @@ class StatuteResolver:
 
     def __init__(self, references: list[Reference], statutes: StatuteIndex) -> None:
         self._statutes = statutes
-        # These count the explicit pairings for each provision, and for each kind of provision.
-        self._counts_by_base: dict[str, Counter[Law | None]] = defaultdict(Counter)
-        self._counts_by_kind: dict[str, Counter[Law | None]] = defaultdict(Counter)
+        # These count the explicit pairings for each provision, and for each kind of provision. The
+        # second part of a key is the kind of statute that is counted, or "" for all kinds.
+        by_base: dict[tuple[str, str], Counter[Law | None]] = defaultdict(Counter)
+        by_kind: dict[tuple[str, str], Counter[Law | None]] = defaultdict(Counter)
         self._attributed_by_kind: dict[str, list[Reference]] = defaultdict(list)
         for reference in references:
-            kind = reference.provision_list.kind
-            if reference.law or reference.is_attributed:
-                self._counts_by_kind[kind][reference.law] += 1
+            kind, law = reference.provision_list.kind, reference.law
+            if law or reference.is_attributed:
                 self._attributed_by_kind[kind].append(reference)
-            if reference.law:
-                for provision in reference.provision_list.provisions:
-                    self._counts_by_base[provision.base][reference.law] += 1
+                for law_kind in {"", law.kind if law else ""}:
+                    by_kind[kind, law_kind][law] += 1
+                    for provision in reference.provision_list.provisions if law else ():
+                        by_base[provision.base, law_kind][law] += 1
+        self._counts_by_kind = by_kind
+        self._dominant_by_base = {key: _dominant_law(x, min_count=1) for key, x in by_base.items()}
+        self._dominant_by_kind = {
+            key: _dominant_law(x, _DOMINANT_MIN_COUNT) for key, x in by_kind.items()
+        }
+
+        # The statutes that can contain a kind of provision, or a well-known section. The second
+        # part of a key is as above.
+        self._possible_laws: dict[tuple[str, str], list[Law]] = defaultdict(list)
+        for law in statutes.laws:
+            kinds = [kind for kind, fit in _COMPATIBLE_STATUTE_KINDS.items() if law.kind in fit]
+            for name in (*kinds, *law.well_known_sections):
+                for law_kind in {"", law.kind}:
+                    self._possible_laws[name, law_kind].append(law)
 
     def resolve(self, provision: Provision, reference: Reference) -> Law | None:
         """Returns the statute of one provision of `reference`, or None if it is unclear."""
@@ -71,25 +86,20 @@ class StatuteResolver:
         kind = reference.provision_list.kind
 
         # The same provision is paired with a statute elsewhere in the judgment.
-        if counts := _filter_by_law_kind(self._counts_by_base[provision.base], reference):
-            return _dominant_law(counts, min_count=1) or self._surrounding_law(reference)
+        if (key := (provision.base, reference.law_kind)) in self._dominant_by_base:
+            return self._dominant_by_base[key] or self._surrounding_law(reference)
 
         # An article or an order has a default statute, which holds unless another competes.
         if kind in _DEFAULT_STATUTES:
             default = self._statutes.known_law(_DEFAULT_STATUTES[kind])
-            has_other_law = any(law is not default for law in self._counts_by_kind[kind])
+            has_other_law = any(law is not default for law in self._counts_by_kind[kind, ""])
             if has_other_law or reference.law_kind not in ("", default.kind):
                 return self._dominant_or_surrounding_law(reference)
             return default
 
         # Only one of the statutes that the judgment names can contain the provision.
-        candidates = [
-            law
-            for law in self._statutes.laws
-            if reference.can_belong_to(law.kind)
-            and reference.law_kind in ("", law.kind)
-            and (kind != "Section" or provision.base in law.well_known_sections)
-        ]
+        name = provision.base if kind == "Section" else kind
+        candidates = self._possible_laws[name, reference.law_kind]
         if len(candidates) == 1:
             return candidates[0]
 
@@ -102,8 +112,8 @@ class StatuteResolver:
 
     def _dominant_or_surrounding_law(self, reference: Reference) -> Law | None:
         """Returns the statute of most provisions of this kind, or else of the neighbouring ones."""
-        counts = _filter_by_law_kind(self._counts_by_kind[reference.provision_list.kind], reference)
-        return _dominant_law(counts, _DOMINANT_MIN_COUNT) or self._surrounding_law(reference)
+        dominant = self._dominant_by_kind.get((reference.provision_list.kind, reference.law_kind))
+        return dominant or self._surrounding_law(reference)
 
     def _surrounding_law(self, reference: Reference) -> Law | None:
         """Returns the statute of the references just before and after this one, if they agree."""
@@ -114,14 +124,9 @@ class StatuteResolver:
             return None
         before, after = attributed[index - 1], attributed[index]
         distance = after.provision_list.span.start - before.provision_list.span.end
-        agree = before.law is after.law and _filter_by_law_kind(Counter([before.law]), reference)
-        return before.law if distance < _MAX_PASSAGE_CHARACTERS and agree else None
-
-
-def _filter_by_law_kind(counts: Counter[Law | None], reference: Reference) -> Counter[Law | None]:
-    """Keeps only the statutes of the kind that the reference gives, as "of the Code" does."""
-    kind = reference.law_kind
-    return Counter({law: n for law, n in counts.items() if not kind or (law and law.kind == kind)})
+        law = before.law
+        agree = law and law is after.law and reference.law_kind in ("", law.kind)
+        return law if distance < _MAX_PASSAGE_CHARACTERS and agree else None
 
 
 def _dominant_law(counts: Counter[Law | None], min_count: int) -> Law | None:
@@ -129,8 +134,6 @@ def _dominant_law(counts: Counter[Law | None], min_count: int) -> Law | None:
 
     It also needs `min_count` of them, unless the judgment defines it as "the Act".
     """
-    if not counts:
-        return None
     [(law, count)] = counts.most_common(1)
     if not law or count < _DOMINANT_SHARE * counts.total():
         return None

@@ -3,7 +3,10 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
 
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText
 from legal_keras.linking.statute_names import (
@@ -15,8 +18,12 @@ from legal_keras.linking.statute_names import (
     statute_kind,
 )
 
+Value = TypeVar("Value")
+
 # The word before a mention that refers to the latest statute, as in "the said Act".
 _BACK_REFERENCE = re.compile(r"(?i)\b(?:said|that|aforesaid|same|above)\s$")
+# A word that more titles share is too common to show which of them a short title stands for.
+_MAX_TITLES_PER_WORD = 500
 
 
 @dataclass(eq=False)
@@ -37,6 +44,26 @@ class Law:
     years: list[int]
     well_known_sections: frozenset[str]
     is_defined_as_the_act: bool = False
+
+
+class _LawsOfKind:
+    """Some statutes of one kind, among which "the Act" or "the said Act" must choose."""
+
+    def __init__(self) -> None:
+        self.latest: Law | None = None
+        self._all: set[Law] = set()
+        self._principal: set[Law] = set()
+
+    def add(self, law: Law) -> None:
+        """Adds a statute, or makes it the latest again."""
+        self.latest = law
+        self._all.add(law)
+        if "mendment" not in law.group.name:
+            self._principal.add(law)
+
+    def only(self) -> Law | None:
+        """Returns the statute if there is just one, preferring a principal Act to an amendment."""
+        return _only(self._principal or self._all)
 
 
 class StatuteIndex:
@@ -66,15 +93,18 @@ class StatuteIndex:
         self._titles = {
             _family_key(x): x.title for x in reversed(titled) if not self._find_definition(x)
         }
-        self._families_by_word: dict[str, set[str]] = defaultdict(set)
+        self._families_by_word: dict[tuple[str, str], set[str]] = defaultdict(set)
         for family, title in self._titles.items():
+            category = _category(title)
             for word in (*_word_keys(title), *_initials(title)):
-                self._families_by_word[word].add(family)
+                self._families_by_word[category, word].add(family)
 
         # The latest year in the text approximates the date of the judgment.
         self._latest_year = int(max(re.findall(r"\b(?:19|20)\d\d\b", judgment.text), default=0))
         self._first_years = {_family_key(x): x.year for x in reversed(titled)}
-        self._family_years = {(_family_key(x), x.year) for x in titled}
+        self._families_by_year: dict[int | None, set[str]] = defaultdict(set)
+        for mention in titled:
+            self._families_by_year[mention.year].add(_family_key(mention))
         self._families = {id(x): self._resolve_family(x) for x in titled}
         self._years: dict[str, set[int]] = defaultdict(set)
         for mention in titled:
@@ -82,17 +112,20 @@ class StatuteIndex:
                 self._years[self._families[id(mention)]].add(mention.year)
 
         laws = {id(x): self._resolve_title(x) for x in titled}
+        self._laws_by_kind: dict[str, _LawsOfKind] = defaultdict(_LawsOfKind)
+        for law in self._laws.values():
+            self._laws_by_kind[law.kind].add(law)
+        self._law_by_year = _index_by_year(self._laws.values())
+
         self.mention_laws: list[Law | None] = []
-        # The laws of each kind that have been mentioned so far, with the most recent last.
-        recent_laws: dict[str, dict[Law, None]] = defaultdict(dict)
+        mentioned_so_far: dict[str, _LawsOfKind] = defaultdict(_LawsOfKind)
         for mention in self.mentions:
-            recent = [*recent_laws[mention.kind]]
-            law = laws.get(id(mention)) or self._resolve_reference(mention, recent)
-            self.mention_laws.append(law)
-            if law:
-                law.group.spans.append(mention.span)
-                recent_laws[law.kind].pop(law, None)
-                recent_laws[law.kind][law] = None
+            earlier = mentioned_so_far[mention.kind]
+            found = laws.get(id(mention)) or self._resolve_reference(mention, earlier)
+            self.mention_laws.append(found)
+            if found:
+                found.group.spans.append(mention.span)
+                mentioned_so_far[found.kind].add(found)
 
     @property
     def laws(self) -> list[Law]:
@@ -119,15 +152,25 @@ class StatuteIndex:
         family = _family_key(mention)
         if family in KNOWN_STATUTES:
             return family
-        short_words = _word_keys(mention.title)[:-1]
-        similar = min(
-            (self._families_by_word[word] for word in short_words), key=len, default=set()
+        words = _word_keys(mention.title)
+        if len(words) < 2:
+            return family
+        by_initials = self._families_with(["".join(words[:-1])], mention)
+        longer = (
+            key
+            for key in (by_initials | self._families_with(words, mention)) - {family}
+            if _is_short_title_for(words, self._titles[key])
         )
-        similar = (similar | self._families_by_word["".join(short_words)]) - {family}
-        longer = [key for key in similar if _is_short_title_for(mention.title, self._titles[key])]
+        return _only([*islice(longer, 2)]) or family
+
+    def _families_with(self, words: list[str], mention: StatuteMention) -> set[str]:
+        """Returns the families of the mention's category and year whose titles have all `words`."""
+        category = _category(mention.title)
+        groups = [self._families_by_word[category, word] for word in words]
         if mention.year:  # "Arbitration Act, 1940" is not short for the longer title from 1996.
-            longer = [key for key in longer if (key, mention.year) in self._family_years]
-        return longer[0] if len(longer) == 1 else family
+            groups.append(self._families_by_year[mention.year])
+        rarest, *others = sorted(groups, key=len)
+        return rarest.intersection(*others) if len(rarest) <= _MAX_TITLES_PER_WORD else set()
 
     def _resolve_title(self, mention: StatuteMention) -> Law:
         """Returns the law for a mention that has a title, inferring the year if it is missing."""
@@ -156,32 +199,42 @@ class StatuteIndex:
             self._laws[family, year] = Law(group, statute_kind(name), years, sections)
         return self._laws[family, year]
 
-    def _resolve_reference(self, mention: StatuteMention, recent_laws: list[Law]) -> Law | None:
+    def _resolve_reference(self, mention: StatuteMention, earlier: _LawsOfKind) -> Law | None:
         """Returns the law that "the Act" or "the 1996 Act" refers to, or None if it is unclear."""
         if definition := self._find_definition(mention):
             law = self._resolve_title(definition)
             law.is_defined_as_the_act |= not mention.year
             return law
-        preceding_text = self._judgment.text_before(mention.span.start, 6)
-        of_kind = [law for law in self._laws.values() if law.kind == mention.kind]
         if mention.year:
-            kinds = ("Act", "Code") if mention.kind in ("Act", "Code") else (mention.kind,)
-            candidates = [
-                law
-                for law in self._laws.values()
-                if law.kind in kinds and mention.year in law.years
-            ]
-            candidates = [law for law in candidates if len(law.years) == 1] or candidates
-        elif _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12)):
-            candidates = recent_laws[-1:]
-        elif re.search(r"(?i)\b(?:the|this|of)\s$", preceding_text):
-            candidates = recent_laws or of_kind
-            # Prefer a principal Act to an Amendment Act.
-            principal = [law for law in candidates if "mendment" not in law.group.name]
-            candidates = principal or candidates
-        else:
-            candidates = []
-        return candidates[0] if len(candidates) == 1 else None
+            return self._law_by_year.get((_act_if_code(mention.kind), mention.year))
+        if _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12)):
+            return earlier.latest
+        if re.search(
+            r"(?i)\b(?:the|this|of)\s$", self._judgment.text_before(mention.span.start, 6)
+        ):
+            return (earlier if earlier.latest else self._laws_by_kind[mention.kind]).only()
+        return None
+
+
+def _only(values: Collection[Value]) -> Value | None:
+    return next(iter(values)) if len(values) == 1 else None
+
+
+def _index_by_year(laws: Iterable[Law]) -> dict[tuple[str, int], Law | None]:
+    """Maps a kind and a year to the only such statute, preferring one whose year is certain."""
+    groups = defaultdict(list)
+    for law in laws:
+        for year in law.years:
+            groups[_act_if_code(law.kind), year].append(law)
+    return {
+        key: _only([law for law in group if len(law.years) == 1] or group)
+        for key, group in groups.items()
+    }
+
+
+def _act_if_code(kind: str) -> str:
+    """Makes one kind of Acts and Codes, since "the 1973 Act" may mean a Code."""
+    return "Act" if kind == "Code" else kind
 
 
 def _family_key(mention: StatuteMention) -> str:
@@ -190,17 +243,18 @@ def _family_key(mention: StatuteMention) -> str:
     return statute_key(known.name) if known else mention.key
 
 
-def _is_short_title_for(short: str, full: str) -> bool:
-    """Returns whether `short` abbreviates `full`, by initials or by leaving out words.
+def _category(title: str) -> str:
+    """Returns what a title and its short forms have in common, such as "amending Act"."""
+    return f"{'amending' if 'mend' in title.lower() else 'principal'} {statute_kind(title)}"
+
+
+def _is_short_title_for(short_words: list[str], full: str) -> bool:
+    """Returns whether a title's words abbreviate `full`, by initials or by leaving some out.
 
     For example, "KVAT Act" and "Value Added Tax Act" are both short for "Kerala Value Added Tax
     Act".
     """
-    if statute_kind(short) != statute_kind(full):
-        return False
-    if ("mend" in full.lower()) != ("mend" in short.lower()):  # Only one is an Amendment Act.
-        return False
-    short_words, full_words = _word_keys(short), _word_keys(full)
+    full_words = _word_keys(full)
     remaining = iter(full_words)
     is_shorter = len(short_words) < len(full_words)
     is_subsequence = is_shorter and all(word in remaining for word in short_words)
