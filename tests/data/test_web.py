@@ -3,6 +3,8 @@ from email.message import EmailMessage
 import pytest
 
 from legal_keras.data import read_documents
+from legal_keras.data.formats import web
+from legal_keras.errors import InputError
 
 
 def text_of(path):
@@ -29,7 +31,95 @@ def test_a_saved_page(name, encoding, tmp_path):
 def test_a_page_saved_as_one_file_gives_its_main_content(tmp_path):
     message = EmailMessage()
     message["From"] = "<Saved by Blink>"
-    page = f"<div>Sign in</div><main>{'<div>' * 3000}René</main>"
+    page = f"<div><a href=/in>Sign in</a></div><main>{'<div>' * 3000}René</main>"
     message.add_related(page, subtype="html", cte="quoted-printable")
     (tmp_path / "a.mhtml").write_bytes(bytes(message))
     assert text_of(tmp_path / "a.mhtml") == "René"
+
+
+MENU = '<ul><li><a href="/">Home</a> | <a href="/cases">Cases</a></ul>'
+BODY = "The appeal was heard at length. " * 100 + "It fails."
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        (
+            f"{MENU}<header>HIGH COURT</header><main>{BODY}</main>Dismissed.<footer>[1] See "
+            '<a href="x">Rao</a></footer>',
+            f"HIGH COURT\n{BODY}\nDismissed.\n[1] See Rao",
+        ),
+        (f'<main><a href="x">Rao v. Pai</a></main>{MENU}<p>{BODY}', f"Rao v. Pai\n{BODY}"),
+        (f"<main></main><p>{BODY}", BODY),
+        (f'{MENU}Try our app<div class="judgments">{BODY}</div>Terms', BODY),
+        (f'<div class="judgments">See also</div><p>{BODY}', f"See also\n{BODY}"),
+        (f"<nav>Home<p>{BODY}", f"Home\n{BODY}"),
+        (f'<main>Order</main><a href="/"><p>{BODY}', f"Order\n{BODY}"),
+        (f"<html><body>One</body></html><p>{BODY}", f"One\n{BODY}"),
+    ],
+    ids=range(8),
+)
+def test_only_the_sites_own_text_is_left_out(page, shown):
+    assert web.html_text(page, "a.html") == shown
+
+
+@pytest.mark.parametrize(
+    ("markup", "separator"),
+    [
+        ("<font size=2>{}<br>", "\n"),
+        ("<font size=2>{} </b>", " "),
+        ("<font><p><b>{}</b></p></span>", "\n"),
+        ("<div>{}</span>", "\n"),
+        ("<table><tr><td>{}</i>", "\n"),
+    ],
+)
+def test_unclosed_tags_lose_no_text_and_leave_few_elements_open(markup, separator, monkeypatch):
+    depths, start = [], web._Page.start
+
+    def watched_start(page, tag, attributes):
+        depths.append(len(page.open_elements))
+        start(page, tag, attributes)
+
+    monkeypatch.setattr(web._Page, "start", watched_start)
+    words = [f"word{n}" for n in range(4000)]
+    page = "".join(map(markup.format, words)) + "<span hidden>no</span>"
+    assert web.html_text(page, "a.html") == separator.join(words)
+    assert max(depths) < 1000  # The parser searches all of them for each stray end tag.
+
+
+def test_a_deeply_nested_judgment_is_read_to_its_end():
+    page = f'Menu<div class="judgments">{"<div>" * 3000}{BODY}{"</div>" * 3000}Dismissed.</div>'
+    assert web.html_text(page, "a.html") == f"{BODY}\nDismissed."
+
+
+def test_a_page_over_the_limit_is_refused_before_the_rest_is_parsed(tmp_path, monkeypatch):
+    parsed, data = [], web._Page.data
+
+    def watched_data(page, text):
+        parsed.append(len(text))
+        data(page, text)
+
+    monkeypatch.setattr(web._Page, "data", watched_data)
+    (tmp_path / "a.html").write_text(f"<p>{BODY}" * 4500)  # 14.5 MB
+    with pytest.raises(InputError, match=r"a\.html: .* over the limit of 10,000,000 characters"):
+        text_of(tmp_path / "a.html")
+    assert sum(parsed) < 10_100_000
+
+
+def test_a_large_page_with_little_text_is_read(tmp_path):
+    image = f'<img src="data:image/png;base64,{"A" * 14_500_000}">'
+    (tmp_path / "a.html").write_text(f"<p>Exhibit A{image}<p>Dismissed.")
+    assert text_of(tmp_path / "a.html") == "Exhibit A\nDismissed."
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.mhtml"])
+def test_a_given_encoding_overrides_the_one_that_a_page_declares(name, tmp_path):
+    data = '<meta charset="windows-1252"><p>Суд'.encode("koi8-r")
+    if name == "a.mhtml":
+        message = EmailMessage()
+        message["From"] = "<Saved by Blink>"
+        message.add_related(data, maintype="text", subtype="html")
+        data = bytes(message)
+    (tmp_path / name).write_bytes(data)
+    [document] = read_documents(tmp_path / name, encoding="koi8-r")
+    assert document.text == "Суд"

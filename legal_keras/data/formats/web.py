@@ -2,25 +2,35 @@
 
 import email
 import re
-import warnings
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from bs4 import BeautifulSoup
-from bs4.element import NavigableString, PageElement, Tag
+from lxml import etree
 
+from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.errors import InputError
 
-_CONTENT_SELECTORS = (".judgments", "main")  # The first is the one that Indian Kanoon uses.
 _SKIPPED_TAGS = {"title", "script", "style", "noscript", "template", "nav", "button", "select"}
+# These mark a site's own text. If one is left unclosed, it takes in the text that follows too.
+_NAVIGATION_TAG = re.compile(r"(?i)<(/?)(a|nav|button|noscript)[\s>]", re.ASCII)
 # These hold Indian Kanoon's links and its advertisement.
 _SKIPPED_CLASSES = {"doc_citations", "covers", "ad_doc"}
 _HIDDEN = re.compile(r"display\s*:\s*none")
-_BLOCK_TAGS = re.compile(
-    "p|div|h[1-6]|pre|blockquote|[oud]l|li|d[dt]|table|tr|caption|hr|center|section|article|header"
-    "|footer|aside|address"
+_LOADING_TAGS = {"script", "iframe", "frame", "embed", "object"}
+_BLOCK_TAGS = frozenset(
+    "p div h1 h2 h3 h4 h5 h6 pre blockquote ol ul dl li dd dt table tr caption hr center section "  # noqa: SIM905
+    "article header footer aside address main".split()
 )
-# Marks the boundary of a block element. Several in a row become one line break. A parsed page never
-# contains this character.
-_BLOCK_BREAK = "\0"
+_BLOCK_START = re.compile(rf"(?i)<(?:{'|'.join(sorted(_BLOCK_TAGS))})[\s/>]")
+_WHITESPACE = re.compile(r"[ \t\r\n\f]+")
+
+_JUDGMENT_CLASS = "judgments"  # Indian Kanoon marks the judgment itself with this class.
+_MAX_SITE_CHARACTERS = 2000  # More text than this around a marked judgment is not just the site's.
+
+_CHUNK_CHARACTERS = 4096
+_DEEP = 256  # From this depth on, the parser gets one tag at a time, and nesting is flattened.
+_KEPT_LEVELS = 32  # The levels of a flattened run that stay open, for any end tags that do follow.
 
 
 def html_from_mhtml(data: bytes, file: str) -> bytes:
@@ -33,58 +43,204 @@ def html_from_mhtml(data: bytes, file: str) -> bytes:
 
 
 def html_text(markup: str, file: str) -> str:
-    """Returns the text that a browser would show, limited to the main content if that is marked."""
-    # Beautiful Soup warns about markup that looks like XML or like a URL.
-    with warnings.catch_warnings(action="ignore"):
-        page = BeautifulSoup(markup, "lxml", huge_tree=True)
-    root: Tag = page
-    for selector in _CONTENT_SELECTORS:
-        if len(found := page.select(selector)) == 1:
-            root = found[0]
-            break
-    parts: list[str] = []
-    # This uses a stack, because some pages are nested too deeply for recursion.
-    stack: list[tuple[PageElement, bool]] = [(root, False)]
-    while stack:
-        node, is_preformatted = stack.pop()
-        if type(node) is NavigableString:
-            text = str(node) if is_preformatted else re.sub(r"[ \t\r\n\f]+", " ", node)
-            follows_space = not parts or parts[-1][-1] in f" \n{_BLOCK_BREAK}"
-            text = text.lstrip(" ") if follows_space and not is_preformatted else text
-            if text:
-                parts.append(text)
-        elif isinstance(node, Tag) and node.name == "sup" and node.get_text().isdecimal():
-            # Without brackets, a footnote marker would merge with a number such as "Section 302".
-            parts.append(f"[{node.get_text()}]")
-        elif isinstance(node, Tag) and _is_content(node):
-            if separator := _separator_before(node.name):
-                if separator != " " or parts[-1:] != [_BLOCK_BREAK]:
-                    parts.append(separator)
-                if separator == _BLOCK_BREAK:  # A block needs a break after its children too.
-                    stack.append((NavigableString(separator), True))
-            keeps_whitespace = is_preformatted or node.name == "pre"
-            stack += ((child, keeps_whitespace) for child in reversed(node.contents))
-    pieces = (piece.rstrip() for piece in "".join(parts).split(_BLOCK_BREAK))
-    text = re.sub(r"\r\n?", "\n", "\n".join(filter(None, pieces)))
-    if not text and page.select("script, iframe, frame, embed, object"):
+    """Returns the text that a browser would show, without the site's navigation.
+
+    No tree is built, so any depth of nesting is read, and reading stops once the text is too long.
+    """
+    page = _Page(_unclosed_navigation_tags(markup))
+    parser = etree.HTMLParser(target=page, huge_tree=True)
+    parser.feed("")  # A parser that was never fed cannot be closed.
+    position = 0
+    while position < len(markup):
+        is_deep, limit = len(page.open_elements) > _DEEP, position + 2 * _CHUNK_CHARACTERS
+        next_tag = markup.find("<", position + (1 if is_deep else _CHUNK_CHARACTERS), limit)
+        end = limit if next_tag < 0 else next_tag
+        parser.feed(markup[position:end])
+        position = end
+        if page.size > MAX_CHARACTERS:
+            raise InputError(
+                f"{file}: the page's text is over the limit of {MAX_CHARACTERS:,} characters "
+                "for one document; split it"
+            )
+        if is_deep and next_tag >= 0:
+            parser.feed(page.flatten(before_block=bool(_BLOCK_START.match(markup, position))))
+    text: str = parser.close()
+    if not text and page.can_load_text:
         raise InputError(f"{file}: the page loads its text from elsewhere; print it to a PDF")
     return text
 
 
-def _separator_before(name: str) -> str:
-    """Returns the whitespace that a tag puts before its content, or "" for an inline tag."""
-    if name == "br":
-        return "\n"
-    if name in ("td", "th"):
-        return " "
-    return _BLOCK_BREAK if _BLOCK_TAGS.fullmatch(name) else ""
+def _unclosed_navigation_tags(markup: str) -> set[str]:
+    """Returns the names in `_NAVIGATION_TAG` that have more start tags than end tags."""
+    balance: Counter[str] = Counter()
+    for tag in _NAVIGATION_TAG.finditer(markup):
+        balance[tag[2].lower()] += -1 if tag[1] else 1
+    return set(+balance)
 
 
-def _is_content(tag: Tag) -> bool:
-    """Returns whether a tag is visible, and is not a script, a control or an advertisement."""
-    return not (
-        tag.name in _SKIPPED_TAGS
-        or tag.has_attr("hidden")
-        or _HIDDEN.search(str(tag.get("style")))
-        or _SKIPPED_CLASSES.intersection(tag.get_attribute_list("class"))
+class _Style(NamedTuple):
+    """How the text inside an element is read. Its children inherit this."""
+
+    is_hidden: bool = False
+    is_preformatted: bool = False
+    is_superscript: bool = False
+    is_link: bool = False
+    is_main: bool = False
+    is_judgment: bool = False
+
+
+class _Element(NamedTuple):
+    """An element that has been opened and not yet closed.
+
+    Attributes:
+        tag: Its name.
+        style: How its text is read.
+        is_block: Whether a line ends before it and after it.
+        plain_levels: How many elements in a row, from this one outwards, leave the style as it was.
+        inline_levels: How many of those, in a row, are not blocks.
+    """
+
+    tag: str
+    style: _Style
+    is_block: bool = False
+    plain_levels: int = 0
+    inline_levels: int = 0
+
+
+class _Block(NamedTuple):
+    """The text between two boundaries of block elements, such as a paragraph."""
+
+    text: str
+    is_only_links: bool
+    is_main: bool
+    is_judgment: bool
+
+
+class _Page:
+    """Collects a page's text from the parser's events, as one of lxml's parser targets.
+
+    Args:
+        plain_tags: Names of elements to read as if they were `<span>`.
+
+    Attributes:
+        open_elements: The open elements, from the outermost, after a stand-in for the document.
+        size: The characters of text so far, without the whitespace between its parts.
+        can_load_text: Whether the page has a script or a frame.
+    """
+
+    def __init__(self, plain_tags: set[str]) -> None:
+        self.open_elements = [_Element("", _Style())]
+        self.size = 0
+        self.can_load_text = False
+        self._plain_tags = plain_tags
+        self._blocks: list[_Block] = []
+        self._parts: list[str] = []  # The text of the block that is being read.
+        self._is_only_links = True
+        self._superscript_start = 0  # An index into `_parts`.
+        self._is_flattened = False
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        """Opens an element."""
+        parent = self.open_elements[-1]
+        style = _style_of("span" if tag in self._plain_tags else tag, attributes, parent.style)
+        is_block = tag in _BLOCK_TAGS or style.is_judgment != parent.style.is_judgment
+        is_block &= not style.is_hidden
+        self.can_load_text |= tag in _LOADING_TAGS
+        if is_block:
+            self._end_block(parent.style)
+        elif tag == "br" and not style.is_hidden:
+            self._parts.append("\n")
+        elif tag in ("td", "th") and self._parts and not style.is_hidden:
+            self._parts.append(" ")
+        if style.is_superscript and not parent.style.is_superscript:
+            self._superscript_start = len(self._parts)
+        plain = parent.plain_levels + 1 if style == parent.style else 0
+        inline = parent.inline_levels + 1 if plain and not is_block else 0
+        self.open_elements.append(_Element(tag, style, is_block, plain, inline))
+
+    def end(self, tag: str) -> None:
+        """Closes the innermost element. The parser also reports the end tags that are implied."""
+        element = self.open_elements.pop()
+        if element.is_block:
+            self._end_block(element.style)
+        elif element.style.is_superscript and not self.open_elements[-1].style.is_superscript:
+            # Without brackets, a footnote marker would merge with a number such as "Section 302".
+            marker = "".join(self._parts[self._superscript_start :])
+            if marker.isdecimal():
+                self._parts[self._superscript_start :] = [f"[{marker}]"]
+
+    def data(self, text: str) -> None:
+        """Adds text."""
+        style = self.open_elements[-1].style
+        if style.is_hidden:
+            return
+        if not style.is_preformatted:
+            text = _WHITESPACE.sub(" ", text)
+            if not self._parts or self._parts[-1][-1] in " \n":
+                text = text.lstrip(" ")
+        if text:
+            self._parts.append(text)
+            self.size += len(text.strip())
+            if self._is_only_links and not style.is_link:
+                self._is_only_links = not re.search(r"\w", text)
+
+    def flatten(self, *, before_block: bool) -> str:
+        """Returns the end tags for a long run of open elements that do nothing to the text.
+
+        The parser searches all the open elements for each end tag that matches none of them, so
+        their number must stay small. A block ends only where another breaks the line anyway.
+        """
+        innermost = self.open_elements[-1]
+        levels = innermost.plain_levels if before_block else innermost.inline_levels
+        if levels < 2 * _KEPT_LEVELS:
+            return ""
+        self._is_flattened = True
+        return "".join(f"</{x.tag}>" for x in reversed(self.open_elements[_KEPT_LEVELS - levels :]))
+
+    def close(self) -> str:
+        """Returns the page's text, without the parts that are plainly the site's own."""
+        self._end_block(self.open_elements[-1].style)
+        blocks = self._blocks
+        if marked := [n for n, block in enumerate(blocks) if block.is_judgment]:
+            # After flattening, the judgment may be closed by an end tag that was meant for an
+            # element inside it.
+            start, end = marked[0], len(blocks) if self._is_flattened else marked[-1] + 1
+            inside = sum(len(x.text) for x in blocks[start:end])
+            outside = sum(len(x.text) for x in blocks[:start] + blocks[end:] if not x.is_only_links)
+            if outside <= min(inside, _MAX_SITE_CHARACTERS):
+                blocks = blocks[start:end]
+        elif any(block.is_main for block in blocks):
+            # A heading or the footnotes may be outside `<main>`, so only menus are left out.
+            blocks = [block for block in blocks if block.is_main or not block.is_only_links]
+        return re.sub(r"\r\n?", "\n", "\n".join(block.text for block in blocks))
+
+    def _end_block(self, style: _Style) -> None:
+        if text := "".join(self._parts).rstrip():
+            self._blocks.append(_Block(text, self._is_only_links, style.is_main, style.is_judgment))
+        self._parts, self._is_only_links, self._superscript_start = [], True, 0
+
+
+def _style_of(tag: str, attributes: Mapping[str, str], outer: _Style) -> _Style:
+    """Returns the style inside an element, given the style around it."""
+    is_hidden, is_link, is_judgment = tag in _SKIPPED_TAGS, False, False
+    if attributes:
+        classes = attributes.get("class", "").split()
+        is_hidden |= "hidden" in attributes or not _SKIPPED_CLASSES.isdisjoint(classes)
+        is_hidden |= bool(_HIDDEN.search(attributes.get("style", "")))
+        is_link, is_judgment = tag == "a" and "href" in attributes, _JUDGMENT_CLASS in classes
+    if is_hidden:
+        return outer._replace(is_hidden=True)
+    if not (is_link or is_judgment or tag in ("pre", "sup", "main")):
+        return outer
+    # Marked content is read even in a hidden element, which a script would have revealed.
+    starts_content = (tag == "main" and not outer.is_main) or (
+        is_judgment and not outer.is_judgment
+    )
+    return _Style(
+        is_hidden=outer.is_hidden and not starts_content,
+        is_preformatted=outer.is_preformatted or tag == "pre",
+        is_superscript=outer.is_superscript or tag == "sup",
+        is_link=outer.is_link or is_link,
+        is_main=outer.is_main or tag == "main",
+        is_judgment=outer.is_judgment or is_judgment,
     )
