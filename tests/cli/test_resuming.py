@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import legal_keras as lk
-from legal_keras import briefs, presets
+from legal_keras import briefs
 from legal_keras.cli.corpus import answers, documents
 from legal_keras.cli.corpus.fingerprints import code_fingerprint
 from legal_keras.cli.corpus.progress_file import ProgressFile
@@ -18,6 +18,7 @@ from legal_keras.errors import InputError, ServingError
 
 from ..documents import SCAN, write_pdf
 from ..samples import THEFT
+from ..saved_folders import copy_of, replace_file, write_ensemble_of
 from .conftest import ids_in, room_for, start, write_rows
 
 COMMAND = ("ner", "in.jsonl", "--out", "r.jsonl")
@@ -184,17 +185,13 @@ def test_an_edit_to_the_input_costs_only_the_work_near_it(run, model, monkeypatc
 
 def test_other_weights_under_the_same_name_start_over(run, model):
     write_rows("in.jsonl", 600)
-    ensemble, member = Path("ensemble/manifest.json"), Path("member/manifest.json")
-    for manifest, name in ((ensemble, "indian_ner_ensemble"), (member, "indian_ner")):
-        manifest.parent.mkdir()
-        shutil.copy(presets.locate(name) / manifest.name, manifest)
-    members = {"members": ["../member"]}
-    ensemble.write_text(json.dumps(json.loads(ensemble.read_text()) | members))
+    name = f"member-{'0' * 16}"
+    member = copy_of("compact", write_ensemble_of(Path("ensemble"), [name]) / name)
     model.stop_at(2)
-    assert run(*COMMAND, "--model", ensemble.parent).status == 130
-    member.write_text(member.read_text().replace('"model-', '"model-0'))  # named by its hash
+    assert run(*COMMAND, "--model", "ensemble").status == 130
+    replace_file(member, "model", b"other weights")
     model.stop_at(None)
-    assert "Starting over" in run(*COMMAND, "--model", ensemble.parent).err
+    assert "Starting over" in run(*COMMAND, "--model", "ensemble").err
     assert model.rows == 600
 
 
