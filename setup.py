@@ -49,6 +49,7 @@ setup(
         "python-calamine>=0.11,<0.12",
         "python-docx>=1.2,<2",
         "rapidfuzz>=4.0,<5",
+        "regex>=2026.1",
         "rich>=15.0,<16",
         "safetensors>=0.8,<0.9",
         "scikit-learn>=1.9,<2",

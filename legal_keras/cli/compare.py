@@ -7,7 +7,13 @@ import typer
 
 from legal_keras.catalog import TrainPaths
 from legal_keras.cli.console import results, say, start_tensorflow
-from legal_keras.cli.flags import count_option, read_arguments
+from legal_keras.cli.flags import (
+    Encoding,
+    TextColumn,
+    count_option,
+    labelled_reader,
+    read_arguments,
+)
 from legal_keras.tasks.charges.spec import ATTRIBUTES, CHARGES, DEFAULT_MAX_TOKENS, SEGMENTED
 from legal_keras.tasks.options import VECTORS
 
@@ -45,20 +51,23 @@ def compare(
             help="Train just this row; may be repeated. The report names those not run.",
         ),
     ] = None,
+    encoding: Encoding = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Train every model of the SAttCaps paper, and write its tables 2, 3 and 4 and its figure 4.
 
     After an interruption, the same command goes on from the last whole epoch.
     """
-    from legal_keras import data
     from legal_keras.comparison import plan, report
     from legal_keras.comparison.results import Budget, Results
     from legal_keras.data.cases import charges_of
 
     runs = plan.runs(seeds, claim_seeds, only)
-    train = data.read_cases(train_file)
-    dev, test = (data.read_cases(x, labels=charges_of(train)) for x in (dev_file, test_file))
-    files = read_arguments([VECTORS, ATTRIBUTES], {"vectors": vectors}, TrainPaths(train_file, out))
+    read = labelled_reader(CHARGES, encoding, text_column)
+    train = read(train_file)
+    dev, test = (read(x, labels=charges_of(train)) for x in (dev_file, test_file))
+    paths = TrainPaths(train_file, out)
+    files = read_arguments([VECTORS, ATTRIBUTES], {"vectors": vectors}, paths, encoding)
     budget = Budget(epochs, units, max_tokens, segmented or bool(vectors), bool(vectors))
     found = Results(out, budget, train, dev, test)
     if pending := [run for run in runs if not found.has(*run)]:

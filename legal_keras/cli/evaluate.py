@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from legal_keras import presets
-from legal_keras.catalog import resolve
 from legal_keras.cli.console import load_model, results, say
+from legal_keras.cli.flags import Encoding, TextColumn, labelled_reader
 from legal_keras.saving.manifest import read_manifest
 
 
@@ -15,6 +15,8 @@ def evaluate(
     model: Annotated[str, typer.Argument(metavar="NAME|DIR", help="A preset or saved folder.")],
     file: Annotated[str, typer.Argument(metavar="FILE", help="Labelled documents or cases.")],
     output_format: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    encoding: Encoding = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Score a model on labelled data.
 
@@ -22,7 +24,7 @@ def evaluate(
     frequency, set F1 and the most confused pairs.
     """
     task, known = presets.task_of(model), read_manifest(presets.locate(model))["labels"]
-    examples = resolve(task.read_labelled)(file, labels=known)
+    examples = labelled_reader(task, encoding, text_column)(file, labels=known)
     loaded = load_model(model)
     if unknown := sorted(set(task.labels_of(examples)) - set(known)):
         own = f"; it has {known}" if len(known) <= 20 else ""

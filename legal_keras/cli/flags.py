@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-from legal_keras.catalog import Option, TrainPaths, resolve
+from legal_keras.catalog import Option, TaskSpec, TrainPaths, resolve
+from legal_keras.errors import InputError
 
 Command = Callable[..., None]
 
@@ -67,14 +69,38 @@ def parameter_for(option: Option, note: str = "") -> inspect.Parameter:
 
 
 def read_arguments(
-    options: Iterable[Option], flags: Mapping[str, Any], paths: TrainPaths | None = None
+    options: Iterable[Option],
+    flags: Mapping[str, Any],
+    paths: TrainPaths | None = None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
-    """Returns the keyword arguments that the flags' values stand for."""
+    """Returns the keyword arguments that the flags' values stand for.
+
+    An option whose value is read from a file is read in `encoding`, if its reader takes one.
+    """
     arguments = {}
     for option in options:
         value = flags.get(option.name)
         if value is None and option.if_absent and paths:
             value = option.if_absent(paths)
-        if value is not None:
-            arguments[option.name] = resolve(option.read)(value) if option.read else value
+        if value is not None and option.read:
+            read = resolve(option.read)
+            has_encoding = encoding and "encoding" in inspect.signature(read).parameters
+            arguments[option.name] = read(value, encoding=encoding) if has_encoding else read(value)
+        elif value is not None:
+            arguments[option.name] = value
     return arguments
+
+
+def labelled_reader(
+    task: TaskSpec, encoding: str | None, text_column: str | None
+) -> Callable[..., list[Any]]:
+    """Returns a task's reader of labelled files, with any `--encoding` and `--text-column` set."""
+    read = resolve(task.read_labelled)
+    flags = {"encoding": encoding, "text_column": text_column}
+    given = {name: value for name, value in flags.items() if value}
+    try:
+        inspect.signature(read).bind_partial(**given)
+    except TypeError as error:
+        raise InputError(f"the task {task.name} cannot read its files that way: {error}") from error
+    return partial(read, **given)

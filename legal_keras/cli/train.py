@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +17,10 @@ from legal_keras.catalog import TrainPaths, resolve
 from legal_keras.cli.console import results, say, start_tensorflow
 from legal_keras.cli.flags import (
     Command,
+    Encoding,
+    TextColumn,
     count_option,
+    labelled_reader,
     parameter_for,
     read_arguments,
     with_parameters,
@@ -60,6 +64,8 @@ def train_command() -> Command:
         learning_rate: Annotated[
             float | None, typer.Option(min=0, help=_LEARNING_RATE_HELP)
         ] = None,
+        encoding: Encoding = None,
+        text_column: TextColumn = None,
         seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N")] = 0,
         tensorboard: Annotated[
             Path | None, typer.Option(metavar="DIR", help="Write TensorBoard logs here.")
@@ -87,10 +93,11 @@ def train_command() -> Command:
             raise ModelError("--tensorboard needs the extra of that name: pip install tensorboard")
         if tensorboard and tensorboard.is_file():
             raise InputError(f"{tensorboard}: this is a file, and --tensorboard needs a folder")
-        train_data, dev_data = _read_data(source, train_file, dev_file)
+        read = labelled_reader(source.task, encoding, text_column)
+        train_data, dev_data = _read_data(source, read, train_file, dev_file)
         paths = TrainPaths(train_file, out / SCRATCH)
-        create_arguments = read_arguments(source.create_options, flags, paths)
-        fit_arguments = read_arguments(source.fit_options, flags, paths)
+        create_arguments = read_arguments(source.create_options, flags, paths, encoding)
+        fit_arguments = read_arguments(source.fit_options, flags, paths, encoding)
 
         distribution = _start_backend(coordinator, processes, process_id)
         import keras
@@ -145,10 +152,10 @@ def train_command() -> Command:
 
 
 def _read_data(
-    source: ModelSource, train_file: Path, dev_file: Path
+    source: ModelSource, read: Callable[..., list[Any]], train_file: Path, dev_file: Path
 ) -> tuple[list[Any], list[Any]]:
     """Reads both files, with their labels spelled as the starting model spells them."""
-    task, read = source.task, resolve(source.task.read_labelled)
+    task = source.task
     train = read(train_file, labels=source.labels)
     labels = [*source.labels, *task.labels_of(train)]
     dev = read(dev_file, labels=labels)

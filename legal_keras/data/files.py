@@ -8,15 +8,14 @@ import os
 import re
 import sys
 import uuid
-import warnings
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
+from legal_keras.data.decoding import decode
 from legal_keras.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -24,9 +23,16 @@ PathLike = str | os.PathLike[str]
 STDIN = "-"
 MAX_FILE_BYTES = 2**30
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
+GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # The start of .doc, .xls and any encrypted Office file.
+
 # The first bytes of some formats that are not plain text, and how an error describes each.
-_BINARY_SIGNATURES = {"%PDF-": "a PDF", "PK\x03\x04": "a Word or zip file", "{\\rtf": "an RTF file"}
+_BINARY_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"PK\x03\x04": "a Word file, or a zip file that is damaged or of the wrong kind",
+    OLE_SIGNATURE: "an old or encrypted Office file",
+    b"{\\rtf": "an RTF file",
+}
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _ARRAY_PUNCTUATION = re.compile(r"[\s,]*")
 
@@ -35,7 +41,15 @@ def read_text(
     path: PathLike, *, encoding: str | None = None, max_bytes: int = MAX_FILE_BYTES
 ) -> str:
     """Returns the text of a file, with its line endings unchanged."""
-    return decode(read_bytes(path, max_bytes), path, encoding)
+    return plain_text(read_bytes(path, max_bytes), path, encoding)
+
+
+def plain_text(data: bytes, path: PathLike, encoding: str | None) -> str:
+    """Decodes a file that must be plain text, and names its format if it is something else."""
+    for signature, kind in _BINARY_SIGNATURES.items():
+        if data.startswith(signature):
+            raise InputError(f"{path}: {kind}; expected plain text")
+    return decode(data, path, encoding)
 
 
 @contextmanager
@@ -50,7 +64,7 @@ def open_input(path: PathLike) -> Iterator[tuple[IO[bytes], Any]]:
         try:
             is_gzipped = content.peek(2)[:2] == b"\x1f\x8b"
             yield file, gzip.GzipFile(fileobj=content) if is_gzipped else content
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        except GZIP_ERRORS as error:
             raise InputError(f"{path}: a damaged gzip file ({error})") from error
 
 
@@ -58,7 +72,12 @@ def read_bytes(path: PathLike, max_bytes: int = MAX_FILE_BYTES) -> bytes:
     """Returns a file's decompressed content, or raises `InputError` if it exceeds `max_bytes`."""
     check_size(0 if path == STDIN else os.path.getsize(path), path, max_bytes)
     with open_input(path) as (_, content):
-        data: bytes = content.read(max_bytes + 1)
+        return read_stream(content, path, max_bytes)
+
+
+def read_stream(stream: IO[bytes], path: PathLike, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """Returns the rest of a stream, or raises `InputError` if it exceeds `max_bytes`."""
+    data = stream.read(max_bytes + 1)
     check_size(len(data), path, max_bytes)
     return data
 
@@ -69,34 +88,17 @@ def check_size(size: int, place: PathLike, max_bytes: int) -> None:
         raise InputError(f"{place}: over the limit of {max_bytes:,} bytes; split it")
 
 
-def decode(data: bytes, path: PathLike, encoding: str | None = None) -> str:
-    """Decodes bytes, and raises `InputError` if they are not text in one encoding."""
-    name = (
-        encoding
-        or chardet.detect(
-            data,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            max_bytes=len(data) + 1,
-            include_encodings=[
-                "ascii",
-                "utf-8",
-                "utf-8-sig",
-                "utf-16",
-                "utf-32",
-                "cp1252",
-                "gb18030",
-                "big5",
-            ],
-        )["encoding"]
-    )
-    if name is None:
-        raise InputError(f"{path}: a binary file; expected plain text")
-    if not encoding and not name.lower().startswith(("utf", "ascii")):
-        warnings.warn(f"{path}: read as {name}; if that is wrong, use --encoding", stacklevel=2)
+@contextmanager
+def open_zip(data: bytes, path: PathLike, max_bytes: int) -> Iterator[zipfile.ZipFile]:
+    """Opens a zip file. It is an `InputError` if that is damaged, or over `max_bytes` unzipped."""
     try:
-        return data.decode(name).removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"{path}: not {name} ({error}); use --encoding") from error
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(sum(part.file_size for part in archive.infolist()), path, max_bytes)
+            yield archive
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InputError(f"{path}: a damaged or encrypted zip file ({error})") from error
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -117,9 +119,10 @@ def is_json(text: str, path: PathLike) -> bool:
     return has_json_extension(path) or bool(re.match(r'\s*(\[\s*(\{|\]\s*$)|\{\s*["\'}])', text))
 
 
-def json_objects(text: str, path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yields each object of JSON Lines or a JSON array, with its line and lower-case keys."""
-    return as_objects(_json_values(text, path), path)
+def placed_objects(text: str, path: PathLike) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yields each object of JSON Lines or a JSON array, with its place and lower-case keys."""
+    for line, record in as_objects(json_values(text, path), path):
+        yield f"{path}, line {line}", record
 
 
 def as_objects(
@@ -137,7 +140,7 @@ def lower_keys(record: dict[str, Any]) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in record.items()}
 
 
-def _json_values(text: str, path: PathLike) -> Iterator[tuple[int, Any]]:
+def json_values(text: str, path: PathLike) -> Iterator[tuple[int, Any]]:
     """Yields the numbered values of a JSON array, of one indented object, or of JSON Lines."""
     if re.match(r"\s*\[", text):
         # Validate the whole array first, and then walk through it to find each item's line.

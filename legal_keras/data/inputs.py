@@ -1,27 +1,27 @@
-"""Reads the documents to run a model on from files, folders, JSON Lines, CSV or standard input."""
+"""Reads the documents to run a model on from files, folders, JSON, tables or standard input."""
 
 import io
 import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import EncodingDetector
-
-from legal_keras.data import files
-from legal_keras.data.files import STDIN, PathLike, lower_keys
-from legal_keras.data.formats import document_text
+from legal_keras.data import decoding, files, tables
+from legal_keras.data.fields import record_id, record_text
+from legal_keras.data.files import STDIN, PathLike
+from legal_keras.data.formats import MAX_DOCUMENT_BYTES, document_text
 from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
-from legal_keras.data.tables import table_rows
+from legal_keras.data.tables.workbook import is_workbook
 from legal_keras.errors import InputError
 
 # Hidden files, Word's lock files, and files that Windows and macOS add to folders.
 _SYSTEM_FILES = re.compile(r"(?i)\..*|~\$.*|thumbs\.db|desktop\.ini|__MACOSX")
-_TEXT_KEYS = ("text", "fact", "fact_cut", "question")
-_MAX_LINE_BYTES = 2**28
+_MAX_LINE_CHARACTERS = 2**28
+# The start of a JSON array, or of one indented object, in any encoding.
+_NOT_JSON_LINES = re.compile(rb"[\s\0\x80-\xff]*(\[|\{[ \0]*[\r\n])")
 
 ErrorCallback = Callable[[InputError], object]
 ProgressCallback = Callable[[int], object]
@@ -39,10 +39,12 @@ def read_documents(
 
     Args:
         *inputs: The paths to read. Each is a document (text, PDF, Word or a saved web page), a
-            folder, `-` for standard input, or a `.jsonl` or `.csv` file with a `text` or a `fact`
-            in each row. A folder is searched recursively in name order, skipping hidden files.
-        encoding: The encoding of the text files, such as "gb18030". By default it is detected.
-        text_column: The column of a table, or the key in JSON, that holds the text.
+            folder, `-` for standard input, or a `.jsonl` file, a `.csv` file or a workbook with a
+            text in each row. A folder is searched recursively in name order, skipping hidden files.
+        encoding: The encoding of the text files, such as "gb18030". By default it is detected,
+            and a warning names it unless it is Unicode.
+        text_column: The column of a table, or the key in JSON, that holds the text. By default it
+            is found by its name, such as `text` or `fact`.
         max_characters: The maximum length of a document. A longer one is an error.
         on_error: If given, it is called with the error of each bad row, file or folder instead of
             that being raised, and reading continues with the next.
@@ -50,7 +52,7 @@ def read_documents(
 
     Returns:
         An iterator of documents with no entities. A document's id is its file's path. For a row,
-            the id is the JSON object's own `id`, or else `path:line`.
+            it is the row's own, under a name such as `id` or 案号, or else `path:line`.
 
     Raises:
         InputError: Immediately if an input is missing or is an empty folder, and during iteration
@@ -71,6 +73,7 @@ def read_documents(
                     yield found
             on_progress(bytes_read := bytes_read + size_of(file))
 
+    decoding.check_encoding(encoding)
     return read(input_files(inputs, on_error))
 
 
@@ -116,18 +119,6 @@ def size_of(file: str) -> int:
     return os.path.getsize(file) if os.path.isfile(file) else 0
 
 
-def record_text(record: dict[str, Any], place: str, text_key: str | None = None) -> str:
-    """Returns the text of a JSON record, or raises an `InputError` that names `place`."""
-    data = record.get("data")  # Label Studio keeps a task's text under this key.
-    fields = record | lower_keys(data) if isinstance(data, dict) else record
-    keys = (text_key.strip().lower(),) if text_key else _TEXT_KEYS
-    text = next((fields[key] for key in keys if key in fields), None)
-    if not isinstance(text, str):
-        names = " or ".join(f'"{key}"' for key in keys[:2])
-        raise InputError(f"{place}: expected a string under {names}")
-    return text
-
-
 def _files_in(folder: Path) -> Iterator[Path | InputError]:
     """Yields a folder's documents recursively in name order, or the error that each one gives."""
     try:
@@ -157,58 +148,79 @@ def _files_in(folder: Path) -> Iterator[Path | InputError]:
 def _read_file(
     file: str, encoding: str | None, text_key: str | None, limit: int, on_progress: ProgressCallback
 ) -> Iterator[Document | InputError]:
-    """Yields the documents of one file: one for each row of JSON or CSV, and otherwise just one."""
-    decode = partial(files.decode, path=file, encoding=encoding)
+    """Yields a file's documents and errors: one for each row, if it has rows, and otherwise one."""
     try:
-        rows: Iterable[tuple[int, Any] | InputError]
         if files.has_json_extension(file):
-            rows = _read_json_records(file, decode, on_progress)
-        elif re.search(r"(?i)\.[ct]sv(\.gz)?$", file):
-            text = decode(files.read_bytes(file))
-            table = table_rows(text, file, labelled=False, text_column=text_key)
-            rows = (x if isinstance(x, InputError) else (x[0], {"text": x[1]}) for x in table)
-            text_key = None
+            for value in _json_values(file, encoding, on_progress):
+                if isinstance(value, InputError):
+                    yield value
+                else:
+                    yield _json_document(value, file, text_key, limit)
+            return
+        is_table = tables.has_table_extension(file)
+        data = files.read_bytes(file, files.MAX_FILE_BYTES if is_table else MAX_DOCUMENT_BYTES)
+        if is_workbook(data):
+            rows = tables.workbook_rows(data, file, labelled=False, text_column=text_key)
+        elif is_table:
+            text = files.plain_text(data, file, encoding)
+            rows = tables.csv_rows(text, file, labelled=False, text_column=text_key)
         else:
-            rows, text_key = [(0, {"text": document_text(file, decode), "id": file})], None
+            yield _document(document_text(data, file, encoding), file, file, limit)
+            return
+        del data
         for row in rows:
-            try:
-                if isinstance(row, InputError):
-                    raise row
-                [(line, record)] = files.as_objects([row], file)
-                place = f"{file}, line {line}" if line else file
-                check_length(len(text := record_text(record, place, text_key)), place, limit)
-                name = record.get("id")
-                yield Document(text, id=f"{file}:{line}" if name is None else name)
-            except InputError as error:
-                yield error
+            if isinstance(row, InputError):
+                yield row
+            else:
+                name = row.cells.get("id", "").strip() or row.default_id
+                yield _document(row.cells["text"], name, row.place, limit)
     except InputError as error:
         yield error
     except OSError as error:
         yield InputError(f"{file}: {error.strerror}")
 
 
-def _read_json_records(
-    file: str, decode: Callable[[bytes], str], on_progress: ProgressCallback
-) -> Iterator[tuple[int, Any] | InputError]:
-    """Yields numbered records. JSON Lines are streamed, but other JSON is read all at once."""
-    with files.open_input(file) as (raw, content):
-        first_bytes, wide_encoding = EncodingDetector.strip_byte_order_mark(content.peek(4096))
-        if re.match(rb"[\s\0]*(\[|\{[ \0]*[\r\n])", first_bytes):
-            data = content.read(files.MAX_FILE_BYTES + 1)
-            files.check_size(len(data), file, files.MAX_FILE_BYTES)
-            yield from files.json_objects(decode(data), file)
-            return
-        # UTF-16 and UTF-32 must be decoded before they are split into lines. Anything else is read
-        # as Latin-1, which preserves its bytes, and is then decoded one line at a time.
-        wide_encoding = None if wide_encoding == "utf-8" else wide_encoding
-        reader = io.TextIOWrapper(content, wide_encoding or "latin-1", "replace")
+def _document(text: str, name: str | int, place: str, limit: int) -> Document | InputError:
+    try:
+        check_length(len(text), place, limit)
+    except InputError as error:
+        return error
+    return Document(text, id=name)
 
-        for number, line in enumerate(iter(lambda: reader.readline(_MAX_LINE_BYTES), ""), 1):
-            files.check_size(len(line), f"{file}, line {number}", _MAX_LINE_BYTES - 1)
+
+def _json_document(
+    value: tuple[int, Any], file: str, text_key: str | None, limit: int
+) -> Document | InputError:
+    place = f"{file}, line {value[0]}"
+    try:
+        [(line, record)] = files.as_objects([value], file)
+        text, name = record_text(record, place, text_key), record_id(record)
+    except InputError as error:
+        return error
+    return _document(text, f"{file}:{line}" if name is None else name, place, limit)
+
+
+def _json_values(
+    file: str, encoding: str | None, on_progress: ProgressCallback
+) -> Iterator[tuple[int, Any] | InputError]:
+    """Yields numbered values. JSON Lines are streamed, but other JSON is read all at once."""
+    with files.open_input(file) as (raw, content):
+        if not raw.seekable():  # A pipe cannot be read once for its encoding and once for its rows.
+            content = io.BufferedReader(io.BytesIO(files.read_stream(content, file)))
+        if _NOT_JSON_LINES.match(content.peek(4096)):
+            text = files.plain_text(files.read_stream(content, file), file, encoding)
+            yield from files.json_values(text, file)
+            return
+        if not encoding:
+            encoding = "utf-8"  # A damaged gzip file is reported below, after its sound rows.
+            with suppress(*files.GZIP_ERRORS):
+                encoding = decoding.detect_encoding(content, file)
+            content.seek(0)
+        for line in decoding.decode_lines(content, file, encoding, _MAX_LINE_CHARACTERS):
             on_progress(raw.tell() if raw.seekable() else 0)
             try:
-                line = line.removesuffix("\n")
-                line = line if wide_encoding else decode(line.encode("latin-1"))
-                yield from files.json_lines([(number, line)], file)
+                yield from (
+                    [line] if isinstance(line, InputError) else files.json_lines([line], file)
+                )
             except InputError as error:
                 yield error

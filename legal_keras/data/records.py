@@ -101,7 +101,7 @@ def _validate_entity(entity: Entity, text: str, place: str) -> Entity:
             f"{place}: {_describe(entity)} is out of range for a text of {len(text)} characters"
         )
     covered = text[entity.start : entity.end]
-    if entity.text and _without_whitespace(entity.text) != _without_whitespace(covered):
+    if entity.text and not covers_its_text(entity, text):
         raise InputError(
             f"{place}: {_describe(entity)} says {entity.text[:60]!r} but covers {covered[:60]!r}; "
             "offsets count Unicode code points"
@@ -110,6 +110,11 @@ def _validate_entity(entity: Entity, text: str, place: str) -> Entity:
         raise InputError(f"{place}: {_describe(entity)} is empty")
     start = entity.end - len(covered.lstrip())
     return Entity(start, start + len(covered.strip()), entity.label, covered.strip(), entity.score)
+
+
+def covers_its_text(entity: Entity, text: str) -> bool:
+    """Returns whether an entity's offsets in `text` cover its own `text`, whitespace aside."""
+    return _without_whitespace(entity.text) == _without_whitespace(text[entity.start : entity.end])
 
 
 def _without_whitespace(text: str) -> str:

@@ -7,12 +7,13 @@ from legal_keras.data.files import PathLike, numbered_lines, read_text
 from legal_keras.errors import InputError
 
 
-def read_vectors(path: PathLike) -> dict[str, NDArray[np.float32]]:
+def read_vectors(path: PathLike, *, encoding: str | None = None) -> dict[str, NDArray[np.float32]]:
     """Reads word vectors from a text file in the format of word2vec, fastText or GloVe.
 
     Args:
         path: The file, which may be gzipped. Each line has a word and then its numbers. A first
             line that has just two counts is skipped.
+        encoding: The file's encoding, such as "gb18030". By default it is detected.
 
     Returns:
         A dictionary from each word to its float32 vector. A repeated word keeps its first vector.
@@ -23,7 +24,7 @@ def read_vectors(path: PathLike) -> dict[str, NDArray[np.float32]]:
     """
     vectors: dict[str, NDArray[np.float32]] = {}
     size = None
-    for line, content in numbered_lines(read_text(path)):
+    for line, content in numbered_lines(read_text(path, encoding=encoding)):
         word, *numbers = content.rstrip().replace("\t", " ").split(" ")
         if not content.strip() or (line == 1 and len(numbers) == 1 and word.isdigit()):
             continue

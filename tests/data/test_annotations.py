@@ -56,15 +56,6 @@ SAVED_AS = {
 }
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="data.txt"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_document_however_it_is_saved(form, file):
     for encode in SAVED_AS.values():

@@ -1,9 +1,9 @@
 """Extracts the text of a PDF, Word file or web page, detecting the format from the content."""
 
 import re
-from collections.abc import Callable
 
-from legal_keras.data.files import check_size, read_bytes
+from legal_keras.data.decoding import decode
+from legal_keras.data.files import OLE_SIGNATURE, check_size
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.errors import InputError
 
@@ -24,16 +24,16 @@ _HTML_START = re.compile(
 _MHTML_START = re.compile(rb"(?is)(From|MIME-Version):.*?Content-Type: multipart/related")
 
 
-def document_text(file: str, decode: Callable[[bytes], str]) -> str:
+def document_text(data: bytes, file: str, encoding: str | None = None) -> str:
     """Returns the text of one document. Plain text is returned unchanged.
 
     Each format's reader is imported only when a file needs it.
 
     Args:
-        file: The document's path, or `-` for standard input.
-        decode: Converts the bytes of plain text or of a web page to a string.
+        data: The file's content.
+        file: Its path, or `-` for standard input.
+        encoding: The encoding of plain text or of a web page. By default it is detected.
     """
-    data = read_bytes(file, MAX_DOCUMENT_BYTES)
     if not data and re.search(r"(?i)\.(pdf|docx?)$", file):
         raise InputError(f"{file}: the file has no bytes; its download may have failed")
     first_bytes = data[:2048]
@@ -41,7 +41,7 @@ def document_text(file: str, decode: Callable[[bytes], str]) -> str:
         from legal_keras.data.formats.pdf import pdf_text
 
         return pdf_text(data, file)
-    if first_bytes.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):  # .docx, .doc, RTF
+    if first_bytes.startswith((b"PK\x03\x04", OLE_SIGNATURE, b"{\\rtf")):  # .docx, .doc, RTF
         from legal_keras.data.formats.word import word_text
 
         return word_text(data, file, MAX_DOCUMENT_BYTES)
@@ -51,8 +51,8 @@ def document_text(file: str, decode: Callable[[bytes], str]) -> str:
     from legal_keras.data.formats import web
 
     if _MHTML_START.match(first_bytes):
-        return web.html_text(decode(web.html_from_mhtml(data, file)), file)
+        return web.html_text(decode(web.html_from_mhtml(data, file), file, encoding), file)
     check_size(len(data), file, 4 * MAX_CHARACTERS)
-    text = decode(data)
+    text = decode(data, file, encoding)
     is_html = re.search(r"(?i)\.x?html?(\.gz)?$", file) or _HTML_START.match(text[:4096])
     return web.html_text(text, file) if is_html else text

@@ -1,0 +1,170 @@
+"""Splits CSV and TSV into rows, and tells a stray quotation mark from one that quotes a cell.
+
+Many programs write a text as it is, without quoting it. If one such text opens with a quotation
+mark and a later one ends with another, a CSV parser takes all the rows between as one cell.
+"""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from legal_keras.data.files import PathLike
+from legal_keras.errors import InputError
+
+SEPARATORS = "\t,;|"
+
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+
+NumberedCells = tuple[int, list[str]]
+
+
+class _Record(NamedTuple):
+    """A row as a CSV parser sees it: its lines by index, and its cells unless quotes are broken."""
+
+    start: int
+    end: int
+    cells: list[str] | None
+
+
+def split_lines(text: str) -> list[str]:
+    """Returns the lines of a text, with their line endings."""
+    return _LINE.findall(text)
+
+
+def quoted_rows(lines: Sequence[str], separator: str) -> Iterator[NumberedCells]:
+    """Yields the rows that are not empty, lazily and by the rules of CSV alone."""
+    for start, _, cells in _records(lines, separator):
+        yield start + 1, _split_plainly(lines[start], separator) if cells is None else cells
+
+
+def body_rows(
+    lines: Sequence[str], path: PathLike, separator: str, header: NumberedCells, text_column: int
+) -> list[NumberedCells | InputError]:
+    """Returns the rows below a header. Stray quotation marks stay in the text, with a warning."""
+    width, records = len(header[1]), list(_records(lines, separator, header[0] - 1))[1:]
+    is_stray = _find_stray_quotes(records, lines, separator, width, text_column)
+    # A program that writes one tab-separated row without quoting writes them all that way.
+    is_plain_tsv = (
+        separator == "\t"
+        and any(is_stray)
+        and all(stray or x.end - x.start == 1 for x, stray in zip(records, is_stray, strict=True))
+    )
+    rows: list[NumberedCells | InputError] = []
+    stray_lines = []
+    for (start, end, cells), stray in zip(records, is_stray, strict=True):
+        if cells is not None and not stray and not is_plain_tsv:
+            rows.append((start + 1, cells))
+            continue
+        plain = _plain_rows(lines, start, end, separator)
+        if cells is None and separator != "\t":
+            is_cut_short = start == records[-1].start and lines[start].count('"') % 2
+            if is_cut_short or len(plain[0][1]) != width:
+                rows.append(InputError(f"{path}, line {start + 1}: broken quotes"))
+                continue
+        rows += plain
+        stray_lines += [start + 1] * stray
+    if stray_lines:
+        warnings.warn(
+            f"{path}, line {stray_lines[0]}: took a stray quotation mark as a part of the text"
+            + f", and so in {len(stray_lines) - 1:,} more rows" * (len(stray_lines) > 1),
+            stacklevel=3,
+        )
+    return rows
+
+
+def _records(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[_Record]:
+    """Yields each row that is not empty. One with broken quotes ends where its first line does."""
+    broken_until = 0  # No row runs on over lines that have failed once, which keeps this linear.
+    while start < len(lines):
+        stop = start + 1 if start < broken_until else len(lines)
+        source = map(lines.__getitem__, range(start, stop))
+        reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+        limit = csv.field_size_limit(2**31 - 1)  # The limit is global, so it is restored below.
+        try:
+            cells, end = next(reader), start + reader.line_num
+        except csv.Error:
+            cells, end = None, start + 1
+            broken_until = max(broken_until, start + reader.line_num - 1)
+        finally:
+            csv.field_size_limit(limit)
+        if cells is None or any(cell.strip() for cell in cells):
+            yield _Record(start, end, cells)
+        start = end
+
+
+def _split_plainly(line: str, separator: str) -> list[str]:
+    return [cell.lstrip(" ") for cell in line.rstrip("\r\n").split(separator)]
+
+
+def _plain_rows(lines: Sequence[str], start: int, end: int, separator: str) -> list[NumberedCells]:
+    """Returns a row for each line that is not empty, with quotation marks as ordinary text."""
+    rows = ((n + 1, _split_plainly(lines[n], separator)) for n in range(start, end))
+    return [row for row in rows if any(cell.strip() for cell in row[1])]
+
+
+def _find_stray_quotes(
+    records: list[_Record], lines: Sequence[str], separator: str, width: int, text_column: int
+) -> list[bool]:
+    """Returns, for each record, whether its lines are whole rows that only look quoted.
+
+    That is so if every line has the header's width, and its cells beside the text resemble those of
+    the other rows. The lines of a quoted text often hold a comma, so CSV needs more than TSV does.
+    """
+    others = [column for column in range(width) if column != text_column]
+    whole = [x.cells if x.cells and len(x.cells) >= width else None for x in records]
+    values = {column: {cells[column] for cells in whole if cells} for column in others}
+    shapes = {column: set(map(_shape, values[column])) for column in others}
+
+    def resembles(column: int, cells: list[str], following: list[str] | None) -> bool:
+        if not {_shape(cell) for cell in cells if cell} <= shapes[column]:
+            return False
+        if separator == "\t":
+            return True
+        if all(cell.isdecimal() and len(cell) < 19 for cell in cells):  # Row numbers count upwards.
+            numbers = [*cells, *([following[column]] if following else [])]
+            if all(a.isdecimal() and len(a) < 19 for a in numbers) and all(
+                int(a) < int(b) for a, b in pairwise(numbers)
+            ):
+                return True
+        is_identifier = all("9" in _shape(cell) and not cell.isdecimal() for cell in cells)
+        is_repeated = len(values[column]) < len(records) or not cells[0].isdecimal()
+        return is_identifier or (is_repeated and values[column].issuperset(cells))
+
+    def is_stray(record: _Record, following: list[str] | None) -> bool:
+        start, end, cells = record
+        if cells is None:
+            return True
+        if not others or (end - start == 1 and len(cells) >= width):
+            return False
+        rows = [row for _, row in _plain_rows(lines, start, end, separator)]
+        if any(len(row) != width for row in rows):
+            return False
+        if len(cells) != width:
+            return True
+        columns = {column: [row[column] for row in rows] for column in others}
+        if _repeats_an_id(columns, values, len(records)):
+            return False
+        return any(any(x) and resembles(column, x, following) for column, x in columns.items())
+
+    return [is_stray(x, after) for x, after in zip(records, [*whole[1:], None], strict=False)]
+
+
+def _repeats_an_id(columns: dict[int, list[str]], values: dict[int, set[str]], rows: int) -> bool:
+    """Returns whether a later line starts with the number of another row, as a paragraph may."""
+    return (
+        0 in columns
+        and len(values[0]) == rows
+        and any(cell.isdecimal() and cell in values[0] for cell in columns[0][1:])
+    )
+
+
+def _shape(cell: str) -> str:
+    """Returns a cell with "9" for each number and "a" for each run of words.
+
+    >>> _shape("Crl Appeal 412/2021")
+    'a 9/9'
+    """
+    return re.sub(r"[^\W\d]+( [^\W\d]+)*", "a", re.sub(r"\d+", "9", cell[:100]))
