@@ -1,0 +1,101 @@
+"""Extracts the text of an RTF file.
+
+striprtf drops notes and text boxes, and keeps deleted text. So the file is first rearranged to have
+the text that is wanted, and nothing else, in its body.
+"""
+
+import re
+from dataclasses import dataclass
+
+from striprtf.striprtf import rtf_to_text
+
+from legal_keras.data.records import MAX_CHARACTERS
+from legal_keras.errors import InputError
+
+# A control word with its number, an escaped character, a brace, or a run of text.
+_TOKEN = re.compile(
+    r"\\(?P<word>[a-z]{1,32})(?P<number>-?\d{1,10})? ?|\\'[0-9a-f]{2}|\\.|[{}]|(?P<text>[^\\{}]+)",
+    re.DOTALL | re.IGNORECASE,
+)
+# Pictures, the code of fields, the fallback copy of a shape, and a file's own properties.
+_DROPPED_GROUPS = {"pict", "objdata", "fldinst", "shprslt", "sp", "themedata", "datastore"}
+_MOVED_GROUPS = {"footnote", "shptxt", "dptxbxtext", "headerf"}
+_TEXT_WORDS = {"u", "par", "line", "tab", "cell", "row", "bullet", "emdash", "endash"}
+_TEXT_WORDS |= {"lquote", "rquote", "ldblquote", "rdblquote"}
+
+
+@dataclass
+class _Group:
+    """An open group: where its tokens go, or None to drop them, and whether its text is deleted."""
+
+    output: list[str] | None
+    is_deleted: bool = False
+    start: int = 0  # The index of its opening brace in the output of the group around it.
+
+
+def rtf_text(data: bytes, file: str) -> str:
+    """Returns the text of an RTF file, followed by its text boxes and its notes."""
+    markup, has_picture = _rearrange(data.decode("cp1252", "replace"), file)
+    text = str(rtf_to_text(markup, errors="replace"))
+    # RTF writes a character beyond U+FFFF as two surrogates.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if not text.strip() and has_picture:
+        raise InputError(f"{file}: an RTF file of pictures, with no text; run OCR on it first")
+    return text
+
+
+def _rearrange(markup: str, file: str) -> tuple[str, bool]:
+    """Returns RTF whose body has all the text to read, and whether the file has a picture."""
+    body: list[str] = []
+    moved: dict[str, list[list[str]]] = {word: [] for word in _MOVED_GROUPS}
+    groups, position, characters, has_picture = [_Group(body)], 0, 0, False
+    has_title_page = False
+    while token := _TOKEN.search(markup, position):
+        position, group, word, piece = token.end(), groups[-1], token["word"], token[0]
+        has_picture |= word == "pict"
+        has_title_page |= word == "titlepg"
+        if word == "bin":
+            position += max(int(token["number"] or 0), 0)
+        elif piece == "{":
+            groups.append(_Group(group.output, group.is_deleted, len(group.output or ())))
+            _write(group, piece)
+        elif piece == "}":
+            if len(groups) == 2:
+                break
+            _write(groups.pop(), piece)
+        elif group.output is None:
+            continue
+        elif word in _DROPPED_GROUPS or word in _MOVED_GROUPS:
+            del group.output[group.start :]
+            if word in _DROPPED_GROUPS or group.is_deleted:
+                group.output = None
+                continue
+            mark = f"[{len(moved[word]) + 1}]" * (word == "footnote")
+            group.output.append("{" + mark + "}")
+            group.output, group.start = ["{", mark and f"{mark} "], 2
+            moved[word].append(group.output)
+        elif word in ("deleted", "plain"):
+            group.is_deleted = word == "deleted" and token["number"] != "0"
+        elif word in ("pntext", "nestcell", "cell"):
+            # striprtf would drop an old-style list number, and write a cell's end as "|".
+            _write(group, "" if word == "pntext" or group.is_deleted else "\\par ")
+        elif word != "row" and not (group.is_deleted and (not word or word in _TEXT_WORDS)):
+            _write(group, piece if not word or piece.endswith(" ") else f"{piece} ")
+            characters += len(piece.strip("\r\n")) if token["text"] else word in (None, "par")
+            if characters > 2 * MAX_CHARACTERS:  # Some of them are in tables of fonts and styles.
+                raise InputError(
+                    f"{file}: over the limit of {MAX_CHARACTERS:,} characters for one document; "
+                    "split it"
+                )
+    else:
+        raise InputError(f"{file}: an RTF file that is cut short")
+    last = (x for word in ("shptxt", "dptxbxtext", "footnote") for x in moved[word])
+    header = moved["headerf"][0] if has_title_page and moved["headerf"] else []
+    start = next((n for n, x in enumerate(body) if x == "\\titlepg "), 0)
+    body[start:start] = header
+    return "".join([*body, *("\\par " + "".join(x) for x in last), "}"]), has_picture
+
+
+def _write(group: _Group, piece: str) -> None:
+    if group.output is not None:
+        group.output.append(piece)
