@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ _DEFENDANT_KEYS = ("criminals", "defendants", "name")
 _CRIMINAL_S_ROW = re.compile(r"([^\t]*)\t *(\d+) *\t *[012](\s+[012]){9}\s*")
 
 # An article's number, but not that of a paragraph or an item, as in 第264条第1款 or 264(1).
-_ARTICLE_NUMBER = re.compile(r"(?<![\d.(（之-])\d{1,6}(?![\d款项年])")
+_ARTICLE_NUMBER = re.compile(r"(?<![\d.(（之-])(?!0)\d{1,6}(?![\d款项年])")
 
 PlacedCases = Iterator[tuple[str, Case]]  # Each case comes after its place, for messages.
 
@@ -98,14 +99,27 @@ def _placed_cases(path: PathLike, encoding: str | None, text_column: str | None)
 
 
 def _table_cases(rows: Iterable[tables.Row | InputError]) -> PlacedCases:
+    """Yields the case of each row, and warns of any articles that it cannot read."""
+    unread = []
     for row in rows:
         if isinstance(row, InputError):
             raise row
         cells = row.cells
-        articles = [int(number) for number in _ARTICLE_NUMBER.findall(cells.get("articles", ""))]
+        articles = _article_numbers(cited := cells.get("articles", "").strip(" []"))
+        if cited and not articles:
+            unread.append(f"{row.place}: found no article's number in {cited[:40]!r}")
         names = (x.strip(" []'\"") for x in re.split(r"[;|,；，、]", cells.get("defendants", "")))
         charges, name = _split_charges(cells["label"]), cells.get("id", "").strip() or None
         yield row.place, Case(cells["text"], charges, articles, list(filter(None, names)), name)
+    if unread:
+        warnings.warn(f"{unread[0]}, so it has none ({len(unread):,} rows in all)", stacklevel=3)
+
+
+def _article_numbers(cell: str) -> list[int]:
+    with suppress(ValueError, OverflowError):  # A spreadsheet may write 264 as 264.0 or 2.64E+02.
+        if (number := float(cell)) == int(number):
+            return [int(number)]
+    return [int(number) for number in _ARTICLE_NUMBER.findall(cell)]
 
 
 def _warn_of_joined_labels(found: set[str], known: Sequence[str], path: PathLike) -> None:

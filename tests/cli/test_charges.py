@@ -16,9 +16,10 @@ def write_csv(name, cases):
     Path(name).write_text(f"fact,charge\n{rows}", encoding="gbk")
 
 
+@pytest.mark.filterwarnings("always:.* read as")
 def test_text_from_standard_input_in_gbk(run):
     status, out, err = run("charge", "-", "--top-k", 2, stdin=THEFT.encode("gbk"))
-    assert (status, err) == (0, "")
+    assert (status, err) == (0, "warning: -: read as GB18030; if that is wrong, use --encoding\n")
     _, first, second = out.strip().splitlines()
     assert (first[0], first.split("%")[1], second[0]) == ("*", "  盗窃  (Article 264)", " ")
 

@@ -90,6 +90,7 @@ def test_a_header_that_will_not_do(header, options, message, file):
     [
         ("264", [264]),
         ("264.0", [264]),
+        ("2.64E+02", [264]),
         ('"[264, 67]"', [264, 67]),
         ("第264条第1款；第67条", [264, 67]),
         ("264(1)|67", [264, 67]),
@@ -140,6 +141,20 @@ def test_what_a_csv_writer_quoted_is_read_whole(paragraphs, separator):
     csv.writer(content, delimiter=separator).writerows([["id", "text"], *rows])
     found = csv_rows(content.getvalue(), "a.csv", labelled=False)
     assert [[row.cells["id"], row.cells["text"]] for row in found] == rows
+
+
+def test_stray_quotes_do_not_hide_a_row_that_is_too_wide(file):
+    errors = []
+    path = file('id,text\n1,"Heard.\n2,Yes, he said\n3,So."\n4,"Rs.\n6,50,000"\n', "a.csv")
+    with pytest.warns(UserWarning, match="stray quotation mark"):
+        found = rows_of(path, on_error=errors.append)
+    assert found == [("1", '"Heard.'), ("3", 'So."'), ("4", "Rs.\n6,50,000")]
+    assert ["line 3: expected 2 cells, got 3" in str(error) for error in errors] == [True]
+
+
+def test_articles_that_are_not_in_digits_get_a_warning(file):
+    with pytest.warns(UserWarning, match="line 2: found no article's number in '第二百六十四条'"):
+        assert read_cases(file("text,label,法条\na,b,第二百六十四条\n"))[0].articles == []
 
 
 def test_broken_quotes_spoil_only_their_own_row(file):

@@ -190,6 +190,7 @@ def test_a_strict_file(read):
 def test_reading_stops_at_the_limit(read, monkeypatch):
     monkeypatch.setattr(ooxml, "MAX_CHARACTERS", 100)
     monkeypatch.setattr(rtf, "MAX_CHARACTERS", 100)
+    monkeypatch.setattr(rtf, "_MAX_OTHER_CHARACTERS", 10)
     # Each file is damaged at its end, which a reader that went on would report instead.
     content = word_file(*[paragraph("The appeal fails.")] * 3000)
     for damaged in (

@@ -110,25 +110,21 @@ def _find_stray_quotes(
 ) -> list[bool]:
     """Returns, for each record, whether its lines are whole rows that only look quoted.
 
-    That is so if every line has the header's width, and its cells beside the text resemble those of
-    the other rows. The lines of a quoted text often hold a comma, so CSV needs more than TSV does.
+    That is so if every line has the header's cells, and those beside the text resemble the other
+    rows'. The lines of a quoted text often hold a comma, so CSV needs more evidence than TSV does.
     """
     others = [column for column in range(width) if column != text_column]
     whole = [x.cells if x.cells and len(x.cells) >= width else None for x in records]
     values = {column: {cells[column] for cells in whole if cells} for column in others}
     shapes = {column: set(map(_shape, values[column])) for column in others}
 
-    def resembles(column: int, cells: list[str], following: list[str] | None) -> bool:
-        if not {_shape(cell) for cell in cells if cell} <= shapes[column]:
+    def resembles(column: int, cells: list[str], next_cell: str, is_too_wide: bool) -> bool:
+        if not any(cells) or not {_shape(cell) for cell in cells if cell} <= shapes[column]:
             return False
-        if separator == "\t":
+        if separator == "\t" and not is_too_wide:
             return True
-        if all(cell.isdecimal() and len(cell) < 19 for cell in cells):  # Row numbers count upwards.
-            numbers = [*cells, *([following[column]] if following else [])]
-            if all(a.isdecimal() and len(a) < 19 for a in numbers) and all(
-                int(a) < int(b) for a, b in pairwise(numbers)
-            ):
-                return True
+        if _counts_upwards([*cells, next_cell] if next_cell else cells, in_ones=is_too_wide):
+            return True
         is_identifier = all("9" in _shape(cell) and not cell.isdecimal() for cell in cells)
         is_repeated = len(values[column]) < len(records) or not cells[0].isdecimal()
         return is_identifier or (is_repeated and values[column].issuperset(cells))
@@ -140,16 +136,27 @@ def _find_stray_quotes(
         if not others or (end - start == 1 and len(cells) >= width):
             return False
         rows = [row for _, row in _plain_rows(lines, start, end, separator)]
-        if any(len(row) != width for row in rows):
+        is_too_wide = any(len(row) > width for row in rows)
+        if any(len(row) < width for row in rows) or (is_too_wide and len(rows) == 1):
             return False
-        if len(cells) != width:
+        if len(cells) != width and not is_too_wide:
             return True
-        columns = {column: [row[column] for row in rows] for column in others}
-        if _repeats_an_id(columns, values, len(records)):
-            return False
-        return any(any(x) and resembles(column, x, following) for column, x in columns.items())
+        # A text that holds the separator shifts the cells after it, so those count from the end.
+        columns = {n: [row[n if n < text_column else n - width] for row in rows] for n in others}
+        return not _repeats_an_id(columns, values, len(records)) and any(
+            resembles(n, x, following[n] if following else "", is_too_wide)
+            for n, x in columns.items()
+        )
 
     return [is_stray(x, after) for x, after in zip(records, [*whole[1:], None], strict=False)]
+
+
+def _counts_upwards(cells: list[str], *, in_ones: bool) -> bool:
+    """Returns whether some cells are rising whole numbers, as the numbers of rows are."""
+    if not all(cell.isdecimal() and len(cell) < 19 for cell in cells):
+        return False
+    steps = (int(after) - int(before) for before, after in pairwise(cells))
+    return all(step == 1 if in_ones else step > 0 for step in steps)
 
 
 def _repeats_an_id(columns: dict[int, list[str]], values: dict[int, set[str]], rows: int) -> bool:

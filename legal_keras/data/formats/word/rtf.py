@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     r"\\(?P<word>[a-z]{1,32})(?P<number>-?\d{1,10})? ?|\\'[0-9a-f]{2}|\\.|[{}]|(?P<text>[^\\{}]+)",
     re.DOTALL | re.IGNORECASE,
 )
+_MAX_OTHER_CHARACTERS = 1_000_000  # These are in tables of fonts and styles, and in page headers.
 # Pictures, the code of fields, the fallback copy of a shape, and a file's own properties.
 _DROPPED_GROUPS = {"pict", "objdata", "fldinst", "shprslt", "sp", "themedata", "datastore"}
 _MOVED_GROUPS = {"footnote", "shptxt", "dptxbxtext", "headerf"}
@@ -82,7 +83,7 @@ def _rearrange(markup: str, file: str) -> tuple[str, bool]:
         elif word != "row" and not (group.is_deleted and (not word or word in _TEXT_WORDS)):
             _write(group, piece if not word or piece.endswith(" ") else f"{piece} ")
             characters += len(piece.strip("\r\n")) if token["text"] else word in (None, "par")
-            if characters > 2 * MAX_CHARACTERS:  # Some of them are in tables of fonts and styles.
+            if characters > MAX_CHARACTERS + _MAX_OTHER_CHARACTERS:
                 raise InputError(
                     f"{file}: over the limit of {MAX_CHARACTERS:,} characters for one document; "
                     "split it"
