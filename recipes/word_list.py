@@ -14,6 +14,7 @@ MIN_JUDGMENTS = 3
 HEADER = f"""\
 # The words that at least {MIN_JUDGMENTS} Indian judgments use, commonest first. A word that often
 # has a hyphen, such as "co-operative", is left out. recipes/word_list.py writes this file.
+# The judgments are those from which `indian_ner` learned its word vectors; see its card.
 """
 
 

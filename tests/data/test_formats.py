@@ -57,9 +57,12 @@ def test_any_damage_to_a_word_file_is_an_input_error(tmp_path):
     assert failures
 
 
-def test_text_that_was_copied_from_a_pdf_hides_its_headers_and_footers():
+@pytest.mark.parametrize(
+    "footer", ["W.P. 7/2022", "Appeal No. 7 of 2022 etc.", "::: Downloaded on - 03-02-2024 :::"]
+)
+def test_text_that_was_copied_from_a_pdf_hides_its_headers_and_footers(footer):
     pages = [f"{word} " * 100 for word in ("one", "two", "three")]
-    text = "".join(f"{x}\nW.P. 7/2022\n\nPage {n} of 3\n" for n, x in enumerate(pages, 1))
+    text = "".join(f"{x}\n{footer}\n\nPage {n} of 3\n" for n, x in enumerate(pages, 1))
     assert mask_headers_footers(text).replace("\u200b", "").split() == "".join(pages).split()
 
 

@@ -3,8 +3,11 @@
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, zip_longest
+from pathlib import Path
 
+import matplotlib
 import pytest
+from fpdf import FPDF
 
 from legal_keras.data import read_documents
 from legal_keras.errors import InputError
@@ -290,6 +293,19 @@ def test_a_scan_and_a_password_are_named(tmp_path):
     with pytest.raises(InputError, match=r"a\.pdf: an encrypted PDF"):
         text_of(write_pdf(tmp_path / "a.pdf", BODY, password="secret"))
     assert text_of(write_pdf(tmp_path / "a.pdf", BODY, password="")) == READ  # it opens for anyone
+
+
+def test_a_font_that_does_not_name_its_characters_is_reported(tmp_path):
+    pdf = FPDF()
+    pdf.add_font("Sans", fname=Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"))
+    pdf.set_font("Sans")
+    pdf.add_page()
+    pdf.text(20, 20, LINES[0])
+    (path := tmp_path / "a.pdf").write_bytes(pdf.output())
+    assert text_of(path) == LINES[0]
+    path.write_bytes(path.read_bytes().replace(b"/ToUnicode", b"/NoUnicode"))
+    with pytest.warns(UserWarning, match=r"a\.pdf: its fonts .* garbled; run OCR"):
+        assert text_of(path) != LINES[0]
 
 
 def test_eight_threads_read_what_one_does(tmp_path):

@@ -28,7 +28,7 @@ STAMP = re.compile(
     | I[ ]attest[ ]to[ ]the[ ]accuracy[ ]and\s+\w+[ ]of[ ]this\s+[\w/]+\.?
     | Signature\s+Not\s+Verified
     # ::: Downloaded on - 01/03/2024 16:05:32 :::
-    | :::[ ](?:Up|Down)loaded[ ]on[ ]-[ ][\d/]+(?:[ ]{_TIME})?(?:[ ]:::(?:CIS)?(?![ ]Down))?
+    | :::[ ](?:Up|Down)loaded[ ]on[ ]-[ ][\d/-]+(?:[ ]{_TIME})?(?:[ ]:::(?:CIS)?(?![ ]Down))?
     | This[ ]is[ ]a[ ]digitally[ ]signed[ ]order\.
     | The[ ]authenticity[ ]of[ ]the[ ]order[ ]can[ ]be[ ]re-verified.{{1,250}}?{_TIME}
     # A publisher's address, perhaps with a page number
@@ -71,7 +71,7 @@ _BODY_TEXT = re.compile(
     | \b(?:[Ss]ection|Article)[ ]\d         # a provision
     | (?:[ ][a-z]+){3}                      # three words in lower case
     | ^.{60,}\.$                            # a long line with a full stop
-    | (?:\b[a-z]{2,}|[A-Za-z]{7}|[\u4e00-\u9fff])[.!?。]['"\u201d)]?$  # the end of a sentence
+    | (?:\b(?!etc)[a-z]{2,}|[A-Za-z]{7}|[\u4e00-\u9fff])[.!?。]['"\u201d)]?$  # a sentence's end
     """,
     re.VERBOSE,
 )

@@ -29,8 +29,8 @@ class Removal(NamedTuple):
 def pdf_text(data: bytes, file: str) -> str:
     """Returns the text of a PDF, without headers, footers, page numbers, stamps and watermarks.
 
-    It warns if some pages are scans with no text, and raises `InputError` if the PDF has no text at
-    all, is encrypted or is damaged.
+    It warns if some pages are scans with no text, or have fonts that may garble it. It raises
+    `InputError` if the PDF has no text at all, is encrypted or is damaged.
     """
     return read_pdf(data, file)[0]
 
@@ -54,6 +54,7 @@ def read_pdf(data: bytes, file: str) -> tuple[str, list[Removal]]:
         aside = [numbered.get(row, row.text) for row in notes + turned]
         texts.append(footnotes.PageText([row.text for row in in_reading_order(body)], aside))
     _check_for_scans(pages, texts, file)
+    _check_fonts(pages, file)
     return join_broken_words("\n".join(footnotes.interleave(texts))), sorted(removed)
 
 
@@ -102,3 +103,11 @@ def _check_for_scans(pages: list[Page], texts: list[footnotes.PageText], file: s
     if scans:
         problem = f"no text was read from the scanned page{'s' * (len(scans) > 1)}"
         warnings.warn(f"{file}: {problem} {', '.join(scans)}; {_OCR_ADVICE}", stacklevel=3)
+
+
+def _check_fonts(pages: list[Page], file: str) -> None:
+    """Warns of the pages whose glyphs have no Unicode. Their codes are text only in some fonts."""
+    if garbled := [str(number) for number, page in enumerate(pages, 1) if page.is_garbled]:
+        place = "its" if len(garbled) == len(pages) else f"on page {', '.join(garbled)}, its"
+        problem = f"{place} fonts do not name their characters, so the text may be garbled"
+        warnings.warn(f"{file}: {problem}; {_OCR_ADVICE} --force-ocr", stacklevel=3)

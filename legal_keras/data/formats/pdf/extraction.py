@@ -63,11 +63,19 @@ class Run:
 
 @dataclass
 class Page:
-    """A page's runs in drawing order, its height as it is read, and whether it has a picture."""
+    """The text of a page.
+
+    Attributes:
+        runs: Its runs, in drawing order.
+        height: Its height, as it is read.
+        has_image: Whether it has a picture. This is measured only if it has little text.
+        is_garbled: Whether its fonts fail to say which characters most of their glyphs are.
+    """
 
     runs: list[Run]
     height: float
     has_image: bool
+    is_garbled: bool
 
 
 def read_pages(data: bytes, file: str) -> list[Page]:
@@ -98,16 +106,24 @@ def _read_page(page: pypdfium2.PdfPage, text_page: pypdfium2.PdfTextPage) -> Pag
     runs = list(_runs(text_page, angle, page.get_bbox()))
     # Only a page with little text can be a scan, and the search for pictures is slow.
     images = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]) if text_page.count_chars() < 1000 else []
-    return Page(runs, page.get_height(), any(True for _ in images))
+    unmapped = [raw.FPDFText_HasUnicodeMapError(text_page.raw, x) == 1 for x in _sample(text_page)]
+    is_garbled = sum(unmapped) > len(unmapped) / 2
+    return Page(runs, page.get_height(), any(True for _ in images), is_garbled)
+
+
+def _sample(text_page: pypdfium2.PdfTextPage) -> list[int]:
+    """Returns the indices of about 32 characters, without the spaces that PDFium adds."""
+    count = text_page.count_chars()
+    indices = range(0, count, count // 32 + 1)
+    return [index for index in indices if not raw.FPDFText_IsGenerated(text_page.raw, index)]
 
 
 def _main_angle(text_page: pypdfium2.PdfTextPage) -> float:
     """Returns the commonest direction of a sample of the characters, in degrees anticlockwise."""
-    count, matrix, angles = text_page.count_chars(), raw.FS_MATRIX(), []
-    for index in range(0, count, count // 32 + 1):
-        if not raw.FPDFText_IsGenerated(text_page.raw, index):
-            raw.FPDFText_GetMatrix(text_page.raw, index, matrix)
-            angles.append(math.degrees(math.atan2(matrix.b, matrix.a)))
+    matrix, angles = raw.FS_MATRIX(), []
+    for index in _sample(text_page):
+        raw.FPDFText_GetMatrix(text_page.raw, index, matrix)
+        angles.append(math.degrees(math.atan2(matrix.b, matrix.a)))
     # Diagonal text is never the body, even on a page that holds little but a watermark.
     angles = [x for x in angles if abs(_turn(x, round(x / 90) * 90)) < SAME_DIRECTION_DEGREES]
     if not angles:
