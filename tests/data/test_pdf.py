@@ -249,6 +249,13 @@ def test_a_court_that_is_named_only_in_the_header_is_kept_once(lines_of):
     assert lines_of(*pages) == [court, *evidence(0), *evidence(1), *evidence(2)]
 
 
+def test_a_title_stays_below_the_header_that_repeats_it(lines_of):
+    title = "Devika Rao vs Tunga Agro"
+    pages = [[text(title, y=30, size=7), *column(evidence(n))] for n in range(3)]
+    pages[0].append(text(title, y=55, size=15))
+    assert lines_of(*pages) == [title, *evidence(0), *evidence(1), *evidence(2)]
+
+
 @pytest.mark.parametrize("drawn", ["in place", "last"])
 def test_a_footnote_keeps_its_mark_and_breaks_no_sentence(drawn, lines_of):
     def page(n, first_line):

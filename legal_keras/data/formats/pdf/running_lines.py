@@ -131,12 +131,18 @@ class _Edge:
         number = page_number(row.text)
         repeats = any(self._has_near_copy(index, key) for key in self._keys[row])
         if number is None:
-            is_on_all_pages = len(self._pages_with[row.text]) == len(self._depths)
-            is_title = is_on_all_pages and _CASE_TITLE.search(row.text)
-            is_worded_so = bool(is_title or _HEADER_WORDING.search(row.text))
+            is_worded_so = bool(_HEADER_WORDING.search(row.text)) or self._is_title(index, row)
             return repeats and is_worded_so and not reads_like_body_text(row.text)
         is_bare = row.text.isdecimal() or row.text.startswith(("(", "["))
         return "page" in row.text.lower() or (number == index + 1 and (repeats or not is_bare))
+
+    def _is_title(self, index: int, row: Row) -> bool:
+        """Returns whether a row is a case's title that has this place on every page."""
+        return (
+            len(self._pages_with[row.text]) == len(self._depths)
+            and self._has_near_copy(index, row.text, self._depths[index][row])
+            and bool(_CASE_TITLE.search(row.text))
+        )
 
     def _repeats_in_margin(self, index: int, row: Row) -> bool:
         """Returns whether a row is in the margin, with copies in the same place on near pages."""
