@@ -28,7 +28,6 @@ setup(
     },
     include_package_data=False,
     install_requires=[
-        "beautifulsoup4>=4.15,<5",
         "chardet>=7.8,<8",
         "cheroot>=11.1,<12",
         "gensim>=4.4,<5",

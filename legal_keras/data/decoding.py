@@ -18,6 +18,9 @@ _CONTEXT_BYTES = 64
 # These read "§" as a Thai or Cyrillic letter, and chardet prefers them for a short English text.
 _UNLIKELY_ENCODINGS = ("cp874", "tis-620", "koi8-r", "koi8-u")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
+# Text that came from a PDF has a few of these, for which chardet would call it binary or not ASCII.
+_STRAY_CONTROLS = bytes([0x02, 0x0B, 0x0C, *range(0x10, 0x1B), *range(0x1C, 0x20)])
+_CONTROLS_TO_SPACES = bytes.maketrans(_STRAY_CONTROLS, b" " * len(_STRAY_CONTROLS))
 
 # Stands for bytes that cannot be decoded. U+FFFD will not do, since a valid file may hold that.
 _UNDECODED = "\udfff"
@@ -84,14 +87,15 @@ def check_encoding(encoding: str | None) -> None:
 
 def detect_encoding(stream: IO[bytes], path: Name) -> str:
     """Returns the encoding of a stream's text, and names it in a warning unless it is Unicode."""
+    sample = _sample(stream).translate(_CONTROLS_TO_SPACES)
     found = chardet.detect(
-        _sample(stream),
+        sample,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=_UNLIKELY_ENCODINGS,
     )["encoding"]
     if found is None:
         raise InputError(f"{path}: a binary file; if it is plain text, name its --encoding")
-    if found == "ascii":
+    if found in ("ascii", "Windows-1252") and sample.isascii():
         return "utf-8"
     if not found.lower().startswith("utf"):
         warnings.warn(f"{path}: read as {found}; if that is wrong, use --encoding", stacklevel=2)

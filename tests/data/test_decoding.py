@@ -97,6 +97,14 @@ def test_a_stray_byte_gets_a_message_that_leads_to_the_text(encoding, file):
         assert texts(path, encoding="utf-8") == [ENGLISH + "\ufffd"]
 
 
+@pytest.mark.parametrize(
+    "text", ["Page 1\fPage 2", "The \x13Act\x14 \x16 1881", "\x1b[1m" + "a " * 99]
+)
+def test_the_control_characters_of_text_from_a_pdf_or_a_terminal(text, file):
+    assert texts(file(text)) == [text]
+    assert texts(file(f"₹{text}")) == [f"₹{text}"]
+
+
 def test_a_replacement_character_in_a_valid_file_is_just_text(file):
     assert texts(file("a \ufffd b")) == ["a \ufffd b"]
 

@@ -157,6 +157,14 @@ def test_articles_that_are_not_in_digits_get_a_warning(file):
         assert read_cases(file("text,label,法条\na,b,第二百六十四条\n"))[0].articles == []
 
 
+@pytest.mark.parametrize(
+    "texts", [["REPORTABLE\t \nHeard", "b"], ["Rao\tsaid\nso", "Two\nlines"]], ids=["gap", "word"]
+)
+def test_a_tab_in_a_quoted_text_is_not_taken_for_a_row(texts, file):
+    rows = "".join(f'"{text}"\t{label}\n' for text, label in zip(texts, "xy", strict=True))
+    assert [case.fact for case in read_cases(file(f"text\tlabel\n{rows}"))] == texts
+
+
 def test_broken_quotes_spoil_only_their_own_row(file):
     errors = []
     path = file('id,text\n1,"a, "b"\n2,"Two,\nlines"\n3,c,d\n4,e\n5,"cut sh', "a.csv")

@@ -117,11 +117,18 @@ def _find_stray_quotes(
     whole = [x.cells if x.cells and len(x.cells) >= width else None for x in records]
     values = {column: {cells[column] for cells in whole if cells} for column in others}
     shapes = {column: set(map(_shape, values[column])) for column in others}
+    # A text of several lines, one of which cannot be a row, shows that the writer does quote.
+    has_quoted_lines = any(
+        line.strip() and line.count(separator) < width - 1
+        for start, end, _ in records
+        if end - start > 1
+        for line in lines[start:end]
+    )
 
     def resembles(column: int, cells: list[str], next_cell: str, is_too_wide: bool) -> bool:
-        if not any(cells) or not {_shape(cell) for cell in cells if cell} <= shapes[column]:
+        if not any(cells) or not {_shape(cell) for cell in cells} <= shapes[column]:
             return False
-        if separator == "\t" and not is_too_wide:
+        if separator == "\t" and not is_too_wide and not has_quoted_lines:
             return True
         if _counts_upwards([*cells, next_cell] if next_cell else cells, in_ones=is_too_wide):
             return True
