@@ -98,3 +98,10 @@ def test_a_word_file_with_a_table_changes_and_a_footnote(tmp_path):
 def test_rich_text(tmp_path):
     (tmp_path / "a.doc").write_text(r"{\rtf1\ansi{\fonttbl{\f0 Times;}}Ren\'e9 {\b v.} State\par}")
     assert text_of(tmp_path / "a.doc") == "René v. State\n"
+
+
+@pytest.mark.parametrize("part", [r"{\object\objemb{\*\objdata 00}}", r"{\mmath{\*\moMath x}}"])
+def test_an_object_in_rich_text_gets_a_warning(part, file):
+    with pytest.warns(UserWarning, match="no text was read from an embedded object"):
+        [document] = read_documents(file(rf"{{\rtf1 Held.{part}}}", "a.rtf"))
+    assert document.text == "Held."

@@ -5,6 +5,7 @@ the text that is wanted, and nothing else, in its body.
 """
 
 import re
+import warnings
 from dataclasses import dataclass
 
 from striprtf.striprtf import rtf_to_text
@@ -21,6 +22,7 @@ _MAX_OTHER_CHARACTERS = 1_000_000  # These are in tables of fonts and styles, an
 # Pictures, the code of fields, the fallback copy of a shape, and a file's own properties.
 _DROPPED_GROUPS = {"pict", "objdata", "fldinst", "shprslt", "sp", "themedata", "datastore"}
 _MOVED_GROUPS = {"footnote", "shptxt", "dptxbxtext", "headerf"}
+_UNREAD = re.compile(rb"(?<!\\)\\(?:object|mmath)(?![a-z])")
 _TEXT_WORDS = {"u", "par", "line", "tab", "cell", "row", "bullet", "emdash", "endash"}
 _TEXT_WORDS |= {"lquote", "rquote", "ldblquote", "rdblquote"}
 
@@ -42,6 +44,9 @@ def rtf_text(data: bytes, file: str) -> str:
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if not text.strip() and has_picture:
         raise InputError(f"{file}: an RTF file of pictures, with no text; run OCR on it first")
+    if _UNREAD.search(data):
+        problem = "no text was read from an embedded object or an equation"
+        warnings.warn(f"{file}: {problem}", stacklevel=2)
     return text
 
 
