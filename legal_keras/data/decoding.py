@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 import warnings
 from collections.abc import Iterator
 from os import PathLike
@@ -12,15 +11,8 @@ import chardet
 
 from legal_keras.errors import InputError
 
-_SAMPLE_BYTES = 2**18  # This is a little more than chardet examines.
-_HEAD_BYTES = 4096  # A web page declares its encoding within this much.
-_CONTEXT_BYTES = 64
 # These read "§" as a Thai or Cyrillic letter, and chardet prefers them for a short English text.
 _UNLIKELY_ENCODINGS = ("cp874", "tis-620", "koi8-r", "koi8-u")
-_NON_ASCII = re.compile(rb"[\x80-\xff]")
-# Text that came from a PDF has a few of these, for which chardet would call it binary or not ASCII.
-_STRAY_CONTROLS = bytes([0x02, 0x0B, 0x0C, *range(0x10, 0x1B), *range(0x1C, 0x20)])
-_CONTROLS_TO_SPACES = bytes.maketrans(_STRAY_CONTROLS, b" " * len(_STRAY_CONTROLS))
 
 # Stands for bytes that cannot be decoded. U+FFFD will not do, since a valid file may hold that.
 _UNDECODED = "\udfff"
@@ -45,7 +37,7 @@ def decode(data: bytes, path: Name, encoding: str | None = None) -> str:
         InputError: If the bytes are not text, or are not in that encoding.
     """
     check_encoding(encoding)
-    encoding = encoding or detect_encoding(io.BytesIO(data), path)
+    encoding = encoding or detect_encoding(data, path)
     text = data.decode(encoding, _MARK_UNDECODED).removeprefix("\ufeff")
     return _replace_undecoded(text, path, 1, encoding)
 
@@ -59,7 +51,7 @@ def decode_lines(
         for number, line in enumerate(iter(lambda: reader.readline(max_characters + 1), ""), 1):
             try:
                 if len(line := line.removesuffix("\n")) > max_characters:
-                    while reader.readline(_SAMPLE_BYTES)[-1:] not in ("\n", ""):
+                    while reader.readline(io.DEFAULT_BUFFER_SIZE)[-1:] not in ("\n", ""):
                         pass
                     raise InputError(
                         f"{path}, line {number}: over the limit of {max_characters:,} characters "
@@ -85,36 +77,22 @@ def check_encoding(encoding: str | None) -> None:
         ) from error
 
 
-def detect_encoding(stream: IO[bytes], path: Name) -> str:
-    """Returns the encoding of a stream's text, and names it in a warning unless it is Unicode."""
-    sample = _sample(stream).translate(_CONTROLS_TO_SPACES)
+def detect_encoding(data: bytes, path: Name) -> str:
+    """Returns the encoding of some bytes, and names it in a warning unless it is Unicode."""
     found = chardet.detect(
-        sample,
+        data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,  # A long text's first curly quote may come late.
         exclude_encodings=_UNLIKELY_ENCODINGS,
     )["encoding"]
+    # chardet does not call a text ASCII if it has a form feed or another control character.
+    if found in ("ascii", "Windows-1252", None) and data.isascii() and b"\0" not in data:
+        return "utf-8"
     if found is None:
         raise InputError(f"{path}: a binary file; if it is plain text, name its --encoding")
-    if found in ("ascii", "Windows-1252") and sample.isascii():
-        return "utf-8"
     if not found.lower().startswith("utf"):
         warnings.warn(f"{path}: read as {found}; if that is wrong, use --encoding", stacklevel=2)
     return found
-
-
-def _sample(stream: IO[bytes]) -> bytes:
-    """Returns some of a stream's bytes, from near the first that is not ASCII.
-
-    ASCII is the same in most encodings, so a long run of it would only crowd out the evidence.
-    """
-    head = chunk = stream.read(_SAMPLE_BYTES)
-    while chunk and chunk.isascii():
-        chunk = stream.read(_SAMPLE_BYTES)
-    first = _NON_ASCII.search(chunk)
-    if not first or (chunk is head and first.start() < _HEAD_BYTES):
-        return head
-    start = max(first.start() - _CONTEXT_BYTES, 0) // 4 * 4  # UTF-16 and UTF-32 must stay aligned.
-    return chunk[start:] + stream.read(start)
 
 
 def _replace_undecoded(text: str, path: Name, first_line: int, encoding: str) -> str:

@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import threading
+import warnings
 
 import pytest
 
@@ -111,14 +112,23 @@ def test_a_replacement_character_in_a_valid_file_is_just_text(file):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_encoding_is_told_from_text_that_comes_late(pack, file):
-    filler = "The appeal is dismissed. " * 4000
-    path = file(pack((row(filler) * 6 + row(CHINESE)).encode("gbk")), "a.jsonl")
-    with pytest.warns(UserWarning, match="GB18030"):
-        assert texts(path) == [*[filler] * 6, CHINESE]
+    filler, last = "The appeal is dismissed. " * 4000, "That is the Court\u2019s view."
+    path = file(pack((row(filler) * 6 + row(last)).encode("cp1252")), "a.jsonl")
+    with pytest.warns(UserWarning, match="Windows-1252"):
+        assert texts(path) == [*[filler] * 6, last]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "gbk", "big5"])
+@pytest.mark.parametrize("size", [1000, 1001, 1002])
+def test_a_sample_may_end_inside_a_character(encoding, size, file, monkeypatch):
+    monkeypatch.setattr(inputs, "_SAMPLE_BYTES", size)
+    with warnings.catch_warnings(action="ignore"):
+        assert texts(file(row(CHINESE * 30).encode(encoding), "a.jsonl")) == [CHINESE * 30]
 
 
 def test_a_line_in_another_encoding_or_too_long_is_one_bad_row(file, monkeypatch):
     monkeypatch.setattr(inputs, "_MAX_LINE_CHARACTERS", 200_000)
+    monkeypatch.setattr(inputs, "_SAMPLE_BYTES", 1000)
     long, errors = CHINESE * 3000, []
     content = row(long).encode() + row(CHINESE).encode("big5") + (row(long * 2) + row("a")).encode()
     assert texts(file(content, "a.jsonl"), on_error=errors.append) == [long, "a"]
