@@ -15,6 +15,7 @@ import typer
 from legal_keras import presets
 from legal_keras.catalog import Reference, TaskSpec, resolve
 from legal_keras.cli.console import load_model, say, start_tensorflow
+from legal_keras.cli.corpus.allocator import share_one_arena
 from legal_keras.cli.corpus.answers import (
     SavedAnswers,
     answer_each,
@@ -62,6 +63,7 @@ def run(
     **read_options: Any,
 ) -> None:
     """Writes every document's result. A bad one is reported, and the status at the end is 2."""
+    share_one_arena()
     failures = Failures()
     files = list_files(inputs, out, failures)
     with ExitStack() as stack:
