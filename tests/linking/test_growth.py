@@ -17,7 +17,8 @@ def calls_to_link(document):
     return pstats.Stats(profile).total_calls
 
 
-@pytest.mark.parametrize("kind", growth.JUDGMENTS)
+# The work on one long line is inside regular expressions, which only the benchmark can see.
+@pytest.mark.parametrize("kind", [x for x in growth.JUDGMENTS if not x.startswith("one line")])
 def test_five_times_the_input_takes_about_five_times_the_calls(kind):
     make, _ = growth.JUDGMENTS[kind]
     assert calls_to_link(make(400)) < 6 * calls_to_link(make(80))
