@@ -107,7 +107,7 @@ def test_a_page_over_the_limit_is_refused_before_the_rest_is_parsed(tmp_path, mo
 
 
 def test_a_large_page_with_little_text_is_read(tmp_path):
-    image = f'<img src="data:image/png;base64,{"A" * 14_500_000}">'
+    image = f'<img src="data:image/png;base64,{"A" * 41_000_000}">'
     (tmp_path / "a.html").write_text(f"<p>Exhibit A{image}<p>Dismissed.")
     assert text_of(tmp_path / "a.html") == "Exhibit A\nDismissed."
 

@@ -52,7 +52,9 @@ def document_text(data: bytes, file: str, encoding: str | None = None) -> str:
 
     if _MHTML_START.match(first_bytes):
         return web.html_text(decode(web.html_from_mhtml(data, file), file, encoding), file)
-    check_size(len(data), file, 4 * MAX_CHARACTERS)
+    has_html_name = re.search(r"(?i)\.x?html?(\.gz)?$", file)
+    if not has_html_name:  # Most of a page's bytes may be images.
+        check_size(len(data), file, 4 * MAX_CHARACTERS)
     text = decode(data, file, encoding)
-    is_html = re.search(r"(?i)\.x?html?(\.gz)?$", file) or _HTML_START.match(text[:4096])
+    is_html = has_html_name or _HTML_START.match(text[:4096])
     return web.html_text(text, file) if is_html else text
