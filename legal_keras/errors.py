@@ -4,6 +4,8 @@ import re
 
 __all__ = ["InputError", "LegalKerasError", "ModelError", "ServingError"]
 
+_GRAPH_ERROR = "Graph execution error:"
+_FUNCTION_TAG = re.compile(r"\{\{function_node \S+\}\} ")
 _CAUSE_IN_GRAPH = re.compile(r"^(.+)\n\t \[\[", re.MULTILINE)  # the line before "[[{{node NAME}}]]"
 
 
@@ -29,11 +31,12 @@ def first_line(error: BaseException | str) -> str:
     TensorFlow puts a stack trace before the cause when it traces or runs a graph. That is skipped.
     """
     text = str(error).strip()
-    if text.startswith("Graph execution error:") and (cause := _CAUSE_IN_GRAPH.search(text)):
-        text = cause[1]
+    if text.startswith(_GRAPH_ERROR):
+        cause = _CAUSE_IN_GRAPH.search(text)
+        text = (cause[1] if cause else text.removeprefix(_GRAPH_ERROR)).strip()
     elif text.startswith("in user code"):
         text = text.rpartition("Error: ")[2].strip()
-    lines = text.splitlines()
+    lines = _FUNCTION_TAG.sub("", text).splitlines()
     return lines[0][:300] if lines else type(error).__name__
 
 

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import tensorflow as tf
+
 from legal_keras.errors import first_line
 from legal_keras.saved_model.session import SessionModel, version_folders
 
@@ -18,11 +20,13 @@ class Failure:
     """A version that failed to load. It is tried again only if its files change.
 
     Attributes:
-        message: The error.
+        message: The cause.
+        code: The number of its status code.
         files: The path, size and modification time of each of its files when it failed.
     """
 
     message: str
+    code: int
     files: list[tuple[str, int, int]]
 
 
@@ -93,12 +97,16 @@ def _refresh_servable(name: str, folder: Path, current: Servable, max_versions: 
         if version in current.failures and current.failures[version].files == files:
             new.failures[version] = current.failures[version]
             continue
+        problem = "its files may be incomplete or damaged"
         try:
             model = SessionModel(path)
+            problem = "its warm-up failed"
             model.warm_up()
         except Exception as error:  # Whatever the failure is, the old version must keep serving.
-            new.failures[version] = Failure(first_line(error), files)
-            logger.error("%s does not load: %s", path, first_line(error))
+            message = f"{problem}: {first_line(error)}"
+            code = error.error_code if isinstance(error, tf.errors.OpError) else tf.errors.UNKNOWN
+            new.failures[version] = Failure(message, code, files)
+            logger.error("%s does not load: %s", path, message)
         else:
             new.models[version] = model
             logger.info("Serving %s, version %d", name, version)
