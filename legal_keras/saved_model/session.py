@@ -1,16 +1,19 @@
 """Runs a SavedModel through a graph Session, as TensorFlow Serving does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 import tensorflow_text  # noqa: F401  # its kernels, which TensorFlow Serving links
 from numpy.typing import NDArray
-from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
+from tensorflow.core.protobuf import config_pb2, meta_graph_pb2, saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
 from legal_keras.errors import ModelError
+from legal_keras.saved_model.interruption import Interrupter
 from legal_keras.saved_model.signature import SIGNATURE
 
 WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
@@ -39,6 +42,7 @@ class SessionModel:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._callables: dict[str, Callable[..., list[Any]]] = {}
         # The server optimises its graphs, whatever options this process has set for its own.
         config = tf.compat.v1.ConfigProto(
             intra_op_parallelism_threads=tf.config.threading.get_intra_op_parallelism_threads(),
@@ -49,7 +53,8 @@ class SessionModel:
             meta_graph = tf.compat.v1.saved_model.load(
                 self._session, [tf.saved_model.SERVING], str(path)
             )
-        self.signatures = dict(meta_graph.signature_def)
+            self.signatures = dict(meta_graph.signature_def)
+            self._interrupter = Interrupter(self._session, self.signatures)
 
     def warm_up(self) -> None:
         """Runs the version's own warm-up requests, so that its first user does not wait."""
@@ -62,10 +67,38 @@ class SessionModel:
                 self.run(request.model_spec.signature_name or SIGNATURE, inputs)
 
     def run(
-        self, signature: str, inputs: Mapping[str, Any], outputs: Sequence[str] = ()
+        self,
+        signature: str,
+        inputs: Mapping[str, Any],
+        outputs: Sequence[str] = (),
+        abandoned: Future[None] | None = None,
     ) -> dict[str, NDArray[Any]]:
-        """Returns the named outputs of a signature, or all of them."""
+        """Returns the named outputs of a signature, or all of them.
+
+        As on the stock server, the inputs' shapes are left for the ops to check. If `abandoned`
+        gets its result meanwhile, the run stops early with a `tf.errors.OpError`.
+        """
         definition = self.signatures[signature]
-        fetches = {name: definition.outputs[name].name for name in outputs or definition.outputs}
-        feeds = {definition.inputs[name].name: values for name, values in inputs.items()}
-        return dict(self._session.run(fetches, feeds))
+        arrays = [
+            np.asarray(inputs[name], tf.as_dtype(tensor.dtype).as_numpy_dtype)
+            for name, tensor in sorted(definition.inputs.items())
+        ]
+        if signature not in self._callables:
+            self._callables[signature] = self._make_callable(signature)
+        with self._interrupter.watch(abandoned or Future()) as guard_values:
+            results = self._callables[signature](*arrays, *guard_values)
+        values = dict(zip(sorted(definition.outputs), results, strict=True))
+        return {name: values[name] for name in outputs or definition.outputs}
+
+    def _make_callable(self, signature: str) -> Callable[..., list[Any]]:
+        """Returns a function from the inputs to all the outputs, each in the order of its names."""
+        definition = self.signatures[signature]
+        inputs = [tensor.name for _, tensor in sorted(definition.inputs.items())]
+        options = config_pb2.CallableOptions(
+            feed=inputs + self._interrupter.feeds,
+            fetch=[tensor.name for _, tensor in sorted(definition.outputs.items())],
+            target=self._interrupter.targets[signature],
+        )
+        # `Session.run` checks shapes in Python. This goes straight to the session in C++.
+        function: Callable[..., list[Any]] = self._session._make_callable_from_options(options)
+        return function
