@@ -29,7 +29,6 @@ setup(
     include_package_data=False,
     install_requires=[
         "chardet>=7.8,<8",
-        "cheroot>=11.1,<12",
         "gensim>=4.4,<5",
         "grpcio>=1.86,<2",
         "grpcio-health-checking>=1.86,<2",
@@ -59,6 +58,7 @@ setup(
         "tensorflow-text>=2.22,<2.23",
         "tokenizers>=0.23.3,<1",
         "typer>=0.29,<0.30",
+        "uvicorn>=0.58,<0.59",
         "wrapt>=2.5,<3",
         "xlsxwriter>=3.3,<4",
     ],

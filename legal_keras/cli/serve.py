@@ -28,7 +28,7 @@ def serve(
         int, typer.Option(min=1, metavar="N", help="Keep this many versions of each model loaded.")
     ] = VERSIONS,
     queue_size: Annotated[
-        int, typer.Option(min=0, max=1024, metavar="N", help="Let this many requests wait.")
+        int, typer.Option(min=0, max=1024, metavar="N", help="Let N requests of each size wait.")
     ] = QUEUE_SIZE,
 ) -> None:
     """Serve exported models over gRPC and REST, until Ctrl-C or SIGTERM."""
@@ -50,7 +50,7 @@ def serve(
         stop.wait()
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_DFL)
-        # A graph that is running cannot be interrupted, and Python would wait for it.
+        # A single op that is running cannot be interrupted, and Python would wait for it.
         last_resort = threading.Timer(_GRACE_SECONDS + 2, os._exit, [1])
         last_resort.daemon = True
         last_resort.start()

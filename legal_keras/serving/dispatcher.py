@@ -1,32 +1,21 @@
-"""The request handling that gRPC and REST share: version lookup, validation and queueing."""
+"""The request handling that gRPC and REST share: version lookup, validation and running."""
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from typing import Any
 
-import grpc
+import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
 
 from legal_keras.errors import first_line
 from legal_keras.saved_model.session import SessionModel
 from legal_keras.saved_model.signature import SIGNATURE, Outputs
 from legal_keras.serving.repository import Repository, Servable
+from legal_keras.serving.request_errors import Code, RequestError
 
-Code = grpc.StatusCode
-_CODES_BY_NUMBER = {code.value[0]: code for code in Code}  # TensorFlow uses gRPC's error numbers.
-
-MAX_REQUEST_BYTES = 64 * 2**20
-WORKERS = 4
-
-
-class RequestError(Exception):
-    """Raised to reject a request, with the status `code` that TensorFlow Serving would return."""
-
-    def __init__(self, code: grpc.StatusCode, message: str) -> None:
-        super().__init__(message)
-        self.code = code
+_NOT_UTF8 = "Invalid formatting on input string"  # This is all that the UnicodeDecode op says.
 
 
 class SignatureCall:
@@ -52,65 +41,66 @@ class SignatureCall:
             problem = f"expected the inputs {sorted(self.signature.inputs)}, got {sorted(names)}"
             raise RequestError(Code.INVALID_ARGUMENT, first_line(problem))
 
+    def run(
+        self,
+        inputs: Mapping[str, NDArray[Any]],
+        abandoned: Future[None],
+        output_filter: Sequence[str] = (),
+    ) -> Outputs:
+        """Runs the signature, and returns its outputs.
+
+        Args:
+            inputs: The value of each input.
+            abandoned: The run is interrupted when this future is done.
+            output_filter: The names of the outputs to return. If it is empty, all are returned.
+        """
+        known = self.signature.outputs
+        if len(set(output_filter)) < len(output_filter) or not set(output_filter) <= set(known):
+            problem = f"expected distinct outputs among {sorted(known)}, got {output_filter}"
+            raise RequestError(Code.INVALID_ARGUMENT, first_line(problem))
+        try:
+            return self.model.run(self.name, inputs, output_filter, abandoned)
+        except tf.errors.InvalidArgumentError as error:
+            if _NOT_UTF8 in error.message:
+                _check_utf8(inputs)
+            # The stock server checks no shapes, so they matter only now that an op has failed.
+            shaped = {name: self._fit_shape(name, values) for name, values in inputs.items()}
+            if all(shaped[name] is inputs[name] for name in inputs):
+                raise
+        return self.model.run(self.name, shaped, output_filter, abandoned)
+
+    def _fit_shape(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
+        """Returns an input in the signature's shape, if it lacks at most some last axes of 1."""
+        shape = tf.TensorShape(self.signature.inputs[name].tensor_shape)
+        if shape.is_compatible_with(values.shape):
+            return values
+        missing = shape.as_list()[values.ndim :]
+        if set(missing) == {1} and shape[: values.ndim].is_compatible_with(values.shape):
+            return values.reshape(*values.shape, *missing)
+        problem = f"expected {name} to have the shape {shape}, got {values.shape}"
+        raise RequestError(Code.INVALID_ARGUMENT, problem)
+
+
+def _check_utf8(inputs: Mapping[str, NDArray[Any]]) -> None:
+    """Raises a `RequestError` that points at the first string that is not UTF-8, if any."""
+    for name, values in inputs.items():
+        for index, value in np.ndenumerate(values) if values.dtype == object else ():
+            try:
+                value.decode()
+            except UnicodeDecodeError as error:
+                problem = f"{name}{list(index)} is not valid UTF-8 at byte {error.start:,}"
+                raise RequestError(Code.INVALID_ARGUMENT, problem) from error
+
 
 class Dispatcher:
-    """Runs up to `WORKERS` requests at once, queues `queue_size` more, and rejects the rest."""
+    """Finds the model that a request names."""
 
-    def __init__(self, repository: Repository, queue_size: int) -> None:
-        self._repository, self._queue_size = repository, queue_size
-        self._slots = threading.Semaphore(WORKERS + queue_size)
-        self._workers = ThreadPoolExecutor(WORKERS)
-
-    def close(self) -> None:
-        """Stops the workers, and cancels the requests that are still queued."""
-        self._workers.shutdown(wait=False, cancel_futures=True)
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
 
     def resolve(self, spec: Any) -> SignatureCall:
         """Returns the model version and the signature that a `ModelSpec` names."""
         return SignatureCall(*self._find_version(spec), spec.signature_name)
-
-    def predict(
-        self,
-        call: SignatureCall,
-        inputs: Mapping[str, Any],
-        output_filter: Sequence[str] = (),
-        is_client_waiting: Callable[[], bool] = lambda: True,
-    ) -> Outputs:
-        """Queues a prediction, waits for it to run, and returns its outputs.
-
-        Args:
-            call: The signature to run.
-            inputs: The value of each input.
-            output_filter: The names of the outputs to return. If it is empty, all are returned.
-            is_client_waiting: It is called when the request's turn comes. If it returns False, the
-                model is not run.
-
-        Raises:
-            RequestError: If the request is invalid, the queue is full or the model fails.
-        """
-        known = call.signature.outputs
-        if len(set(output_filter)) < len(output_filter) or not set(output_filter) <= set(known):
-            problem = f"expected distinct outputs among {sorted(known)}, got {output_filter}"
-            raise RequestError(Code.INVALID_ARGUMENT, first_line(problem))
-
-        def run() -> Outputs:
-            if not is_client_waiting():
-                raise RequestError(Code.DEADLINE_EXCEEDED, "the client gave up while it waited")
-            return call.model.run(call.name, inputs, output_filter)
-
-        if not self._slots.acquire(blocking=False):
-            problem = f"the server's queue of {self._queue_size} requests is full"
-            raise RequestError(Code.UNAVAILABLE, problem)
-        try:
-            return self._workers.submit(run).result()
-        except ValueError as error:
-            raise RequestError(Code.INVALID_ARGUMENT, first_line(error)) from error
-        except tf.errors.OpError as error:
-            raise RequestError(
-                _CODES_BY_NUMBER[error.error_code], first_line(error.message)
-            ) from error
-        finally:
-            self._slots.release()
 
     def metadata(self, spec: Any) -> tuple[Any, Any]:
         """Returns the `ModelSpec` of the version that would answer, and its `SignatureDefMap`."""
@@ -123,7 +113,7 @@ class Dispatcher:
         servable = self._find_servable(spec)
         statuses = [{"version": n, "state": "AVAILABLE", "status": {}} for n in servable.models]
         for version, failure in servable.failures.items():
-            status = {"error_code": "UNKNOWN", "error_message": failure.message}
+            status = {"error_code": failure.code, "error_message": failure.message}
             statuses.insert(0, {"version": version, "state": "END", "status": status})
         if spec.HasField("version"):
             statuses = [status for status in statuses if status["version"] == spec.version.value]
@@ -133,11 +123,13 @@ class Dispatcher:
 
     def _find_version(self, spec: Any) -> tuple[int, SessionModel]:
         """Returns the requested version and its model. The default is the newest version."""
-        models = self._find_servable(spec).models
-        if not models:
-            problem = f"no version of {spec.name} loads; see the server's log"
+        servable = self._find_servable(spec)
+        models, failures = servable.models, servable.failures
+        newest = max(models or failures, default=0)
+        version = spec.version.value if spec.HasField("version") else newest
+        if version in failures and version not in models:
+            problem = f"version {version} of {spec.name} does not load: {failures[version].message}"
             raise RequestError(Code.NOT_FOUND, problem)
-        version = spec.version.value if spec.HasField("version") else max(models)
         if version not in models:
             problem = f"{spec.name} is served at the versions {sorted(models)}, not {version}"
             raise RequestError(Code.NOT_FOUND, problem)

@@ -1,29 +1,36 @@
-"""Implements TensorFlow Serving's REST API as a WSGI application."""
+"""Implements TensorFlow Serving's REST API as an ASGI application."""
 
-import base64
+import asyncio
+import gzip
+import io
 import json
 import re
-from collections.abc import Callable
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from typing import Any
 
-import numpy as np
-import tensorflow as tf
 from google.protobuf import json_format
-from numpy.typing import NDArray
 from tensorflow_serving.apis import model_pb2
 
 from legal_keras.errors import first_line
-from legal_keras.saved_model.signature import MAX_INPUT_ELEMENTS
-from legal_keras.serving.dispatcher import (
+from legal_keras.serving import json_api
+from legal_keras.serving.dispatcher import Dispatcher
+from legal_keras.serving.request_errors import Code, RequestError, as_request_error
+from legal_keras.serving.request_queue import (
     MAX_REQUEST_BYTES,
-    Code,
-    Dispatcher,
-    RequestError,
-    SignatureCall,
+    MIB,
+    Body,
+    QueuedRequest,
+    RequestQueue,
 )
 
+Message = dict[str, Any]
+
+_IDLE_SECONDS = 30
 # Example: "/v1/models/indian_ner/versions/2:predict".
 _ROUTE = re.compile(
     r"""
@@ -36,9 +43,12 @@ _ROUTE = re.compile(
 _HTTP_STATUSES = {
     Code.INVALID_ARGUMENT: HTTPStatus.BAD_REQUEST,
     Code.FAILED_PRECONDITION: HTTPStatus.BAD_REQUEST,
+    Code.OUT_OF_RANGE: HTTPStatus.BAD_REQUEST,
     Code.NOT_FOUND: HTTPStatus.NOT_FOUND,
-    Code.RESOURCE_EXHAUSTED: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    Code.RESOURCE_EXHAUSTED: HTTPStatus.TOO_MANY_REQUESTS,
+    Code.UNIMPLEMENTED: HTTPStatus.NOT_IMPLEMENTED,
     Code.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,
+    Code.DEADLINE_EXCEEDED: HTTPStatus.GATEWAY_TIMEOUT,
 }
 
 _as_dict = partial(
@@ -48,30 +58,85 @@ _as_dict = partial(
 )
 
 
-class Application:
-    """A WSGI application that serves the status, metadata and predict routes."""
+class _UploadError(Exception):
+    """Raised to reject a body, with an HTTP status that no gRPC code stands for."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, status: HTTPStatus, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
-    def __call__(self, environ: dict[str, Any], start_response: Callable[..., Any]) -> list[bytes]:
-        """Handles one HTTP request. A rejected request gets a JSON body with an "error" key."""
+
+class _Upload:
+    """The incoming side of one request. It raises `ConnectionError` once the client has left."""
+
+    def __init__(self, receive: Callable[[], Awaitable[Message]]) -> None:
+        self._receive = receive
+        self._has_more = True
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        """Yields what is still unread of the body."""
+        while self._has_more:
+            try:
+                message = await asyncio.wait_for(self._receive(), _IDLE_SECONDS)
+            except TimeoutError as error:
+                self._has_more = False
+                problem = f"the body stopped arriving for {_IDLE_SECONDS} seconds"
+                raise _UploadError(HTTPStatus.REQUEST_TIMEOUT, problem) from error
+            if message["type"] == "http.disconnect":
+                raise ConnectionError
+            self._has_more = message["more_body"]
+            yield message["body"]
+
+    async def wait_for(self, reply: Future[bytes]) -> bytes:
+        """Returns the reply, if the client stays for it. The body must have been read."""
+        answered, left = asyncio.wrap_future(reply), asyncio.ensure_future(self._receive())
+        either: list[asyncio.Future[Any]] = [answered, left]
         try:
-            status, reply = HTTPStatus.OK, self._handle(environ)
-        except RequestError as error:
-            status = _HTTP_STATUSES.get(error.code, HTTPStatus.INTERNAL_SERVER_ERROR)
-            reply = {"error": str(error)}
-        body = json.dumps(reply).encode()
-        headers = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
-        start_response(f"{status.value} {status.phrase}", headers)
-        return [body]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if not answered.done():
+                raise ConnectionError
+            return answered.result()
+        finally:
+            answered.cancel()
+            left.cancel()
 
-    def _handle(self, environ: dict[str, Any]) -> dict[str, Any]:
-        """Routes a request, and returns the JSON body of the response."""
-        body = _read_body(environ)
-        # WSGI gives a path's bytes as Latin-1.
-        path = environ["PATH_INFO"].encode("latin-1").decode(errors="replace")
-        method, route = environ["REQUEST_METHOD"], _ROUTE.fullmatch(path)
+
+class Application:
+    """An ASGI application that serves the status, metadata and predict routes."""
+
+    def __init__(self, dispatcher: Dispatcher, queue: RequestQueue) -> None:
+        self._dispatcher, self._queue = dispatcher, queue
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        """Handles one HTTP request. A rejected request gets a JSON body with an "error" key."""
+        upload = _Upload(receive)
+        try:
+            status, reply = HTTPStatus.OK, await self._handle(scope, upload)
+        except ConnectionError:
+            return
+        except asyncio.CancelledError:  # The server's time to stop has run out.
+            status, reply = HTTPStatus.SERVICE_UNAVAILABLE, _encode({"error": "the server stopped"})
+        except _UploadError as error:
+            status, reply = error.status, _encode({"error": str(error)})
+        except Exception as error:
+            refusal = as_request_error(error)
+            status = _HTTP_STATUSES.get(refusal.code, HTTPStatus.INTERNAL_SERVER_ERROR)
+            reply = _encode({"error": str(refusal)})
+
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(reply))]
+        await send({"type": "http.response.start", "status": status.value, "headers": headers})
+        await send({"type": "http.response.body", "body": reply, "more_body": True})
+        # Most clients read nothing until they have sent everything. They would miss an early
+        # refusal if the connection closed now.
+        with suppress(ConnectionError, _UploadError, asyncio.CancelledError):
+            async for _ in upload.chunks():
+                pass
+        await send({"type": "http.response.body"})
+
+    async def _handle(self, scope: Any, upload: _Upload) -> bytes:
+        """Routes a request, and returns the body of the response."""
+        method, path = scope["method"], scope["path"]
+        route = _ROUTE.fullmatch(path)
         action = route and route["action"].lower()
         if not route or method != ("POST" if action == ":predict" else "GET"):
             problem = f"Malformed request: {method} {path[:100]}; try POST /v1/models/NAME:predict"
@@ -81,89 +146,58 @@ class Application:
             spec.version.value = int(route["version"])
         if action == "/metadata":
             spec, signatures = map(_as_dict, self._dispatcher.metadata(spec))
-            return {"model_spec": spec, "metadata": {"signature_def": signatures}}
-        return self._predict(spec, body) if action else _as_dict(self._dispatcher.status(spec))
+            return _encode({"model_spec": spec, "metadata": {"signature_def": signatures}})
+        if not action:
+            return _encode(_as_dict(self._dispatcher.status(spec)))
 
-    def _predict(self, spec: Any, body: bytes) -> dict[str, Any]:
-        """Runs a prediction, and replies in rows for "instances" or in columns for "inputs"."""
-        try:
-            request = json.loads(body, object_hook=_decode_base64)
-            if not isinstance(request, dict) or ("instances" in request) == ("inputs" in request):
-                raise ValueError('expected an object with either "instances" or "inputs"')
-            spec.signature_name = request.get("signature_name", "")
-            call = self._dispatcher.resolve(spec)
-            inputs = _parse_inputs(request, call)
-        except (ValueError, TypeError, OverflowError, RecursionError) as error:
-            problem = f"bad request: {first_line(error)}"
-            raise RequestError(Code.INVALID_ARGUMENT, problem) from error
+        def predict(body: Body, abandoned: Future[None]) -> bytes:
+            return _encode(json_api.predict(self._dispatcher, spec, body, abandoned))
 
-        outputs = self._dispatcher.predict(call, inputs)
-        columns = {name: _to_json(values, name) for name, values in outputs.items()}
-        key = "outputs" if "inputs" in request else "predictions"
-        if len(columns) == 1:
-            return {key: columns.popitem()[1]}
-        if key == "outputs":
-            return {key: columns}
-        # The row format needs all the outputs to have the same first dimension.
-        if len({np.shape(values)[:1] or name for name, values in outputs.items()}) > 1:
-            raise RequestError(Code.INVALID_ARGUMENT, 'the outputs are not rows; send "inputs"')
-        rows = zip(*columns.values(), strict=True)
-        return {key: [dict(zip(columns, row, strict=True)) for row in rows]}
+        with QueuedRequest(self._queue) as request:
+            await self._read_body(dict(scope["headers"]), upload, request)
+            return await upload.wait_for(request.submit(predict))
+
+    async def _read_body(
+        self, headers: dict[bytes, bytes], upload: _Upload, request: QueuedRequest
+    ) -> None:
+        """Has `request` hold the body, unzipped."""
+        _check_size(int(headers.get(b"content-length", 0)))
+        encoding = headers.get(b"content-encoding", b"").decode("latin-1").lower()
+        if encoding in ("", "identity"):
+            await _collect(upload.chunks(), request)
+        elif encoding in ("gzip", "x-gzip"):
+            with QueuedRequest(self._queue) as zipped:
+                body = bytes(await _collect(upload.chunks(), zipped))
+                zipped.hold(body)  # Unlike a bytearray, bytes are read as a file without a copy.
+                await _collect(_unzip(body), request)
+        else:
+            raise ValueError(f"the Content-Encoding {encoding[:100]} is not supported; gzip is")
 
 
-def _read_body(environ: dict[str, Any]) -> bytes:
-    body: bytes = environ["wsgi.input"].read(MAX_REQUEST_BYTES + 1)
-    if len(body) > MAX_REQUEST_BYTES:
-        problem = f"a request may hold {MAX_REQUEST_BYTES:,} bytes at most; split it"
-        raise RequestError(Code.RESOURCE_EXHAUSTED, problem)
+async def _collect(chunks: AsyncIterator[bytes], request: QueuedRequest) -> bytearray:
+    """Joins the chunks, and counts each against the size limit and the queue as it comes."""
+    body = bytearray()
+    async for chunk in chunks:
+        _check_size(len(body) + len(chunk))
+        body += chunk
+        request.hold(body)
     return body
 
 
-def _decode_base64(value: dict[str, Any]) -> Any:
-    """Converts `{"b64": ...}` to bytes, and returns any other JSON object unchanged."""
-    return base64.b64decode(value["b64"], validate=True) if list(value) == ["b64"] else value
+async def _unzip(body: bytes) -> AsyncIterator[bytes]:
+    file = gzip.GzipFile(fileobj=io.BytesIO(body))
+    try:
+        while chunk := await asyncio.to_thread(file.read, MIB):
+            yield chunk
+    except (OSError, EOFError, zlib.error) as error:
+        raise ValueError(f"the body is not valid gzip: {first_line(error)}") from error
 
 
-def _parse_inputs(request: dict[str, Any], call: SignatureCall) -> dict[str, NDArray[Any]]:
-    """Converts a request's "instances" or "inputs" to an array for each input of the signature."""
-    given, known = request.get("inputs"), call.signature.inputs
-    if "instances" in request:
-        given = request["instances"]
-        if not isinstance(given, list) or not given:
-            raise ValueError('expected "instances" to be a list, and not an empty one')
-        if all(isinstance(row, dict) for row in given):
-            for row in given:
-                call.check_input_names(row)
-            given = {name: [row[name] for row in given] for name in known}
-    if not isinstance(given, dict):
-        given = dict.fromkeys(list(known)[:1], given)
-    call.check_input_names(given)
-    return {name: _to_array(name, given[name], tf.as_dtype(known[name].dtype)) for name in known}
+def _check_size(size: int) -> None:
+    if size > MAX_REQUEST_BYTES:
+        problem = f"a request may hold {MAX_REQUEST_BYTES:,} bytes at most, unzipped; split it"
+        raise _UploadError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
 
 
-def _to_array(name: str, values: Any, dtype: tf.DType) -> NDArray[Any]:
-    """Converts JSON values to an array, after checking their number and their types."""
-    cells = np.array(values, object)
-    if cells.size > MAX_INPUT_ELEMENTS:
-        raise ValueError(f"{name} may have {MAX_INPUT_ELEMENTS:,} elements; it has {cells.size:,}")
-    kinds = (str, bytes) if dtype == tf.string else (int, float) if dtype.is_floating else (int,)
-    if not all(isinstance(cell, kinds) for cell in cells.flat):
-        raise ValueError(f"expected {name} to be a table of the type {dtype.name}")
-    # A lone surrogate cannot be encoded as UTF-8. It becomes one "?", which preserves the offsets.
-    cells.flat[:] = [x.encode(errors="replace") if isinstance(x, str) else x for x in cells.flat]
-    return cells.astype(dtype.as_numpy_dtype)
-
-
-def _to_json(values: Any, name: str) -> Any:
-    """Converts an output to JSON. Strings are base64-encoded if its name ends in `_bytes`."""
-
-    def string_to_json(value: bytes) -> Any:
-        if name.endswith("_bytes"):
-            return {"b64": base64.b64encode(value).decode()}
-        return value.decode(errors="replace")
-
-    if isinstance(values, bytes):
-        return string_to_json(values)
-    return (
-        np.frompyfunc(string_to_json, 1, 1)(values) if values.dtype == object else values
-    ).tolist()
+def _encode(reply: Message) -> bytes:
+    return json.dumps(reply).encode()

@@ -1,24 +1,38 @@
 """An in-process model server that is compatible with TensorFlow Serving."""
 
+import math
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
 import grpc
-from cheroot import wsgi
-from tensorflow_serving.apis import model_service_pb2_grpc, prediction_service_pb2_grpc
+import uvicorn
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+# Reflection describes the services whose definitions have been imported.
+from tensorflow_serving.apis import model_service_pb2, prediction_service_pb2  # noqa: F401
 
 from legal_keras.data.files import PathLike
 from legal_keras.errors import ServingError
 from legal_keras.serving import defaults, rest
-from legal_keras.serving.dispatcher import MAX_REQUEST_BYTES, WORKERS, Dispatcher
+from legal_keras.serving.dispatcher import Dispatcher
+from legal_keras.serving.health import Health
 from legal_keras.serving.repository import Repository
-from legal_keras.serving.services import ModelService, PredictionService
+from legal_keras.serving.request_queue import MAX_REQUEST_BYTES, RequestQueue
+from legal_keras.serving.services import MODEL_SERVICE, PREDICTION_SERVICE, Services
 
 _POLL_SECONDS = 1.0
-# These threads answer status requests and reject predictions while the queue is full.
-_SPARE_THREADS = 8
+# A gRPC call holds a thread. These are for the calls that are not in the queue, and start on use.
+_SPARE_THREADS = 256
+_GRPC_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    ("grpc.so_reuseport", 0),  # Otherwise, two servers could silently share one port.
+    # Otherwise, gRPC buffers megabytes of each message that the server has not yet asked for.
+    ("grpc.http2.bdp_probe", 0),
+]
 
 
 class Server:
@@ -33,7 +47,8 @@ class Server:
         rest_port: The REST port. With 0, a free port is chosen. By default, REST is off.
         host: The address to listen on.
         versions: How many of each model's newest versions are kept loaded for requests to name.
-        queue_size: How many requests may wait to run. Any more are rejected as UNAVAILABLE.
+        queue_size: How many small, how many medium and how many large requests may wait to run.
+            Any more, or any that would take too much memory, are rejected as UNAVAILABLE.
 
     Attributes:
         address: The `host:port` of the gRPC service, to pass to a `Client`.
@@ -60,14 +75,15 @@ class Server:
                 f"Expected at least 1 version and a queue of 0, got {versions} and {queue_size}."
             )
         self._repository = Repository(Path(folder), versions)
-        self._dispatcher = Dispatcher(self._repository, queue_size)
+        self._dispatcher = Dispatcher(self._repository)
+        self._queue = RequestQueue(queue_size)
+        self._health = Health([PREDICTION_SERVICE, MODEL_SERVICE])
         self._host = f"[{host}]" if ":" in host and "[" not in host else host
-        self._threads = WORKERS + queue_size + _SPARE_THREADS
-        self._rest: wsgi.Server | None = None
+        self._rest: uvicorn.Server | None = None
         self.rest_address: str | None = None
 
         # Load the models before opening a port, so that an open port means the server is ready.
-        self._repository.poll()
+        self._poll()
         self._start_grpc(port)
         self._stopping = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -91,12 +107,14 @@ class Server:
             grace: The number of seconds that requests in progress are given to finish.
         """
         self._stopping.set()
+        self._health.report_stopping()
         stopped = self._grpc.stop(grace)
         if self._rest:
-            self._rest.shutdown_timeout = grace
-            self._rest.stop()
+            self._rest.config.timeout_graceful_shutdown = math.ceil(grace)
+            self._rest.should_exit = True
+            self._rest_thread.join()
         stopped.wait()
-        self._dispatcher.close()
+        self._queue.close()
         self._watcher.join()
 
     def __enter__(self) -> Self:
@@ -106,17 +124,12 @@ class Server:
         self.stop()
 
     def _start_grpc(self, port: int) -> None:
-        options = [
-            ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
-            ("grpc.so_reuseport", 0),  # Otherwise, two servers could silently share one port.
-        ]
-        self._grpc = grpc.server(ThreadPoolExecutor(self._threads), options=options)
-        prediction_service_pb2_grpc.add_PredictionServiceServicer_to_server(
-            PredictionService(self._dispatcher), self._grpc
-        )
-        model_service_pb2_grpc.add_ModelServiceServicer_to_server(
-            ModelService(self._dispatcher), self._grpc
-        )
+        threads = ThreadPoolExecutor(self._queue.capacity + _SPARE_THREADS)
+        self._grpc = grpc.server(threads, options=_GRPC_OPTIONS)
+        Services(self._dispatcher, self._queue).add_to(self._grpc)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
+        names = [PREDICTION_SERVICE, MODEL_SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, self._grpc)
         try:
             self.address = f"{self._host}:{self._grpc.add_insecure_port(f'{self._host}:{port}')}"
         except RuntimeError as error:
@@ -124,15 +137,21 @@ class Server:
         self._grpc.start()
 
     def _start_rest(self, port: int) -> None:
-        address, application = (self._host.strip("[]"), port), rest.Application(self._dispatcher)
-        server = wsgi.Server(address, application, self._threads, request_queue_size=self._threads)
-        server.max_request_header_size = 2**16
+        family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
         try:
-            server.prepare()
+            listener = socket.create_server(
+                (self._host.strip("[]"), port), family=family, dualstack_ipv6=self._host == "[::]"
+            )
         except OSError as error:
             raise self._cannot_listen(port) from error
-        threading.Thread(target=server.serve, daemon=True).start()
-        self._rest, self.rest_address = server, f"{self._host}:{server.bind_addr[1]}"
+        # Connections inherit this. Without it, a reply's body waits for its header's receipt.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self.rest_address = f"{self._host}:{listener.getsockname()[1]}"
+        application = rest.Application(self._dispatcher, self._queue)
+        config = uvicorn.Config(application, http="h11", ws="none", lifespan="off", log_config=None)
+        self._rest = uvicorn.Server(config)
+        self._rest_thread = threading.Thread(target=self._rest.run, args=[[listener]], daemon=True)
+        self._rest_thread.start()
 
     def _cannot_listen(self, port: int) -> ServingError:
         return ServingError(f"{self._host}:{port}: cannot listen there; is it in use?")
@@ -140,4 +159,8 @@ class Server:
     def _watch(self) -> None:
         """Polls the folder for changes until the server stops."""
         while not self._stopping.wait(_POLL_SECONDS):
-            self._repository.poll()
+            self._poll()
+
+    def _poll(self) -> None:
+        self._repository.poll()
+        self._health.report(is_serving=bool(self.models))

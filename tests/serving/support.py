@@ -42,7 +42,7 @@ def wait_for(condition):
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
+        time.sleep(0.02)
 
 
 def rest(address, path, body=None, **options):

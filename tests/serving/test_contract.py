@@ -7,12 +7,14 @@ import sys
 
 import grpc
 import pytest
-from google.protobuf import descriptor_pb2, json_format
+from google.protobuf import descriptor_pool, json_format
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
 from tensorflow_serving.apis import (
     get_model_metadata_pb2,
     get_model_status_pb2,
     model_service_pb2_grpc,
-    prediction_service_pb2,
     prediction_service_pb2_grpc,
 )
 
@@ -107,6 +109,16 @@ def test_status(channel):
     assert caught.value.code() == Code.NOT_FOUND
 
 
+def test_reflection_describes_the_services(channel):
+    database = ProtoReflectionDescriptorDatabase(channel)
+    names = {"tensorflow.serving.PredictionService", "tensorflow.serving.ModelService"}
+    assert names <= set(database.get_services())
+    services = map(descriptor_pool.DescriptorPool(database).FindServiceByName, names)
+    methods = {method.name: method for service in services for method in service.methods}
+    assert "model_spec" in methods["Predict"].input_type.fields_by_name
+    assert "model_version_status" in methods["GetModelStatus"].output_type.fields_by_name
+
+
 def test_the_clients_error_names_the_server_and_the_model(address):
     with pytest.raises(ServingError, match=f"{address}, model other: NOT_FOUND"):
         lk.serving.Client(address, "other").predict(["a"])
@@ -122,14 +134,8 @@ def test_the_bare_client(address):
 
 
 @pytest.mark.skipif(not shutil.which("grpcurl"), reason="grpcurl is not on PATH")
-def test_grpcurl(address, tmp_path):
-    files, pending = {}, [prediction_service_pb2.DESCRIPTOR]
-    for file in pending:
-        pending += file.dependencies
-        files[file.name] = descriptor_pb2.FileDescriptorProto.FromString(file.serialized_pb)
-    protos = descriptor_pb2.FileDescriptorSet(file=files.values())
-    (tmp_path / "protos").write_bytes(protos.SerializeToString())
-    command = ["grpcurl", "-plaintext", "-protoset", tmp_path / "protos", "-d", "@", address]
+def test_grpcurl_needs_no_proto_files(address):
+    command = ["grpcurl", "-plaintext", "-d", "@", address]
     command.append("tensorflow.serving.PredictionService/Predict")
     body = json_format.MessageToJson(request([SENTENCE]))
     reply = json.loads(subprocess.check_output(command, input=body, text=True))

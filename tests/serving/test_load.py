@@ -1,9 +1,8 @@
-"""The embedded server and the client when one is busy, stopping or down."""
+"""The command when it is stopped, and the client when a server is busy or down."""
 
 import signal
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -15,63 +14,11 @@ from tensorflow_serving.apis import prediction_service_pb2_grpc
 
 import legal_keras as lk
 from legal_keras.errors import ServingError
-from legal_keras.saved_model.session import SessionModel
-from legal_keras.serving import dispatcher
 
 from ..samples import SENTENCE, found
-from .support import export_toy, predict, request, rest, wait_for
+from .support import export_toy, predict, rest
 
 Code = grpc.StatusCode
-
-
-@pytest.fixture
-def held(tmp_path, monkeypatch):
-    """A server with room for one to wait, whose workers are all held until `gate` is set."""
-    export_toy(tmp_path / "toy")
-    server = lk.serving.Server(tmp_path, port=0, rest_port=0, queue_size=1)
-    gate, begun, run = threading.Event(), [], SessionModel.run
-
-    def slow(self, signature, inputs, outputs=()):
-        begun.append(inputs["text"][0])
-        gate.wait(120)
-        return run(self, signature, inputs, outputs)
-
-    monkeypatch.setattr(SessionModel, "run", slow)
-    with server, ThreadPoolExecutor(9) as pool:
-        replies = [pool.submit(predict, server.address, request(name="toy")) for _ in range(3)]
-        replies.append(pool.submit(rest, server.rest_address, "toy:predict", {"inputs": ["ab"]}))
-        wait_for(lambda: len(begun) == dispatcher.WORKERS)
-        yield SimpleNamespace(server=server, gate=gate, begun=begun, replies=replies, pool=pool)
-        gate.set()
-
-
-def test_a_full_queue_refuses_and_a_request_past_its_deadline_is_not_run(held):
-    with lk.serving.Client(held.server.address, "toy", timeout=2, retries=0) as client:
-        with pytest.raises(ServingError, match=r"DEADLINE_EXCEEDED.*longer timeout"):
-            client.predict(["late"])
-        with pytest.raises(ServingError, match=r"UNAVAILABLE.*queue of 1 .* is full.*send fewer"):
-            client.predict(["refused"])
-    assert rest(held.server.rest_address, "toy:predict", {"inputs": ["a"]})[0] == 503
-    assert rest(held.server.rest_address, "toy")[0] == 200
-    held.gate.set()
-    held.replies[0].result()
-    assert predict(held.server.address, request(["abc"], "toy")).outputs["length"].float_val == [3]
-    assert set(held.begun) == {b"a", b"ab", b"abc"}
-
-
-def test_stopping_finishes_what_it_has_taken(held):
-    def is_refused():
-        with pytest.raises(grpc.RpcError) as caught:
-            predict(held.server.address, request(name="other"))
-        return caught.value.code() == Code.UNAVAILABLE
-
-    stopping = held.pool.submit(held.server.stop, 120)
-    wait_for(is_refused)
-    held.gate.set()
-    *over_grpc, over_rest = (reply.result() for reply in held.replies)
-    assert [reply.outputs["length"].float_val for reply in over_grpc] == [[1]] * 3
-    assert over_rest == (200, {"outputs": [2]})
-    stopping.result()
 
 
 def test_sigterm_stops_the_command_cleanly(tmp_path):

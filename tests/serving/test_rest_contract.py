@@ -1,6 +1,7 @@
 """What a REST client may rely on, from the embedded server and from the stock one alike."""
 
 import base64
+import gzip
 import json
 import shutil
 import subprocess
@@ -47,6 +48,12 @@ def test_a_body_may_come_in_chunks(address):
     assert rest(address, PREDICT, iter([body[:9], body[9:]]))[1]["outputs"]["texts"] == [FOUND]
 
 
+def test_a_body_may_be_gzipped(address):
+    body = gzip.compress(json.dumps({"inputs": [SENTENCE]}).encode())
+    _, reply = rest(address, PREDICT, body, headers={"Content-Encoding": "gzip"})
+    assert reply["outputs"]["texts"] == [FOUND]
+
+
 REFUSALS = {
     "unknown model": ("other:predict", {"inputs": ["a"]}, 404),
     "unknown model's status": ("other", None, 404),
@@ -65,6 +72,8 @@ REFUSALS = {
     "invalid UTF-8": (PREDICT, {"instances": [{"b64": "/w=="}]}, 400),
     "not JSON": (PREDICT, b"text", 400),
     "not an object": (PREDICT, ["a"], 400),
+    "nested 40 deep": (PREDICT, b'{"instances": %b"a"%b}' % (b"[" * 40, b"]" * 40), 400),
+    "nested 100 deep": (PREDICT, b'{"inputs": %b"a"%b}' % (b"[" * 100, b"]" * 100), 400),
     "too deep": (PREDICT, b"[" * 5000, 400),
 }
 
