@@ -11,12 +11,16 @@ from pathlib import Path
 import legal_keras as lk
 
 
-@contextmanager
-def served(folder: Path, name: str, log: Path) -> Iterator[tuple[str, int]]:
-    """The address and the process id, once the model `name` answers."""
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["legal_keras", "serve", folder, f"--port={port}", "--rest-port=0"]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def served(folder: Path, name: str, log: Path, rest_port: int = 0) -> Iterator[tuple[str, int]]:
+    """The address and the process id, once the model `name` answers."""
+    port = free_port()
+    command = ["legal_keras", "serve", folder, f"--port={port}", f"--rest-port={rest_port}"]
     with (
         log.open("w") as file,
         subprocess.Popen([sys.executable, "-m", *command], stderr=file) as process,

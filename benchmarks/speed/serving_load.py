@@ -28,16 +28,16 @@ EVENTS = {1 / 3: "new version", 2 / 3: "corrupt version"}
 
 
 def load(address: str, process: int, drops: list[Path], expected: list[lk.Document], seconds: int):
-    """Each request's end, latency, size and whether it was right; and the memory at each second."""
+    """Each request's end, latency and whether it was right; and the memory at each second."""
     turns, began = count(), time.perf_counter()
 
-    def send() -> list[tuple[float, float, int, bool]]:
+    def send() -> list[tuple[float, float, bool]]:
         rows = []
         with lk.serving.Client(address, "model", retries=0) as client:  # a failure is raised
             while (sent := time.perf_counter()) < began + seconds:
                 right = expected[next(turns) % len(expected)]
                 [answer], now = client.predict([right.text]), time.perf_counter()
-                rows.append((now - began, now - sent, len(right.text), is_same(answer, right)))
+                rows.append((now - began, now - sent, is_same(answer, right)))
         return rows
 
     with ThreadPoolExecutor(CLIENTS) as pool:
@@ -73,10 +73,7 @@ def main() -> None:
 
     texts = [x.text for x in read_judgments(args.data, held_out=True)[:JUDGMENTS]]
     tagger = lk.load("indian_ner")
-    tagger.predict(texts[:1])
-    began = time.perf_counter()
     expected = tagger.predict(texts)
-    local = sum(map(len, texts)) / (time.perf_counter() - began)
 
     with tempfile.TemporaryDirectory() as scratch:
         first, log = tagger.export(Path(scratch, "served", "model")), Path(scratch, "log")
@@ -87,11 +84,10 @@ def main() -> None:
             requests, memory = load(address, process, drops, expected, args.seconds)
         print(log.read_text())
 
-    ends, latencies, sizes, are_right = requests
-    rate, (p50, p99) = sizes.sum() / ends.max(), np.percentile(latencies, [50, 99])
+    ends, latencies, are_right = requests
+    p50, p99 = np.percentile(latencies, [50, 99])
     thirds = ", ".join(f"{np.median(third):,.0f}" for third in np.array_split(memory, 3))
     print(f"{len(ends):,} requests, none failed, {np.sum(are_right == 0)} wrong")
-    print(f"{rate:,.0f} characters a second: {rate / local:.0%} of {local:,.0f} in process")
     print(f"Latency: p50 {p50:.2f} s, p99 {p99:.2f} s")
     print(f"Memory, the median of each third: {thirds} MiB; at most {max(memory):,.0f}")
     if args.plot:
