@@ -17,6 +17,7 @@ import legal_keras as lk
 from legal_keras.errors import ServingError
 from legal_keras.saved_model.session import SessionModel
 from legal_keras.serving import rest as rest_api
+from legal_keras.serving import services
 from legal_keras.serving.request_queue import LARGE, MEDIUM, MIB, SMALL
 
 from .support import export_toy, predict, request, rest, wait_for
@@ -84,6 +85,7 @@ class Harness:
 @pytest.fixture
 def toy(request, folder, monkeypatch):
     queue_size = getattr(request, "param", 64)
+    monkeypatch.setattr(services, "_QUICK_UPLOAD_SECONDS", 120)  # so a busy machine changes nothing
     with (
         lk.serving.Server(folder, port=0, rest_port=0, queue_size=queue_size) as server,
         ExitStack() as stack,
@@ -216,17 +218,19 @@ def test_an_upload_that_has_stalled_is_dropped(toy, monkeypatch):
     toy.wait_until_empty()
 
 
-def test_slow_grpc_uploads_hold_up_nothing_and_only_a_few_go_on(toy):
+def test_80_slow_grpc_uploads_hold_up_nothing_and_only_a_few_go_on(toy, monkeypatch):
     def slowly():
         toy.gate.wait(120)
         yield request(["slow"], "toy").SerializeToString()
 
     send = toy.channel.stream_unary("/tensorflow.serving.PredictionService/Predict")
-    calls = [send.future(slowly(), timeout=120) for _ in range(20)]
-    wait_for(lambda: sum(call.done() for call in calls) == 12)
+    with monkeypatch.context() as patch:
+        patch.setattr(services, "_QUICK_UPLOAD_SECONDS", 0.01)
+        calls = [send.future(slowly(), timeout=120) for _ in range(80)]
+        wait_for(lambda: sum(call.done() for call in calls) == 72)
     toy.assert_responsive()
     toy.gate.set()
-    assert sorted(call.code().name for call in calls) == ["OK"] * 8 + ["UNAVAILABLE"] * 12
+    assert sorted(call.code().name for call in calls) == ["OK"] * 8 + ["UNAVAILABLE"] * 72
 
 
 def test_stopping_finishes_what_it_has_taken(toy):
