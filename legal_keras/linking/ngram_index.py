@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 Value = TypeVar("Value")
 
 _MAX_CANDIDATES = 20
+_ENOUGH_CANDIDATES = 8  # In a large index, no further n-gram is used once this many are found.
 # Short n-grams survive a misspelling, and long ones stay rare among thousands of similar names.
 _NGRAM_LENGTHS = (3, 8)
 
@@ -42,15 +43,15 @@ class NgramIndex(Generic[Value]):
 
         A small index returns all its names. An equal name is always returned.
         """
+        is_small = len(self._values) <= _MAX_CANDIDATES
         found = {name: self._values[name]} if name in self._values else {}
-        enough = min(_MAX_CANDIDATES, len(self._values))
         groups = sorted(filter(None, map(self._names_by_ngram.get, _ngrams(name))), key=len)
         # A common n-gram says little, so one is used only if the name has no other.
         for names in [x for x in groups if len(x) <= _MAX_CANDIDATES] or groups[:1]:
             for other in names:
                 found[other] = self._values[other]
-                if len(found) >= enough:
-                    return found
+            if len(found) >= (len(self._values) if is_small else _ENOUGH_CANDIDATES):
+                break
         return found
 
 

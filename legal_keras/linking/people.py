@@ -47,11 +47,12 @@ def is_short_for(short: Name, full: Name) -> bool:
         return True
     remaining, has_whole_word = iter(full), False
     for word in short:
-        if (
-            match := next((other for other in remaining if _is_same_word(word, other)), None)
-        ) is None:
+        for other in remaining:
+            if _is_same_word(word, other):
+                has_whole_word |= len(word) > 1 and len(other) > 1
+                break
+        else:
             return False
-        has_whole_word |= min(len(word), len(match)) > 1
     return has_whole_word
 
 

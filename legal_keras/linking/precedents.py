@@ -234,9 +234,9 @@ def _find_case_with_same_parties(
 def _is_same_party(one: str, other: str) -> bool:
     """Returns whether two party keys are similar, or the shorter is like the longer's start."""
     short, long = (one, other) if len(one) <= len(other) else (other, one)
-    return (
-        fuzz.ratio(short, long[: len(short) + 1]) >= _MIN_SIMILARITY
-        or fuzz.ratio(short, long) >= _MIN_SIMILARITY
+    start = long[: len(short) + 1]
+    return fuzz.ratio(short, start) >= _MIN_SIMILARITY or (
+        start != long and fuzz.ratio(short, long) >= _MIN_SIMILARITY
     )
 
 
