@@ -56,7 +56,7 @@ def word_by_word(pieces):
             x += width_of(f"{word} ", size)
 
 
-@pytest.mark.parametrize("turn", [0, 2, 90, 180, 268])
+@pytest.mark.parametrize("turn", [0, 2, 7, 90, 180, 268])
 @pytest.mark.parametrize("display", [0, 90, 180, 270])
 @pytest.mark.parametrize("split", [list, word_by_word])
 def test_a_turned_or_skewed_page(turn, display, split, lines_of):
@@ -141,6 +141,10 @@ WATERMARKS = {
     ],
     "dark and diagonal": [text("WEB COPY", 100, 300, 60, 30)],
     "small and tiled": [text("Not for sale", 90 * n, 150, 9, 45, 200) for n in range(1, 5)],
+    "small, level and tiled": [
+        text("lawsite.example", x, y, 11, 0, 210) for x in (80, 300, 600) for y in (150, 500)
+    ],
+    "below the text": [text("WEB COPY", 150, 500, 60, 0, 200)],
     "level": [text("DRAFT", 150, 137, 60, 0, 200)],
     "upright glyphs": [
         text(x, 90 + 50 * n, 200 - 30 * n, 40, 0, 210) for n, x in enumerate("COPY")
@@ -152,6 +156,49 @@ WATERMARKS = {
 def test_a_watermark_goes(name, lines_of):
     page = column(HEADING + LINES)
     assert lines_of([*page[:5], *WATERMARKS[name], *page[5:]]) == HEADING + LINES
+
+
+@pytest.mark.parametrize(("count", "grey"), [(1, 150), (3, 150), (3, 0)])
+def test_a_title_that_covers_no_text_is_no_watermark(count, grey, lines_of):
+    pages = [
+        [text("ORDER", y=300, size=30, grey=grey), *column(evidence(n), y=340)]
+        for n in range(count)
+    ]
+    assert lines_of(*pages) == [x for n in range(count) for x in ["ORDER", *evidence(n)]]
+
+
+def test_a_paragraph_that_is_drawn_twice_for_boldness_is_read_once(lines_of):
+    assert lines_of([*column(LINES * 2), *column(LINES * 2, x=70.3)]) == LINES * 2
+
+
+def test_a_drop_cap_starts_its_word(lines_of):
+    lines = ["hen the appeal was called,", "no one appeared for", "the State."]
+    page = [text("W", 70, 108, 44), *column(lines, x=70 + width_of("W", 44))]
+    assert lines_of(page) == ["W" + lines[0], *lines[1:]]
+
+
+def test_a_filled_form_field_is_read_in_its_place_and_a_signature_field_is_not(tmp_path):
+    def stream(words, x, y, extra=""):
+        drawing = f"BT /F 11 Tf {x} {y} Td ({words}) Tj ET"
+        return f"<<{extra}/Length {len(drawing)}>>stream\n{drawing}\nendstream"
+
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Times-Roman>>>>>>"
+    form = f"/Subtype/Form/BBox[0 0 200 20]{font}"
+    fields = (
+        "<</Subtype/Widget/FT/Tx/F 4/Rect[150 695 350 715]/AP<</N 5 0 R>>>>"
+        "<</Subtype/Widget/FT/Sig/F 4/Rect[150 395 350 415]/AP<</N 6 0 R>>>>"
+    )
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]{font}/Contents 4 0 R/Annots[{fields}]>>",
+        stream("Complainant:", 70, 700),
+        stream("Ramesh Gupta", 2, 5, form),
+        stream("Signature valid", 2, 5, form),
+    ]
+    body = "".join(f"{n} 0 obj\n{x}\nendobj\n" for n, x in enumerate(objects, 1))
+    (path := tmp_path / "a.pdf").write_text(f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF")
+    assert text_of(path) == "Complainant: Ramesh Gupta"
 
 
 def test_a_large_title_and_a_note_in_the_margin_stay(lines_of):
@@ -200,6 +247,24 @@ def test_the_body_may_speak_of_a_signature(quoted, after, lines_of):
 def test_a_line_of_the_body_that_starts_or_ends_every_page_stays(line, count, y, lines_of):
     pages = [[line.format(n + 1), *evidence(n), line.format(n + 1)] for n in range(count)]
     assert lines_of(*(column(page, y=y) for page in pages)) == [*chain(*pages)]
+
+
+@pytest.mark.parametrize(
+    ("line", "x"),
+    [
+        *((line, 70) for line in ("No costs", "Fine: {} lakhs", "1{}.03.2021", "Witness {}")),
+        *((line, 400) for line in ("Appeal dismissed", "(R. K. MENON, J.)", "Evidence of PW-{}")),
+    ],
+)
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_short_paragraph_at_the_edge_of_every_page_stays(line, x, count, lines_of):
+    def page(n):
+        own = line.format(n + 1)
+        top = [text(own, x, 50), *column(evidence(n), y=79)]
+        return [*top, *column(evidence(n), y=690), text(own, x, 790)]
+
+    pages = [page(n) for n in range(count)]
+    assert lines_of(*pages) == [piece[0] for page in pages for piece in page]
 
 
 def test_a_sentence_stays_even_where_a_footer_would_stand(lines_of):

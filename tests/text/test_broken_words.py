@@ -47,6 +47,7 @@ def without_breaks(text):
         ("the Income-\ntax Act", "the Income-tax Act"),
         ("non-\ncognizable", "non-cognizable"),
         ("Section 120-\nB", "Section 120-B"),
+        ("pre-\nand post-trial", "pre-\nand post-trial"),
         ("Present-\nMr. Rao", "Present-\nMr. Rao"),
         ("Rs. 500/-\nonly", "Rs. 500/-\nonly"),
         ("as follows -\nthe appeal", "as follows -\nthe appeal"),

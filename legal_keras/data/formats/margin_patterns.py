@@ -58,9 +58,9 @@ _PAGE_NUMBER = re.compile(
 # A number in a header that may be the page number, such as the 3 in "Crl.A. 12/2020 Page 3".
 _POSSIBLE_PAGE_NUMBER = re.compile(
     r"""
-    (?:^\W{0,3}|\bpage[ ](?:no\.?[ ]?)?)(\d{1,4})(?!\d)     # at the start, or after "page"
-    | (?<!\d)(?<!no\.)(?<!no\.[ ])(\d{1,4})\W{0,3}$         # at the end, but not "Accused No. 2"
-    | (?<!no\.)[ ](\d{1,3})[ ]                              # between two words
+    (?:^\W{0,3}|\bpage[ ](?:no\.?[ ]?)?)(\d{1,4})(?!\d|\W\d+\W\d)   # first, but not a date
+    | (?<!\d)(?<![a-z]-)(?<!no\.)(?<!no\.[ ])(\d{1,4})\W{0,3}$      # last; not "PW-2" or "No. 2"
+    | (?<!no\.)[ ](\d{1,3})[ ]                                      # between two words
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -69,6 +69,9 @@ _BODY_TEXT = re.compile(
     ^\(?\d+[.)]$                            # a paragraph number, such as "12."
     | \d\W?[ ](?:SCC|SCR)\b | \bAIR[ ]\d    # a citation, as in a footnote
     | \b(?:[Ss]ection|Article)[ ]\d         # a provision
+    | (?i:\b(?:allowed|dismissed|disposed|granted|refused|rejected)\b)  # an order
+    | (?i:\b(?:acquitted|convicted)\b)      # a verdict
+    | ,[ ]?J\.\)?$ | ^(?:审判[员长]|书记员)   # the name of one who signs
     | (?:[ ][a-z]+){3}                      # three words in lower case
     | ^.{60,}\.$                            # a long line with a full stop
     | (?:\b(?!etc)[a-z]{2,}|[A-Za-z]{7}|[\u4e00-\u9fff])[.!?。]['"\u201d)]?$  # a sentence's end

@@ -77,6 +77,8 @@ def _is_a_syllable(part: str) -> bool:
 
 def _is_compound(before: str, second: str) -> bool:
     """Returns whether the hyphen joins two words, and is not a dash, as it is after "Present"."""
+    if second in ("and", "or"):  # as in "pre- and post-trial"
+        return False
     if before[-1].isdecimal():
         return len(second) == 1
     is_wrapped = len(before.splitlines()[-1]) == _WRAPPED_LINE

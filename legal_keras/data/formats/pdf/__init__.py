@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from legal_keras.data.formats.pdf import footnotes, overlays
 from legal_keras.data.formats.pdf.extraction import Page, read_pages
-from legal_keras.data.formats.pdf.lines import Row, to_fragments, to_rows
+from legal_keras.data.formats.pdf.lines import Row, lower_drop_caps, to_fragments, to_rows
 from legal_keras.data.formats.pdf.reading_order import in_reading_order
 from legal_keras.data.formats.pdf.running_lines import running_lines
 from legal_keras.data.hyphenation import join_broken_words
@@ -76,7 +76,9 @@ def _rows_without_overlays(
     for number, page in enumerate(pages, 1):
         if marked := [run.text for run in page.runs if run in watermarks]:
             removed.append(Removal(number, "watermark", " ".join(marked)))
-        fragments = to_fragments(run for run in page.runs if run not in watermarks)
+        runs = [run for run in page.runs if run not in watermarks]
+        lower_drop_caps(runs, body_size)
+        fragments = to_fragments(runs)
         stamps = set(overlays.stamps(fragments, body_size))
         by_angle = defaultdict(list)
         for fragment in fragments:

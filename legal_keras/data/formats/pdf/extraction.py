@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 import pypdfium2
@@ -47,7 +48,7 @@ class Run:
         angle: Its direction in degrees, which is 0 for that of most of the page's text.
         order: Its place in the order in which the page draws its text.
         space_after: Whether the file has a space after it.
-        is_pale: Whether it is light or translucent. This is measured only for large or tilted text.
+        is_pale: Whether it is light or translucent.
     """
 
     text: str
@@ -84,7 +85,8 @@ def read_pages(data: bytes, file: str) -> list[Page]:
     try:
         # Every object is closed inside the lock, or the garbage collector would do it outside.
         with _PDFIUM_LOCK, pypdfium2.PdfDocument(data) as pdf:
-            for page in pdf:
+            for index in range(len(pdf)):
+                page = _page_with_typed_text(pdf, index)
                 text_page = page.get_textpage()
                 check_length(characters := characters + text_page.count_chars(), file)
                 pages.append(_read_page(page, text_page))
@@ -94,6 +96,32 @@ def read_pages(data: bytes, file: str) -> list[Page]:
             raise InputError(f"{file}: an encrypted PDF; save a copy with no password") from error
         raise InputError(f"{file}: a PDF that is damaged or cut short") from error
     return pages
+
+
+def _page_with_typed_text(pdf: pypdfium2.PdfDocument, index: int) -> pypdfium2.PdfPage:
+    """Opens a page, and makes what was typed into its form fields and text boxes a part of it."""
+    page = pdf[index]
+    count = raw.FPDFPage_GetAnnotCount(page.raw)
+    others = [number for number in range(count) if not _is_typed_text(page, number)]
+    if len(others) == count:
+        return page
+    for number in reversed(others):
+        raw.FPDFPage_RemoveAnnot(page.raw, number)
+    raw.FPDFPage_Flatten(page.raw, raw.FLAT_NORMALDISPLAY)
+    page.close()  # The change shows only when the page is opened anew.
+    return pdf[index]
+
+
+def _is_typed_text(page: pypdfium2.PdfPage, number: int) -> bool:
+    """Returns whether an annotation is a text box, or a field other than a button or signature."""
+    annotation, field_type = raw.FPDFPage_GetAnnot(page.raw, number), (ctypes.c_ushort * 4)()
+    subtype = raw.FPDFAnnot_GetSubtype(annotation)
+    raw.FPDFAnnot_GetStringValue(annotation, b"FT", field_type, ctypes.sizeof(field_type))
+    raw.FPDFPage_CloseAnnot(annotation)
+    is_text_field = bytes(field_type).decode("utf-16-le") not in ("Btn\0", "Sig\0")
+    return bool(
+        subtype == raw.FPDF_ANNOT_FREETEXT or (subtype == raw.FPDF_ANNOT_WIDGET and is_text_field)
+    )
 
 
 def _read_page(page: pypdfium2.PdfPage, text_page: pypdfium2.PdfTextPage) -> Page:
@@ -153,10 +181,10 @@ def _runs(
     corners = np.c_[
         np.minimum.reduceat(boxes[:, :2], firsts), np.maximum.reduceat(boxes[:, 2:], firsts)
     ]
-    usual_height = np.median(np.abs(boxes[:, 2:] - boxes[:, :2]).max(axis=1))
     text = codes.tobytes().decode("utf-32-le", "surrogatepass")
 
     handle, matrix, x, y = text_page.raw, raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+    channels = [ctypes.c_uint() for _ in "rgba"]
     page_left, page_bottom, page_right, page_top = page_box
     for order, (start, stop, box) in enumerate(
         zip(starts.tolist(), stops.tolist(), corners.tolist(), strict=True)
@@ -173,7 +201,7 @@ def _runs(
         half_width = _length_along(right - left, top - bottom, abs(cos), abs(sin)) / 2
         page_edge = max(page_top * cos, page_bottom * cos) - min(page_left * sin, page_right * sin)
         size = raw.FPDFText_GetFontSize(handle, start) * math.hypot(matrix.c, matrix.d)
-        height = (top - bottom) * abs(cos) + (right - left) * abs(sin)
+        height = _length_along(top - bottom, right - left, abs(cos), abs(sin))
         if size < height / 4:  # A Type 3 font may keep its scale in its glyphs.
             size = height
         yield Run(
@@ -185,7 +213,7 @@ def _runs(
             angle=angle,
             order=order,
             space_after=text[stop : stop + 1] == " ",
-            is_pale=bool(angle or size > 1.2 * usual_height) and _is_pale(text_page, start),
+            is_pale=_is_pale(handle, start, channels),
         )
 
 
@@ -244,11 +272,10 @@ def _breaks(boxes: NDArray[np.float32], angle: float) -> NDArray[np.bool_]:
     return is_break
 
 
-def _is_pale(text_page: pypdfium2.PdfTextPage, index: int) -> bool:
+def _is_pale(handle: Any, index: int, channels: list[ctypes.c_uint]) -> bool:
     """Returns whether a character is closer to white paper than to black ink, but is not white."""
-    channels = [ctypes.c_uint() for _ in "rgba"]
-    if not raw.FPDFText_GetFillColor(text_page.raw, index, *channels):
+    if not raw.FPDFText_GetFillColor(handle, index, *channels):
         return False
-    red, green, blue, alpha = (channel.value / 255 for channel in channels)
-    ink = alpha * (1 - (red + green + blue) / 3)
+    red, green, blue, alpha = channels
+    ink = alpha.value / 255 * (1 - (red.value + green.value + blue.value) / (3 * 255))
     return 0 < ink <= 0.51

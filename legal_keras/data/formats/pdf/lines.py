@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import attrgetter
 
 from legal_keras.data.formats.pdf.extraction import WIDE_GAP, Run
 
 _WORD_GAP = 0.15  # In ems. Even a narrow space is wider than this.
 _SPACE = 0.45  # The two cells of a tight table are further apart than this.
+_MAX_DROP_CAPS = 20  # on one page
 _MARK_NUMBERS = re.compile(r"\d{1,3}(?:, ?\d{1,3})*,?")  # Examples: "4" and "4, 5".
 
 
@@ -63,6 +65,23 @@ class Row:
         return [number for run in marks for number in re.findall(r"\d+", run.text)]
 
 
+def lower_drop_caps(runs: list[Run], body_size: float) -> None:
+    """Moves each large initial that stands beside several lines to the start of the first."""
+    initials = [x for x in runs if len(x.text) == 1 and x.text.isupper() and x.size > 2 * body_size]
+    for initial in initials[:_MAX_DROP_CAPS]:
+        beside = [
+            run
+            for run in runs
+            if run.size < initial.size / 2
+            and abs(run.left - initial.right) < run.size
+            and -run.size < initial.baseline - run.baseline < 0.7 * initial.size
+        ]
+        if len(beside) > 1:
+            first = min(beside, key=attrgetter("baseline"))
+            initial.baseline, initial.size, initial.order = first.baseline, first.size, first.order
+            initial.right, initial.space_after = first.left, False
+
+
 def to_fragments(runs: Iterable[Run]) -> list[Fragment]:
     """Joins the runs that the page draws one after another. The result is in drawing order."""
     fragments: list[Fragment] = []
@@ -110,8 +129,10 @@ def join_runs(runs: list[Run]) -> str:
 
 def _join_neighbours(fragments: list[Fragment]) -> list[Fragment]:
     """Sorts a row, and joins what touches, since a page may draw bold words or marks last."""
+    fragments = sorted(fragments, key=attrgetter("left"))
+    copies = {second for first, second in pairwise(fragments) if _is_copy(first, second)}
     joined: list[Fragment] = []
-    for fragment in sorted(fragments, key=attrgetter("left")):
+    for fragment in (x for x in fragments if x not in copies):
         if joined and joined[-1].is_continued_by(fragment.runs[0], _SPACE):
             joined[-1].extend(fragment.runs)
         elif joined and fragment.right < joined[-1].right:  # It fills a gap between two runs.
@@ -120,6 +141,11 @@ def _join_neighbours(fragments: list[Fragment]) -> list[Fragment]:
         else:
             joined.append(fragment)
     return joined
+
+
+def _is_copy(first: Fragment, second: Fragment) -> bool:
+    """Returns whether text is drawn again almost in place, which is a way to make it look bold."""
+    return second.left - first.left < 0.1 * first.main.size and first.text == second.text
 
 
 def _has_space(before: Run, run: Run) -> bool:

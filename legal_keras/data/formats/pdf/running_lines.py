@@ -20,6 +20,12 @@ _MAX_ROWS = 6  # The most rows that a header or a footer can have.
 _MARGIN = 0.2  # The share of a page's height, at each end, in which they can stand.
 _NARROW_MARGIN = 0.1  # The same, for a line in the body's size that only two pages have.
 _WIDE_SPACING = 1.3  # A gap of this many line spacings sets a header apart from the body.
+_BLANK_LINE_SPACING = 2.6  # A gap of fewer line spacings may be a blank line in the body.
+_SHORT_DOCUMENT_PAGES = 5
+# What headers often hold: "Page", "|", a case's number or title, a report's volume, or an address.
+_HEADER_SIGNS = re.compile(
+    r"(?i)\bpage\b|\||\d(?: of |/)\d|\svs?\.?\s|\[\d{4}\]|\d:[A-Z]|www\.|://"
+)
 # Wording that marks a repeated line as a header even if it is set like the body.
 _HEADER_WORDING = re.compile(
     rf"""
@@ -85,7 +91,9 @@ class _Edge:
         self._depths, self._heights = depths, heights
         self._body_size, self._spacing = body_size, spacing
         self._keys = {
-            row: list(_keys(row, index)) for index, rows in enumerate(depths) for row in rows
+            row: list(_keys(row, index, is_small=self._is_small(row)))
+            for index, rows in enumerate(depths)
+            for row in rows
         }
         self._pages_with: dict[object, dict[int, float]] = defaultdict(dict)
         for index, rows in enumerate(depths):
@@ -156,7 +164,10 @@ class _Edge:
         if number is not None or is_small:
             enough = 2
         elif not reads_like_body_text(row.text):
-            enough = 2 if share < _NARROW_MARGIN else 3
+            is_short = len(self._depths) <= _SHORT_DOCUMENT_PAGES
+            enough = 2 if is_short and share < _NARROW_MARGIN else 3
+            if self._could_be_a_paragraph(index, row) and not _HEADER_SIGNS.search(row.text):
+                enough = _SHORT_DOCUMENT_PAGES + 1
         elif _CASE_TITLE.search(row.text):
             enough = 3
         else:
@@ -164,6 +175,16 @@ class _Edge:
         return any(
             len(self._pages_with[key]) >= enough and self._has_near_copy(index, key, depth)
             for key in self._keys[row]
+        )
+
+    def _could_be_a_paragraph(self, index: int, row: Row) -> bool:
+        """Returns whether a row starts where the body does, with at most a blank line between."""
+        depths = self._depths[index]
+        inner = [other for other in depths if depths[other] > depths[row]]
+        return (
+            len(row.fragments) == 1
+            and any(abs(x.fragments[0].left - row.fragments[0].left) < row.size for x in inner)
+            and depths[inner[0]] - depths[row] < _BLANK_LINE_SPACING * self._spacing
         )
 
     def _has_near_copy(self, index: int, key: object, depth: float | None = None) -> bool:
@@ -178,8 +199,12 @@ class _Edge:
         return row.size < 0.87 * self._body_size
 
 
-def _keys(row: Row, page_index: int) -> Iterator[object]:
+def _keys(row: Row, page_index: int, *, is_small: bool) -> Iterator[object]:
     """Yields a row's keys, so that left and right pages, which mirror each other, share some."""
+    has_number_apart = any(page_number(x.text) is not None for x in row.fragments)
+    if not (is_small or has_number_apart or _HEADER_SIGNS.search(row.text)):
+        yield row.text  # A number that rises with the page is then as likely in "Witness 2".
+        return
     yield from repetition_keys(row.text, page_index)
     if len(row.fragments) > 1:
         yield from repetition_keys(" ".join(x.text for x in row.fragments[::-1]), page_index)
