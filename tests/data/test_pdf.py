@@ -267,6 +267,30 @@ def test_a_short_paragraph_at_the_edge_of_every_page_stays(line, x, count, lines
     assert lines_of(*pages) == [piece[0] for page in pages for piece in page]
 
 
+@pytest.mark.parametrize(
+    "line", ["Accused {} is acquitted of all charges.", "{} Supra note 4, (2011) 19 SCC 904"]
+)
+def test_small_print_that_differs_in_a_number_stays(line, lines_of):
+    pages = [[*column(evidence(n)), text(line.format(n + 1), y=800, size=9)] for n in range(4)]
+    assert lines_of(*pages) == [piece[0] for page in pages for piece in page]
+
+
+@pytest.mark.parametrize(
+    ("last", "first"),
+    [("(page 45)", "It is so."), ("1/2", "of the land."), ("Appeal No.", "2 of 2019")],
+)
+def test_a_number_in_the_body_is_no_page_number(last, first, lines_of):
+    pages = [[*evidence(0, 9), last], [first, *evidence(1)]]
+    assert lines_of(*map(column, pages)) == [*chain(*pages)]
+
+
+def test_the_headings_case_number_stays_where_later_headers_repeat_it(lines_of):
+    number = "W.P. No. 7 of 2021"
+    pages = [[text(number, y=40, size=8), *column(evidence(n))] for n in range(3)]
+    pages[0] = column([number, *evidence(0)])
+    assert lines_of(*pages) == [number, *evidence(0), *evidence(1), *evidence(2)]
+
+
 def test_a_sentence_stays_even_where_a_footer_would_stand(lines_of):
     last = "Acquitted of all charges."
     pages = [[*column(evidence(n)), text(last, y=800)] for n in range(4)]

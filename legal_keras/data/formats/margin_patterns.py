@@ -45,12 +45,12 @@ COURT_TITLE = re.compile(
 )
 
 _MAX_HEADER_CHARACTERS = 200
-# Examples: "3", "- 3 -", "Page No. 3 of 12" and "第 3 页 共 12 页".
+# Examples: "3", "- 3 -", "Page No. 3 of 12" and "第 3 页 共 12 页", but not "3 of 2019".
 _PAGE_NUMBER = re.compile(
     r"""
     [-\u2013\u2014(\[:| ]*
     (?:page\s*(?:no\.?)?\s*|第\s*)?(\d{1,4})(?:\s*页)?
-    (?:[\s,]*(?:of|/|共)\s*\d{1,4}(?:\s*页)?)?
+    (?:[\s,]*(?:of|/|共)\s*(?!19\d\d|20\d\d)\d{1,4}(?:\s*页)?)?
     [-\u2013\u2014)\]:| ]*
     """,
     re.VERBOSE | re.IGNORECASE,

@@ -136,13 +136,19 @@ class _Edge:
 
     def _is_plain(self, index: int, row: Row) -> bool:
         """Returns whether a row's wording shows that it is a header, wherever it stands."""
-        number = page_number(row.text)
-        repeats = any(self._has_near_copy(index, key) for key in self._keys[row])
+        number, depth = page_number(row.text), self._depths[index][row]
+        says_page = "page" in row.text.lower()
+        # The first page's heading may give the case's number as the later headers do.
+        place = depth if index == 0 and not says_page and number is None else None
+        repeats = any(self._has_near_copy(index, key, place) for key in self._keys[row])
         if number is None:
             is_worded_so = bool(_HEADER_WORDING.search(row.text)) or self._is_title(index, row)
             return repeats and is_worded_so and not reads_like_body_text(row.text)
+        if repeats:
+            return says_page or number == index + 1
         is_bare = row.text.isdecimal() or row.text.startswith(("(", "["))
-        return "page" in row.text.lower() or (number == index + 1 and (repeats or not is_bare))
+        is_in_margin = depth <= _MARGIN * self._heights[index]
+        return not is_bare and (says_page + is_in_margin + (number == index + 1)) >= 2
 
     def _is_title(self, index: int, row: Row) -> bool:
         """Returns whether a row is a case's title that has this place on every page."""
@@ -161,17 +167,17 @@ class _Edge:
         number, is_small = page_number(row.text), self._is_small(row)
         if number == index + 1:
             return True
-        if number is not None or is_small:
+        is_sentence = reads_like_body_text(row.text) and not _CASE_TITLE.search(row.text)
+        if is_sentence:  # Only a notice in small print on nearly every page is a footer.
+            enough = max(3, math.ceil(0.8 * len(self._depths))) if is_small else math.inf
+        elif number is not None or is_small:
             enough = 2
-        elif not reads_like_body_text(row.text):
-            is_short = len(self._depths) <= _SHORT_DOCUMENT_PAGES
-            enough = 2 if is_short and share < _NARROW_MARGIN else 3
-            if self._could_be_a_paragraph(index, row) and not _HEADER_SIGNS.search(row.text):
-                enough = _SHORT_DOCUMENT_PAGES + 1
-        elif _CASE_TITLE.search(row.text):
-            enough = 3
+        elif self._could_be_a_paragraph(index, row) and not _HEADER_SIGNS.search(row.text):
+            enough = _SHORT_DOCUMENT_PAGES + 1
         else:
-            return False
+            is_short = len(self._depths) <= _SHORT_DOCUMENT_PAGES
+            is_plain = share < _NARROW_MARGIN and not reads_like_body_text(row.text)
+            enough = 2 if is_short and is_plain else 3
         return any(
             len(self._pages_with[key]) >= enough and self._has_near_copy(index, key, depth)
             for key in self._keys[row]
@@ -202,7 +208,8 @@ class _Edge:
 def _keys(row: Row, page_index: int, *, is_small: bool) -> Iterator[object]:
     """Yields a row's keys, so that left and right pages, which mirror each other, share some."""
     has_number_apart = any(page_number(x.text) is not None for x in row.fragments)
-    if not (is_small or has_number_apart or _HEADER_SIGNS.search(row.text)):
+    is_likely_header = has_number_apart or _HEADER_SIGNS.search(row.text)
+    if not (is_likely_header or (is_small and not reads_like_body_text(row.text))):
         yield row.text  # A number that rises with the page is then as likely in "Witness 2".
         return
     yield from repetition_keys(row.text, page_index)
