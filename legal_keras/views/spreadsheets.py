@@ -12,6 +12,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any
 
+from legal_keras.views.recognition import GENERATOR
 from legal_keras.views.spool import spooled_lines
 
 Row = Sequence[object]
@@ -47,7 +48,8 @@ def write_workbook(rows: Iterable[Row], file: IO[bytes]) -> None:
     ):
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         workbook = xlsxwriter.Workbook(path := Path(scratch, "workbook.xlsx"), options)
-        workbook.set_properties({"created": datetime(2000, 1, 1)})  # so that runs give equal files
+        # With a fixed date, runs give equal files.
+        workbook.set_properties({"author": GENERATOR, "created": datetime(2000, 1, 1)})
         try:
             _fill_sheets(workbook, json.loads(next(lines)), map(json.loads, lines))
             workbook.close()

@@ -156,6 +156,46 @@ def test_an_output_in_the_input_folder_is_never_read(run, model):
     assert "this is an input too" in run("ner", "in", "--out", out).err
 
 
+@pytest.mark.parametrize("command", ["ner", "brief", "charge"])
+@pytest.mark.parametrize("suffix", ["txt", "html", "json", "jsonl.gz", "csv", "xlsx"])
+def test_earlier_results_in_the_input_folder_are_replaced_or_skipped(
+    command, suffix, run, loaded_once
+):
+    Path("in").mkdir()
+    Path("in/a.txt").write_text(THEFT if command == "charge" else SENTENCE, encoding="utf-8")
+    for _ in range(2):
+        assert run(command, "in", "--out", f"in/r.{suffix}").status == 0
+    status, out, err = run(command, "in", "--format=jsonl")
+    assert (status, ids_in(out)) == (0, ["in/a.txt"])
+    assert f"in/r.{suffix} is the output of an earlier run" in err
+
+
+def test_results_are_read_if_they_are_named_or_alone_in_their_folder(run, model):
+    write_rows("a.jsonl", 2)
+    run("ner", "a.jsonl", "--out", "done/r.jsonl")
+    assert ids_in(run("ner", "done", "--format=jsonl").out) == [1, 2]
+    assert ids_in(run("ner", "done/r.jsonl", "a.jsonl", "--format=jsonl").out) == [1, 2, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("b.txt", "The appeal is dismissed."),
+        ("b.html", "<!DOCTYPE html><p>The appeal is dismissed."),
+        ("b.csv", "id,text\n1,Dismissed."),
+        ("b.jsonl", '{"id": 1, "text": "Dismissed."}'),
+        ("b.jsonl", '{"id": 1, "text": "Goa", "entities": [{"start": 0, "end": 3, "label": "X"}]}'),
+    ],
+)
+def test_a_document_in_the_input_folder_is_never_overwritten(name, content, run, model):
+    Path("in").mkdir()
+    write_rows("in/a.jsonl", 1)
+    (path := Path("in", name)).write_text(content)
+    status, _, err = run("ner", "in", "--out", path)
+    assert (status, path.read_text()) == (2, content)
+    assert "is not the output of an earlier run" in err
+
+
 def test_standard_output_and_another_runs_progress_are_not_read_either(run, model, monkeypatch):
     Path("in").mkdir()
     write_rows("in/a.jsonl", 600)

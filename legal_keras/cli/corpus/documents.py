@@ -16,6 +16,7 @@ from legal_keras.cli.corpus.progress_file import ProgressFile
 from legal_keras.data.inputs import input_files, read_documents, size_of
 from legal_keras.data.records import Document
 from legal_keras.errors import InputError
+from legal_keras.views.recognition import holds_results
 
 _STANDARD_OUTPUT = 1  # its file descriptor
 
@@ -33,7 +34,7 @@ class Failures:
 
 
 def list_files(inputs: list[str], out: Path | None, failures: Failures) -> list[str]:
-    """Returns the files to read, without the output and the files that any run keeps."""
+    """Returns the files to read, without the output, earlier results, and any run's own files."""
     files = []
     for given in inputs:
         try:
@@ -49,11 +50,20 @@ def list_files(inputs: list[str], out: Path | None, failures: Failures) -> list[
     others = [file for file in files if file not in outputs and not is_kept_by_a_run(file)]
     if outputs and (not others or outputs.intersection(inputs)):
         raise InputError(f"{min(outputs)}: this is an input too, and would be overwritten")
+    if out and (unknown := [x for x in outputs if size_of(x) and not holds_results(x)]):
+        problem = "this is in an input folder, and is not the output of an earlier run"
+        raise InputError(f"{min(unknown)}: {problem}; move it, or give another --out")
     if files and not others:
         raise InputError(f"{inputs[0]}: there are no documents")
     for file in outputs:
         say(f"{file} is the output, so it is not read as an input")
-    return others
+    named = set(inputs)
+    earlier = {x for x in others if x not in named and os.path.isfile(x) and holds_results(x)}
+    if len(earlier) == len(others):  # A folder of nothing but results is meant to be read.
+        return others
+    for file in sorted(earlier):
+        say(f"{file} is the output of an earlier run, so it is not read; name it to have it read")
+    return [file for file in others if file not in earlier]
 
 
 def _is_same_file(file: str, output: Path | int) -> bool:
