@@ -182,6 +182,7 @@ PAGES = {
     "unclosed <div> tags": "<div>It is so ordered.</span>",
     "nested tables": "<table><tr><td>It is so ordered.</i>",
     "unclosed <sup> tags": "<sup>1",
+    "unclosed lists": "<ol><li>It is <s>so</s> ordered.</span>",
 }
 PAGE_REPEATS = 5000
 

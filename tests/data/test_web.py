@@ -70,6 +70,7 @@ def test_only_the_sites_own_text_is_left_out(page, shown):
         ("<font size=2>{} </b>", " "),
         ("<font><p><b>{}</b></p></span>", "\n"),
         ("<div>{}</span>", "\n"),
+        ("<span style='display:block'>{}</b>", "\n"),
         ("<table><tr><td>{}</i>", "\n"),
     ],
 )
@@ -123,3 +124,36 @@ def test_a_given_encoding_overrides_the_one_that_a_page_declares(name, tmp_path)
     (tmp_path / name).write_bytes(data)
     [document] = read_documents(tmp_path / name, encoding="koi8-r")
     assert document.text == "Суд"
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("Section <del>307</del><ins>324</ins>", "Section 324"),
+        ("<del>307</del>324<p><del>Held<p>Dismissed.", "307 324\nHeld\nDismissed."),
+        ("<s>307</s>324<strike>34</strike> un<s>just </s> act", "307 324 34 unjust act"),
+        ("<b style='text-decoration: line-through'>498A</b>306", "498A 306"),
+        ("34<sup>1, 2 </sup> of 9<sup>3</sup><sup>4</sup>", "34[1][2] of 9[3][4]"),
+        ("34<span style='vertical-align:super'>1</span> on 4<sup>th</sup>", "34[1] on 4th"),
+        ("A<i style='DISPLAY: block'>1</i>2<i style='display:inline-block'>3</i>", "A\n1\n23"),
+        ("<i style='display:table-cell'>1</i><i style='display:table-cell'>2</i>", "1 2"),
+    ],
+)
+def test_inline_elements_do_not_merge_numbers(page, text):
+    assert web.html_text(page, "a.html") == text
+
+
+@pytest.mark.parametrize(
+    ("page", "lines"),
+    [
+        ("<ol start=7><li>x<li> <p>x<p>y<li value=20>x<li>x</ol>y", "7. x|8. x|y|20. x|21. x|y"),
+        ("<ol><li>x<ol type=i start=4><li>x</ol><ul><li>y</ul><li>x</ol>", "1. x|iv. x|y|2. x"),
+        ("<ol type=A start=26><li>x<li hidden>y<li></li><li>x", "Z. x|AB. x"),
+        ("<ol style='list-style-type: lower-alpha'><li>x<li style='list-style:none'>y", "a. x|y"),
+        ("<ol style='list-style: none'><li>(1) x</ol><ol start=x><li>1. x", "(1) x|1. x"),
+        ("<ol reversed start=3><li>x<li>x</ol><ol reversed><li>y", "3. x|2. x|y"),
+        ("<ol><li><a href=/>Home</a></ol><main>x</main>", "x"),
+    ],
+)
+def test_the_numbers_of_a_list_are_read(page, lines):
+    assert web.html_text(page, "a.html").splitlines() == lines.split("|")

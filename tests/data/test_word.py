@@ -3,6 +3,7 @@ import zipfile
 
 import docx
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
@@ -234,3 +235,44 @@ def test_rich_text_that_is_cut_short_or_scanned(read):
         read(r"{\rtf1 The appeal is")
     with pytest.raises(InputError, match="OCR"):
         read(r"{\rtf1{\pict\pngblip 89504e47}\par}")
+
+
+def styled(text, properties='<w:vertAlign w:val="superscript"/>'):
+    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+RAISE = '<w:position w:val="{}"/>'.format
+POWER = "<m:oMath><m:sSup><m:sup><m:r><m:t>6</m:t></m:r></m:sup></m:sSup></m:oMath>"
+
+
+@pytest.mark.parametrize(
+    ("runs", "markup", "text"),
+    [
+        (["s. 34", styled("1"), styled("2")], r"s. 34{\super 1}{\super 2}", "s. 34[12]"),
+        (["34", styled("1, 2 "), "of"], r"34\super 1, 2 \nosupersub of", "34[1][2] of"),
+        (["34", styled("7", '<w:rStyle w:val="Mark"/>')], r"34{\cs9\super\up0 7}", "34[7]"),
+        (["34", styled("7", RAISE(6)), "."], r"34\up6 7\plain .", "34[7]."),
+        (["34", styled("7", RAISE("3pt"))], r"34{\up 7}", "34[7]"),
+        (["34", styled("7", RAISE(1))], r"34{\up1 7}", "347"),
+        ([styled("Rule ", RAISE(6)), styled("9", RAISE(6))], r"{\up6 Rule }{\up6 9}", "Rule 9"),
+        (["4", styled("th"), " May"], r"4{\super th} May", "4th May"),
+        (["2", styled("1"), "/2"], r"2{\super 1}/2", "2 1/2"),
+        (["10", POWER], r"10{\super{\b 6}}", "10[6]"),
+        ([styled("307", "<w:strike/>"), "324"], r"\strike 307\strike0 324", "307 324"),
+    ],
+)
+def test_raised_or_struck_text_does_not_merge_with_a_number(runs, markup, text, read):
+    def add_styles(document):
+        base, mark = (document.styles.add_style(x, WD_STYLE_TYPE.CHARACTER) for x in ("Up", "Mark"))
+        base.font.superscript, mark.base_style = True, base
+
+    assert read(word_file(paragraph(*runs), edit=add_styles)) == text
+    assert read(r"{\rtf1\ansi " + markup + "}") == text
+
+
+def test_a_character_of_a_symbol_font_is_named_unless_it_is_a_bullet(read):
+    symbol = '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
+    for content in (word_file(paragraph("Age ", symbol, "18")), r"{\rtf1 Age \u-3933?18}"):
+        with pytest.warns(UserWarning, match=r"symbol font .* U\+F0A3, in 'Age "):
+            assert read(content) == "Age \uf0a318"
+    assert read(r"{\rtf1{\pntext \u-3913?\tab}Held}").endswith("Held")

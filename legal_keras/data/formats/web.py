@@ -4,25 +4,45 @@ import email
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from lxml import etree
 
+from legal_keras.data.formats.inline_styles import END, FLAGS, RAISED, STRUCK, flag, resolve_flags
+from legal_keras.data.formats.numerals import spell_number
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.errors import InputError
 
 _SKIPPED_TAGS = {"title", "script", "style", "noscript", "template", "nav", "button", "select"}
-# These mark a site's own text. If one is left unclosed, it takes in the text that follows too.
-_NAVIGATION_TAG = re.compile(r"(?i)<(/?)(a|nav|button|noscript)[\s>]", re.ASCII)
+_SKIPPED_TAGS |= {"del"}
+# These mark text to leave out. If one is left unclosed, it takes in the text that follows too.
+_NAVIGATION_TAG = re.compile(r"(?i)<(/?)(a|nav|button|noscript|del)[\s>]", re.ASCII)
 # These hold Indian Kanoon's links and its advertisement.
 _SKIPPED_CLASSES = {"doc_citations", "covers", "ad_doc"}
 _HIDDEN = re.compile(r"display\s*:\s*none")
+_DISPLAYED_AS_BLOCK = re.compile(r"display\s*:\s*(block|flex|grid|list-item|table(?!-cell))")
+_DISPLAYED_AS_CELL = re.compile(r"display\s*:\s*table-cell")
+_RAISED = re.compile(r"vertical-align\s*:\s*super")
+_LIST_TAGS = {"ol", "ul", "menu"}
+_LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:([^;]*)")
+# A list's `type`, or a word of its `list-style`, and how `spell_number` names that style.
+_NUMBER_STYLES = {
+    **dict.fromkeys(("1", "decimal"), "decimal"),
+    **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerAlpha"),
+    **dict.fromkeys(("A", "upper-alpha", "upper-latin"), "upperAlpha"),
+    **dict.fromkeys(("i", "lower-roman"), "lowerRoman"),
+    **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
+    **dict.fromkeys(("none", "disc", "circle", "square"), "none"),
+}
 _LOADING_TAGS = {"script", "iframe", "frame", "embed", "object"}
 _BLOCK_TAGS = frozenset(
     "p div h1 h2 h3 h4 h5 h6 pre blockquote ol ul dl li dd dt table tr caption hr center section "  # noqa: SIM905
-    "article header footer aside address main".split()
+    "article header footer aside address main figure figcaption details summary legend".split()
 )
-_BLOCK_START = re.compile(rf"(?i)<(?:{'|'.join(sorted(_BLOCK_TAGS))})[\s/>]")
+_BLOCK_START = re.compile(
+    rf"(?i)<(?:{'|'.join(sorted(_BLOCK_TAGS))})[\s/>]|<\w[^<>]*{_DISPLAYED_AS_BLOCK.pattern}"
+)
 _WHITESPACE = re.compile(r"[ \t\r\n\f]+")
 
 _JUDGMENT_CLASS = "judgments"  # Indian Kanoon marks the judgment itself with this class.
@@ -43,7 +63,7 @@ def html_from_mhtml(data: bytes, file: str) -> bytes:
 
 
 def html_text(markup: str, file: str) -> str:
-    """Returns the text that a browser would show, without the site's navigation.
+    """Returns a page's text, without deleted text or the site's navigation.
 
     No tree is built, so any depth of nesting is read, and reading stops once the text is too long.
     """
@@ -84,6 +104,7 @@ class _Style(NamedTuple):
     is_hidden: bool = False
     is_preformatted: bool = False
     is_superscript: bool = False
+    is_struck: bool = False
     is_link: bool = False
     is_main: bool = False
     is_judgment: bool = False
@@ -107,6 +128,15 @@ class _Element(NamedTuple):
     inline_levels: int = 0
 
 
+@dataclass
+class _List:
+    """An open list: the style of its numbers, the next item's number, and the step to another."""
+
+    style: str
+    number: int = 1
+    step: int = 1
+
+
 class _Block(NamedTuple):
     """The text between two boundaries of block elements, such as a paragraph."""
 
@@ -120,7 +150,7 @@ class _Page:
     """Collects a page's text from the parser's events, as one of lxml's parser targets.
 
     Args:
-        plain_tags: Names of elements to read as if they were `<span>`.
+        plain_tags: Names of elements to read as if they were `<span>`, or `<s>` for `<del>`.
 
     Attributes:
         open_elements: The open elements, from the outermost, after a stand-in for the document.
@@ -136,24 +166,31 @@ class _Page:
         self._blocks: list[_Block] = []
         self._parts: list[str] = []  # The text of the block that is being read.
         self._is_only_links = True
-        self._superscript_start = 0  # An index into `_parts`.
+        self._lists = [_List("none")]
+        self._labels: list[str] = []  # The numbers of the items whose text has not begun.
         self._is_flattened = False
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         """Opens an element."""
         parent = self.open_elements[-1]
-        style = _style_of("span" if tag in self._plain_tags else tag, attributes, parent.style)
+        css = attributes.get("style", "").lower() if attributes else ""
+        name = ("s" if tag == "del" else "span") if tag in self._plain_tags else tag
+        style = _style_of(name, attributes, css, parent.style)
         is_block = tag in _BLOCK_TAGS or style.is_judgment != parent.style.is_judgment
+        is_block |= bool(css and _DISPLAYED_AS_BLOCK.search(css))
+        is_cell = tag in ("td", "th") or (css and _DISPLAYED_AS_CELL.search(css))
         is_block &= not style.is_hidden
         self.can_load_text |= tag in _LOADING_TAGS
         if is_block:
             self._end_block(parent.style)
         elif tag == "br" and not style.is_hidden:
             self._parts.append("\n")
-        elif tag in ("td", "th") and self._parts and not style.is_hidden:
+        elif is_cell and self._parts and not style.is_hidden:
             self._parts.append(" ")
-        if style.is_superscript and not parent.style.is_superscript:
-            self._superscript_start = len(self._parts)
+        if tag in _LIST_TAGS:
+            self._lists.append(_list_of(tag, attributes, css))
+        elif tag == "li" and not style.is_hidden:
+            self._count_item(attributes, css)
         plain = parent.plain_levels + 1 if style == parent.style else 0
         inline = parent.inline_levels + 1 if plain and not is_block else 0
         self.open_elements.append(_Element(tag, style, is_block, plain, inline))
@@ -163,11 +200,12 @@ class _Page:
         element = self.open_elements.pop()
         if element.is_block:
             self._end_block(element.style)
-        elif element.style.is_superscript and not self.open_elements[-1].style.is_superscript:
-            # Without brackets, a footnote marker would merge with a number such as "Section 302".
-            marker = "".join(self._parts[self._superscript_start :])
-            if marker.isdecimal():
-                self._parts[self._superscript_start :] = [f"[{marker}]"]
+        elif element.tag == "sup" and self._parts and self._parts[-1][-1] == RAISED:
+            self._parts.append(END)
+        if element.tag in _LIST_TAGS:
+            self._lists.pop()
+        elif element.tag == "li" and element.is_block:
+            self._labels.clear()
 
     def data(self, text: str) -> None:
         """Adds text."""
@@ -176,10 +214,20 @@ class _Page:
             return
         if not style.is_preformatted:
             text = _WHITESPACE.sub(" ", text)
-            if not self._parts or self._parts[-1][-1] in " \n":
+            if (
+                not self._parts
+                or "".join(x[-2:] for x in self._parts[-2:]).rstrip(FLAGS)[-1:] in " \n"
+            ):
                 text = text.lstrip(" ")
         if text:
-            self._parts.append(text)
+            if self._labels and text.strip():
+                # A page whose style sheet hides the numbers may have typed them as well.
+                self._parts += [x for x in self._labels if not text.startswith(x)]
+                self.size += sum(map(len, self._labels))
+                self._labels.clear()
+            self._parts.append(
+                flag(text, RAISED if style.is_superscript else STRUCK * style.is_struck)
+            )
             self.size += len(text.strip())
             if self._is_only_links and not style.is_link:
                 self._is_only_links = not re.search(r"\w", text)
@@ -214,23 +262,51 @@ class _Page:
             blocks = [block for block in blocks if block.is_main or not block.is_only_links]
         return re.sub(r"\r\n?", "\n", "\n".join(block.text for block in blocks))
 
+    def _count_item(self, attributes: Mapping[str, str], css: str) -> None:
+        """Counts an item of the innermost list, and keeps its number for its first text."""
+        items = self._lists[-1]
+        number = _integer(attributes.get("value", ""), items.number)
+        items.number = number + items.step
+        if label := spell_number(number, _number_style(attributes, css, items.style)):
+            self._labels.append(f"{label}. ")
+
     def _end_block(self, style: _Style) -> None:
-        if text := "".join(self._parts).rstrip():
+        if text := resolve_flags("".join(self._parts)).rstrip():
             self._blocks.append(_Block(text, self._is_only_links, style.is_main, style.is_judgment))
-        self._parts, self._is_only_links, self._superscript_start = [], True, 0
+        self._parts, self._is_only_links = [], True
 
 
-def _style_of(tag: str, attributes: Mapping[str, str], outer: _Style) -> _Style:
-    """Returns the style inside an element, given the style around it."""
+def _list_of(tag: str, attributes: Mapping[str, str], css: str) -> _List:
+    """Returns a list that starts. A reversed one has numbers only if it says where they start."""
+    is_reversed = "reversed" in attributes
+    if tag != "ol" or (is_reversed and "start" not in attributes):
+        return _List("none")
+    start = _integer(attributes.get("start", ""), 1)
+    return _List(_number_style(attributes, css, "decimal"), start, -1 if is_reversed else 1)
+
+
+def _number_style(attributes: Mapping[str, str], css: str, default: str) -> str:
+    names = [*" ".join(_LIST_STYLE.findall(css)).replace("!", " ").split(), attributes.get("type")]
+    return next((_NUMBER_STYLES[x] for x in names if x in _NUMBER_STYLES), default)
+
+
+def _integer(text: str, default: int) -> int:
+    return int(match[0]) if (match := re.match(r"[-+]?\d{1,9}", text.strip())) else default
+
+
+def _style_of(tag: str, attributes: Mapping[str, str], css: str, outer: _Style) -> _Style:
+    """Returns the style inside an element, given its inline CSS and the style around it."""
     is_hidden, is_link, is_judgment = tag in _SKIPPED_TAGS, False, False
+    is_raised, is_struck = tag == "sup", tag in ("s", "strike") or "line-through" in css
     if attributes:
         classes = attributes.get("class", "").split()
         is_hidden |= "hidden" in attributes or not _SKIPPED_CLASSES.isdisjoint(classes)
-        is_hidden |= bool(_HIDDEN.search(attributes.get("style", "")))
+        is_hidden |= bool(_HIDDEN.search(css))
+        is_raised |= bool(_RAISED.search(css))
         is_link, is_judgment = tag == "a" and "href" in attributes, _JUDGMENT_CLASS in classes
     if is_hidden:
         return outer._replace(is_hidden=True)
-    if not (is_link or is_judgment or tag in ("pre", "sup", "main")):
+    if not (is_link or is_judgment or is_raised or is_struck or tag in ("pre", "main")):
         return outer
     # Marked content is read even in a hidden element, which a script would have revealed.
     starts_content = (tag == "main" and not outer.is_main) or (
@@ -239,7 +315,8 @@ def _style_of(tag: str, attributes: Mapping[str, str], outer: _Style) -> _Style:
     return _Style(
         is_hidden=outer.is_hidden and not starts_content,
         is_preformatted=outer.is_preformatted or tag == "pre",
-        is_superscript=outer.is_superscript or tag == "sup",
+        is_superscript=outer.is_superscript or is_raised,
+        is_struck=outer.is_struck or is_struck,
         is_link=outer.is_link or is_link,
         is_main=outer.is_main or tag == "main",
         is_judgment=outer.is_judgment or is_judgment,

@@ -4,15 +4,8 @@ import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-_ROMAN_DIGITS = tuple(
-    zip(
-        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
-        ("m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"),
-        strict=True,
-    )
-)
-_CHINESE_DIGITS = ("", *"一二三四五六七八九")
-_MAX_SPELLED_NUMBER = 999  # Any number past this is written in digits.
+from legal_keras.data.formats.numerals import spell_number
+
 _LEVELS = 9
 
 
@@ -36,16 +29,34 @@ def child_value(element: Any, *names: str) -> str | None:
     return None if element is None else attribute(element.find(path))
 
 
+def _by_id(root: Any, tag: str, key: str) -> dict[str | None, Any]:
+    return {} if root is None else {attribute(x, key): x for x in root.iterfind(tag)}
+
+
+class Styles:
+    """Looks up the properties that styles give, given the root of `styles.xml`."""
+
+    def __init__(self, root: Any) -> None:
+        self.by_id = _by_id(root, "{*}style", "styleId")
+
+    def value(self, properties: Any, kind: str, *names: str) -> str | None:
+        """Returns a value in a `pPr` or an `rPr`, or else in its style or that one's bases."""
+        value, name = child_value(properties, *names), child_value(properties, f"{kind[0]}Style")
+        seen = set()
+        while value is None and name in self.by_id and name not in seen:
+            seen.add(name)
+            style = self.by_id[name]
+            value, name = child_value(style, kind, *names), child_value(style, "basedOn")
+        return value
+
+
 class Numbering:
-    """Counts a document's list items, given the roots of `numbering.xml` and `styles.xml`."""
+    """Counts a document's list items, given the root of `numbering.xml` and the styles."""
 
-    def __init__(self, numbering: Any, styles: Any) -> None:
-        def by_id(root: Any, tag: str, key: str) -> dict[str | None, Any]:
-            return {} if root is None else {attribute(x, key): x for x in root.iterfind(tag)}
-
-        self._styles = by_id(styles, "{*}style", "styleId")
-        self._lists = by_id(numbering, "{*}num", "numId")
-        self._definitions = by_id(numbering, "{*}abstractNum", "abstractNumId")
+    def __init__(self, numbering: Any, styles: Styles) -> None:
+        self._styles = styles
+        self._lists = _by_id(numbering, "{*}num", "numId")
+        self._definitions = _by_id(numbering, "{*}abstractNum", "abstractNumId")
         self._levels: dict[str, tuple[str | None, list[_Level]]] = {}
         # Lists that share a definition count together, unless one says that it starts again.
         self._counts: dict[str | None, dict[int, int]] = defaultdict(dict)
@@ -53,7 +64,7 @@ class Numbering:
 
     def next_label(self, properties: Any) -> str:
         """Counts a paragraph, given its `pPr`. Returns its number, or "" if it shows none."""
-        name, depth = (self._inherited(properties, key) for key in ("numId", "ilvl"))
+        name, depth = (self._styles.value(properties, "pPr", "numPr", x) for x in ("numId", "ilvl"))
         if name is None or name not in self._lists or not 0 <= int(depth or 0) < _LEVELS:
             return ""
         index = int(depth or 0)
@@ -71,20 +82,10 @@ class Numbering:
 
         def number(match: re.Match[str]) -> str:
             level = levels[shown := int(match[1]) - 1]
-            return _spell(counts.setdefault(shown, level.start), level.style)
+            return spell_number(counts.setdefault(shown, level.start), level.style)
 
         is_bullet = levels[index].style == "bullet"
         return "" if is_bullet else re.sub(r"%([1-9])", number, levels[index].pattern)
-
-    def _inherited(self, properties: Any, key: str) -> str | None:
-        """Returns a numbering property of a paragraph, or else of its style or that one's bases."""
-        value, name = child_value(properties, "numPr", key), child_value(properties, "pStyle")
-        seen = set()
-        while value is None and name in self._styles and name not in seen:
-            seen.add(name)
-            style = self._styles[name]
-            value, name = child_value(style, "pPr", "numPr", key), child_value(style, "basedOn")
-        return value
 
     def _override(self, name: str, index: int) -> Any:
         overrides = self._lists[name].iterfind("{*}lvlOverride")
@@ -94,7 +95,7 @@ class Numbering:
         """Returns the id of a list's definition, and its levels."""
         key = child_value(self._lists[name], "abstractNumId")
         if link := child_value(self._definitions.get(key), "numStyleLink"):
-            linked = child_value(self._styles.get(link), "pPr", "numPr", "numId")
+            linked = child_value(self._styles.by_id.get(link), "pPr", "numPr", "numId")
             key = child_value(self._lists.get(linked), "abstractNumId")
         defined = self._definitions[key].iterfind("{*}lvl") if key in self._definitions else ()
         elements = {attribute(x, "ilvl"): x for x in defined}
@@ -107,28 +108,3 @@ class Numbering:
             style = child_value(element, "numFmt") or "decimal"
             levels.append(_Level(int(start), style, child_value(element, "lvlText") or ""))
         return key, levels
-
-
-def _spell(number: int, style: str) -> str:
-    """Writes a number in one of Word's styles. Any style that is not known here gives digits.
-
-    >>> [_spell(14, style) for style in ("lowerLetter", "upperRoman", "chineseCounting")]
-    ['n', 'XIV', '十四']
-    """
-    if style == "none":
-        return ""
-    if not 0 < number <= _MAX_SPELLED_NUMBER:
-        return str(number)
-    text = f"{number:02}" if style == "decimalZero" else str(number)
-    if style.endswith("Letter"):
-        repeats, letter = divmod(number - 1, 26)
-        text = chr(ord("a") + letter) * (repeats + 1)
-    elif style.endswith("Roman"):
-        text = ""
-        for value, digits in _ROMAN_DIGITS:
-            count, number = divmod(number, value)
-            text += digits * count
-    elif "Counting" in style and number < 100:
-        tens, ones = divmod(number, 10)
-        text = _CHINESE_DIGITS[tens] * (tens > 1) + "十" * (tens > 0) + _CHINESE_DIGITS[ones]
-    return text.upper() if style.startswith("upper") else text

@@ -5,6 +5,7 @@ A part is parsed one paragraph at a time, so that a text over the limit is refus
 
 import io
 import posixpath
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -13,7 +14,8 @@ from typing import Any
 from lxml import etree
 
 from legal_keras.data.files import check_size
-from legal_keras.data.formats.word.numbering import Numbering, attribute, child_value
+from legal_keras.data.formats.inline_styles import MIN_RAISE, RAISED, STRUCK, flag, resolve_flags
+from legal_keras.data.formats.word.numbering import Numbering, Styles, attribute, child_value
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.errors import InputError
 
@@ -30,6 +32,8 @@ _UNREAD_TAGS = {
     "chart": "a chart",
     "relIds": "a SmartArt diagram",
 }
+_STYLE_TAGS = ("{*}rStyle", "{*}vertAlign", "{*}position", "{*}strike", "{*}dstrike")
+_OFF = ("0", "false", "off")
 _MAX_PARAGRAPHS = 1_000_000
 _MIN_PAGE_HEIGHT = 7 * 914_400  # A picture of 7 inches, in Word's units, is likely a scanned page.
 _PARSER_OPTIONS = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
@@ -73,7 +77,8 @@ class _Reader:
             name for kind, name in self._related("").values() if kind == "officeDocument"
         )
         self._parts = self._related(self._main)
-        self._numbering = Numbering(self._root("numbering"), self._root("styles"))
+        self._styles = Styles(self._root("styles"))
+        self._numbering = Numbering(self._root("numbering"), self._styles)
         # For each kind of note, the ids in the order of their marks, with their numbers.
         self._notes: dict[str, dict[str | None, int]] = {kind: {} for kind in _NOTE_PREFIXES}
         self._first_section: Any = None
@@ -160,7 +165,7 @@ class _Reader:
         pieces: list[str] = []
         boxes: list[str] = []
         self._collect(paragraph, pieces, boxes)
-        text, properties = "".join(pieces), paragraph.find("{*}pPr")
+        text, properties = resolve_flags("".join(pieces)), paragraph.find("{*}pPr")
         mark = None if properties is None else properties.find("{*}rPr")
         if mark is not None and any(_tag(x) in ("del", "moveFrom") for x in mark):
             joined += [text] * bool(text)
@@ -182,10 +187,17 @@ class _Reader:
 
     def _collect(self, element: Any, pieces: list[str], boxes: list[str]) -> None:
         """Adds the text inside an element to `pieces`, and that of its text boxes to `boxes`."""
+        style = ""
         for child in element:
             tag = _tag(child)
             if tag == "t":
-                pieces.append(child.text or "")
+                pieces.append(flag(child.text or "", style))
+            elif tag == "rPr":
+                style = self._flag_for(child)
+            elif tag == "sup":  # This is the exponent in an equation.
+                exponent: list[str] = []
+                self._collect(child, exponent, boxes)
+                pieces.append(flag(resolve_flags("".join(exponent)), RAISED))
             elif tag in _CHARACTERS:
                 pieces.append(_CHARACTERS[tag])
             elif tag == "sym":
@@ -209,6 +221,18 @@ class _Reader:
                     self.unread.add("a picture that fills a page")
                 self._collect(child, pieces, boxes)
 
+    def _flag_for(self, properties: Any) -> str:
+        """Returns `RAISED`, `STRUCK` or "" for the text of a run, given its `rPr`."""
+        if next(properties.iterchildren(*_STYLE_TAGS), None) is None:
+            return ""
+        if self._styles.value(properties, "rPr", "vertAlign") == "superscript":
+            return RAISED
+        position = self._styles.value(properties, "rPr", "position") or ""
+        height = re.fullmatch(r"(\d+(?:\.\d+)?)(pt)?", position)  # Strict files give points.
+        if height and float(height[1]) * (2 if height[2] else 1) >= MIN_RAISE:
+            return RAISED
+        return STRUCK * any(map(_is_on, properties.iterchildren("{*}strike", "{*}dstrike")))
+
 
 def _is_scanned_page(drawing: Any) -> bool:
     height = int(attribute(drawing.find("{*}extent"), "cy") or 0)
@@ -216,7 +240,7 @@ def _is_scanned_page(drawing: Any) -> bool:
 
 
 def _is_on(switch: Any) -> bool:
-    return switch is not None and attribute(switch) not in ("0", "false", "off")
+    return switch is not None and attribute(switch) not in _OFF
 
 
 def _is_in_deleted_part(paragraph: Any) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from striprtf.striprtf import rtf_to_text
 
+from legal_keras.data.formats.inline_styles import MIN_RAISE, RAISED, STRUCK, flag, resolve_flags
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.errors import InputError
 
@@ -25,6 +26,9 @@ _MOVED_GROUPS = {"footnote", "shptxt", "dptxbxtext", "headerf"}
 _UNREAD = re.compile(rb"(?<!\\)\\(?:object|mmath)(?![a-z])")
 _TEXT_WORDS = {"u", "par", "line", "tab", "cell", "row", "bullet", "emdash", "endash"}
 _TEXT_WORDS |= {"lquote", "rquote", "ldblquote", "rdblquote"}
+# The control words that raise or strike out text, with their flags, and the ones that undo them.
+_STYLE_FLAGS = {"super": RAISED, "up": RAISED, "strike": STRUCK, "striked": STRUCK}
+_STYLE_RESETS = {"nosupersub": {"super"}, "sub": {"super"}, "dn": {"up"}, "plain": {*_STYLE_FLAGS}}
 
 
 @dataclass
@@ -34,12 +38,21 @@ class _Group:
     output: list[str] | None
     is_deleted: bool = False
     start: int = 0  # The index of its opening brace in the output of the group around it.
+    styles: frozenset[str] = frozenset()  # The words of `_STYLE_FLAGS` that are in force.
+
+    def apply_style(self, word: str, number: str | None) -> None:
+        """Turns styles on or off, as a control word and its number ask."""
+        self.styles -= _STYLE_RESETS.get(word, {word})
+        if word in _STYLE_FLAGS and (
+            not number or int(number) >= (MIN_RAISE if word == "up" else 1)
+        ):
+            self.styles |= {word}
 
 
 def rtf_text(data: bytes, file: str) -> str:
     """Returns the text of an RTF file, followed by its text boxes and its notes."""
     markup, has_picture = _rearrange(data.decode("cp1252", "replace"), file)
-    text = str(rtf_to_text(markup, errors="replace"))
+    text = resolve_flags(rtf_to_text(markup, errors="replace"))
     # RTF writes a character beyond U+FFFF as two surrogates.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if not text.strip() and has_picture:
@@ -60,10 +73,14 @@ def _rearrange(markup: str, file: str) -> tuple[str, bool]:
         position, group, word, piece = token.end(), groups[-1], token["word"], token[0]
         has_picture |= word == "pict"
         has_title_page |= word == "titlepg"
+        if word in _STYLE_FLAGS or word in _STYLE_RESETS:
+            group.apply_style(word, token["number"])
         if word == "bin":
             position += max(int(token["number"] or 0), 0)
         elif piece == "{":
-            groups.append(_Group(group.output, group.is_deleted, len(group.output or ())))
+            groups.append(
+                _Group(group.output, group.is_deleted, len(group.output or ()), group.styles)
+            )
             _write(group, piece)
         elif piece == "}":
             if len(groups) == 2:
@@ -78,7 +95,7 @@ def _rearrange(markup: str, file: str) -> tuple[str, bool]:
                 continue
             mark = f"[{len(moved[word]) + 1}]" * (word == "footnote")
             group.output.append("{" + mark + "}")
-            group.output, group.start = ["{", mark and f"{mark} "], 2
+            group.output, group.start, group.styles = ["{", mark and f"{mark} "], 2, frozenset()
             moved[word].append(group.output)
         elif word in ("deleted", "plain"):
             group.is_deleted = word == "deleted" and token["number"] != "0"
@@ -86,7 +103,10 @@ def _rearrange(markup: str, file: str) -> tuple[str, bool]:
             # striprtf would drop an old-style list number, and write a cell's end as "|".
             _write(group, "" if word == "pntext" or group.is_deleted else "\\par ")
         elif word != "row" and not (group.is_deleted and (not word or word in _TEXT_WORDS)):
-            _write(group, piece if not word or piece.endswith(" ") else f"{piece} ")
+            if token["text"] and group.styles:
+                _write(group, flag(piece, min(_STYLE_FLAGS[x] for x in group.styles)))
+            else:
+                _write(group, piece if not word or piece.endswith(" ") else f"{piece} ")
             characters += len(piece.strip("\r\n")) if token["text"] else word in (None, "par")
             if characters > MAX_CHARACTERS + _MAX_OTHER_CHARACTERS:
                 raise InputError(
