@@ -45,6 +45,7 @@ FORMS = {
     "label studio min": line([{"text": TEXT, "label": VALUES, "annotation_id": 1}]),
     "bio": conll("B-PARTY I-PARTY I-PARTY O O B-GPE"),
     "iob1": "-DOCSTART- -X- O\n\n" + conll("I-PARTY I-PARTY I-PARTY O O I-GPE", " NN "),
+    "bmes": conll("B-PARTY M-PARTY E-PARTY O O S-GPE"),
     "bioes": "token\ttag\n# id = 1\n" + conll("B-PARTY I-PARTY E-PARTY O O S-GPE", "\t"),
 }
 SAVED_AS = {

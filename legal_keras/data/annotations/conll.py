@@ -11,7 +11,7 @@ from legal_keras.data.records import Document, Entity
 from legal_keras.data.spellings import normalize_label
 from legal_keras.errors import InputError
 
-_TAG = re.compile(r"O|(?P<prefix>[BIESLU])[-_](?P<label>.+)", re.IGNORECASE)
+_TAG = re.compile(r"O|(?P<prefix>[BIMESLU])[-_](?P<label>.+)", re.IGNORECASE)
 _SECOND_TAG = re.compile(r"[BI]-[A-Z_]{2,}")  # This is a column, and hardly a word of a token.
 _TAG_COLUMN_NAMES = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity"}
 
@@ -33,7 +33,8 @@ def read_sentences(text: str, path: PathLike) -> Iterator[tuple[int, Document]]:
 
     The document's text is the tokens joined by spaces. The token is in the first column, or in the
     second if the first numbers the tokens. The tag is in the last column, and may use the BIO,
-    IOB1, BIOES or BILOU scheme. A line with more columns than the others has a token with spaces.
+    IOB1, BIOES, BMES or BILOU scheme. A line with more columns than the others has a token with
+    spaces.
     """
     sentences = list(_sentences(text, path))
     widths = Counter(len(row.cells) for rows in sentences for row in rows)
@@ -98,9 +99,9 @@ def _to_document(tokens: list[str], tags: list[re.Match[str]]) -> Document:
     for token, tag in zip(tokens, tags, strict=True):
         end = start + len(token)
         prefix, label = (tag["prefix"] or "O").upper(), tag["label"]
-        if prefix in "IEL" and normalize_label(label) == open_label:
+        if prefix in "IMEL" and normalize_label(label) == open_label:
             entities[-1] = replace(entities[-1], end=end)
         elif label:
             entities.append(Entity(start, end, label))
-        start, open_label = end + 1, normalize_label(label) if prefix in "BI" else None
+        start, open_label = end + 1, normalize_label(label) if prefix in "BIM" else None
     return Document(" ".join(tokens), entities)
