@@ -172,6 +172,8 @@ def _read_file(
         for row in rows:
             if isinstance(row, InputError):
                 yield row
+            elif not row.cells["text"].strip():  # This is a missing value, as null is in JSON.
+                yield InputError(f"{row.place}: the text's cell is empty or holds an error")
             else:
                 name = row.cells.get("id", "").strip() or row.default_id
                 yield _document(row.cells["text"], name, row.place, limit)

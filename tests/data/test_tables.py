@@ -229,3 +229,53 @@ def test_a_workbook_that_will_not_do(file):
     ]:
         with pytest.raises(InputError, match=message):
             read_cases(file(content, "a.xlsx"))
+
+
+@pytest.mark.parametrize("first", [[], [["1", "He took a phone"]]])
+def test_a_text_that_looks_like_a_heading_is_not_taken_for_the_header(first, file):
+    rows = [*first, ["2", "Judgment"], ["3", "He struck her"]]
+    for path in (
+        file("\n".join(map(",".join, rows)), "a.csv"),
+        file(workbook({"S": rows}), "a.xlsx"),
+    ):
+        with pytest.raises(InputError, match=f"{len(first) + 1}, which has 'Judgment', looks like"):
+            rows_of(path)
+
+
+def test_data_above_the_header_is_named_and_a_title_is_not(file):
+    for content in ("1,He fled\nid,text\n2,b\n", "He fled.\ncontent\nb\n"):
+        with pytest.warns(UserWarning, match="line 1: left out what looks like data .* line 2"):
+            assert [text for _, text in rows_of(file(content, "a.csv"))] == ["b"]
+    assert rows_of(file("Cases of 2031,\nCourt:,Pune\nid,text\n2,b\n", "a.csv")) == [("2", "b")]
+
+
+def test_a_row_with_no_text_is_reported(file):
+    def add_formulas(book):
+        book.worksheets()[0].write_formula("B2", "=1/0", None, "#DIV/0!")
+        book.worksheets()[0].write_formula("B3", "=C3", None, "")
+
+    errors, rows = [], [["id", "text"], [1], [2], [3], [4, "b"]]
+    with pytest.warns(UserWarning, match=r"read cell B2 as empty, .* \(2 in all\)"):
+        path = file(workbook({"S": rows}, add_formulas), "a.xlsx")
+        assert rows_of(path, on_error=errors.append) == [("4", "b")]
+    path = file("id,text\n1,#N/A\n2, \n3,\n4,b\n", "a.csv")
+    assert rows_of(path, on_error=errors.append) == [("4", "b")]
+    endings = [f"{n}: the text's cell is empty or holds an error" for n in (2, 3, 4)]
+    assert all(str(x).endswith(end) for x, end in zip(errors, endings * 2, strict=True))
+
+
+def test_lines_that_quotes_join_in_a_lone_column_are_named_if_in_doubt(file):
+    content = 'text\n"Stop\nHe fled\nA blade of 6"\nHeard\n'
+    with pytest.warns(UserWarning, match="lines 2 to 4: read as one text"):
+        assert len(rows_of(file(content, "a.tsv"))) == 2
+    assert len(rows_of(file(content + '"Yes, he said"\n', "a.csv"))) == 3
+
+
+def test_quotes_that_are_escaped_with_a_backslash(file):
+    path = file('id,text\n1,"Said \\"no\\", u\\s 34"\n2,"One\n\\"two\\""\n3,"D:\\"\n', "a.csv")
+    assert rows_of(path) == [("1", 'Said "no", u\\s 34'), ("2", 'One\n"two"'), ("3", "D:\\")]
+
+
+def test_two_text_columns_of_one_name_must_be_renamed(file):
+    with pytest.raises(InputError, match="several columns are called 'text'; rename one"):
+        rows_of(file("id,text,text\n1,a,b\n", "a.csv"))

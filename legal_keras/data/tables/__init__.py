@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from legal_keras.data.files import PathLike
 from legal_keras.data.tables import columns, delimited, workbook
@@ -14,6 +14,9 @@ from legal_keras.errors import InputError
 __all__: list[str] = []
 
 _MAX_HEADER_ROW = 50  # The header must be among this many rows that are not empty.
+_MAX_TITLE_CHARACTERS = 200
+# What a spreadsheet writes to a CSV file for a formula that failed.
+_ERROR_VALUE = re.compile(r"#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR)!)|Err:\d{3}")
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class _Table:
                 )
                 continue
             wanted = {kind: cells[n] for kind, n in found.items() if n < len(cells)}
+            if _ERROR_VALUE.fullmatch(wanted["text"]):
+                wanted["text"] = ""
             yield Row(place, f"{self.id_prefix}:{number}", wanted)
 
     def rows_below(
@@ -69,6 +74,46 @@ class _Table:
 
         body = (row for row in rows if isinstance(row, InputError) or not is_header(row[1]))
         return self.rows(body, len(header), found)
+
+    def check_titles(
+        self,
+        above: list[NumberedCells],
+        header: NumberedCells,
+        below: Iterable[NumberedCells],
+        text: int,
+    ) -> None:
+        """Reports data that would be skipped as titles, or taken for the header.
+
+        In a table with no header, a text such as "body" looks like a heading. Data is known by a
+        text that no title would have, or by other cells that are like those below.
+        """
+
+        def shapes(cells: list[str]) -> tuple[str, ...]:
+            return tuple(delimited.shape(x.strip()) for n, x in enumerate(cells) if n != text)
+
+        usual = {shapes(cells) for _, cells in islice(below, _MAX_HEADER_ROW)}
+
+        def is_data(cells: list[str]) -> bool:
+            if len(cells) != len(header[1]) or not (cell := cells[text].strip()):
+                return False
+            if any(shapes(cells)):
+                return shapes(cells) in usual or len(cell) > _MAX_TITLE_CHARACTERS
+            return len(cells) == 1 and (cell[-1] in ".。" or len(cell) > _MAX_TITLE_CHARACTERS)
+
+        skipped, own = [number for number, cells in above if is_data(cells)], shapes(header[1])
+        is_like_data = own in usual or any(own == shapes(cells) for _, cells in above)
+        if is_like_data and "9" in "".join(own) and (skipped or own == ("9",)):
+            raise InputError(
+                f"{self.place}: expected a header, but {self.row_noun} {header[0]}, which has "
+                f'{header[1][text]!r}, looks like data; add a first row that names a "text" column'
+            )
+        if skipped:
+            warnings.warn(
+                f"{self.place}, {self.row_noun} {skipped[0]}: left out what looks like data above "
+                f"the header in {self.row_noun} {header[0]} ({len(skipped):,} in all); if it is, "
+                "put a header in the first row",
+                stacklevel=3,
+            )
 
 
 def has_table_extension(path: PathLike) -> bool:
@@ -100,6 +145,9 @@ def csv_rows(
     separator, header = tops[index]
     below = (row for row in delimited.quoted_rows(lines, separator) if row[0] > header[0])
     found = _find_columns(header[1], below, table, text_column, labelled)
+    source = delimited.quoted_rows(lines, separator)
+    above = list(takewhile(lambda row: row[0] < header[0], source))  # This takes the header too.
+    table.check_titles(above, header, source, found["text"])
     rows = delimited.body_rows(lines, path, separator, header, found["text"])
     return table.rows_below(header[1], rows, found)
 
@@ -121,6 +169,7 @@ def workbook_rows(
             header, below = rows[index][1], rows[index + 1 :]
             try:
                 found = _find_columns(header, below, table, text_column, labelled)
+                table.check_titles(rows[:index], rows[index], below, found["text"])
             except InputError as error:
                 yield error
             else:

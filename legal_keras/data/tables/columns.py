@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from legal_keras.data.tables.delimited import NumberedCells
@@ -97,6 +98,10 @@ def find_text_column(
                 stacklevel=3,
             )
     elif len(candidates := sorted({*named, *longer})) > 1:
+        headings = Counter(header[n].strip() for n in candidates)
+        if len(headings) < len(candidates):
+            [(name, _)] = headings.most_common(1)
+            raise InputError(f"{place}: several columns are called {name!r}; rename one")
         listed = " or ".join(repr(header[n]) for n in candidates)
         raise InputError(f"{place}: the text could be in the column {listed}; {_NAME_IT}")
     return chosen

@@ -46,6 +46,8 @@ def body_rows(
     """Returns the rows below a header. Stray quotation marks stay in the text, with a warning."""
     width, records = len(header[1]), list(_records(lines, separator, header[0] - 1))[1:]
     is_stray = _find_stray_quotes(records, lines, separator, width, text_column)
+    if width == 1:
+        _warn_of_joined_lines(records, lines, path)
     # A program that writes one tab-separated row without quoting writes them all that way.
     is_plain_tsv = (
         separator == "\t"
@@ -80,19 +82,52 @@ def _records(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[_
     broken_until = 0  # No row runs on over lines that have failed once, which keeps this linear.
     while start < len(lines):
         stop = start + 1 if start < broken_until else len(lines)
-        source = map(lines.__getitem__, range(start, stop))
-        reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-        limit = csv.field_size_limit(2**31 - 1)  # The limit is global, so it is restored below.
-        try:
-            cells, end = next(reader), start + reader.line_num
-        except csv.Error:
-            cells, end = None, start + 1
-            broken_until = max(broken_until, start + reader.line_num - 1)
-        finally:
-            csv.field_size_limit(limit)
+        cells, count = _parse(map(lines.__getitem__, range(start, stop)), separator)
+        if cells is None and '\\"' in lines[start + count - 1]:
+            # Some programs write a quotation mark as \". Any other backslash stays in the text.
+            source = (re.sub(r'\\(?!")', r"\\\\", lines[n]) for n in range(start, stop))
+            broken_until = max(broken_until, start + count - 1)
+            cells, count = _parse(source, separator, escape="\\")
+        end = start + (1 if cells is None else count)
+        if cells is None:
+            broken_until = max(broken_until, start + count - 1)
         if cells is None or any(cell.strip() for cell in cells):
             yield _Record(start, end, cells)
         start = end
+
+
+def _parse(
+    lines: Iterator[str], separator: str, escape: str | None = None
+) -> tuple[list[str] | None, int]:
+    """Returns the first row's cells, or None if its quotes are broken, and the lines it took."""
+    reader = csv.reader(
+        lines, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True
+    )
+    limit = csv.field_size_limit(2**31 - 1)  # The limit is global, so it is restored below.
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return None, reader.line_num
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _warn_of_joined_lines(records: list[_Record], lines: Sequence[str], path: PathLike) -> None:
+    """Warns of a quoted cell of several lines in a lone column that shows no other quoting.
+
+    No other column can tell whether those lines are one text, or rows with stray quotation marks.
+    """
+    joined = [x for x in records if x.end - x.start > 1]
+    single = [lines[x.start] for x in records if x.end - x.start == 1 and x.cells]
+    has_escapes = any('"' in cell for x in joined for cell in x.cells or ())
+    if joined and single and not has_escapes and not any(x.startswith('"') for x in single):
+        warnings.warn(
+            f"{path}, lines {joined[0].start + 1} to {joined[0].end}: read as one text, since "
+            "quotation marks enclose them"
+            + f", and so in {len(joined) - 1:,} more places" * (len(joined) > 1)
+            + "; if they are separate rows, add a column of ids",
+            stacklevel=4,
+        )
 
 
 def _split_plainly(line: str, separator: str) -> list[str]:
@@ -116,7 +151,7 @@ def _find_stray_quotes(
     others = [column for column in range(width) if column != text_column]
     whole = [x.cells if x.cells and len(x.cells) >= width else None for x in records]
     values = {column: {cells[column] for cells in whole if cells} for column in others}
-    shapes = {column: set(map(_shape, values[column])) for column in others}
+    shapes = {column: set(map(shape, values[column])) for column in others}
     # A text of several lines, one of which cannot be a row, shows that the writer does quote.
     has_quoted_lines = any(
         line.strip() and line.count(separator) < width - 1
@@ -126,13 +161,13 @@ def _find_stray_quotes(
     )
 
     def resembles(column: int, cells: list[str], next_cell: str, is_too_wide: bool) -> bool:
-        if not any(cells) or not {_shape(cell) for cell in cells} <= shapes[column]:
+        if not any(cells) or not {shape(cell) for cell in cells} <= shapes[column]:
             return False
         if separator == "\t" and not is_too_wide and not has_quoted_lines:
             return True
         if _counts_upwards([*cells, next_cell] if next_cell else cells, in_ones=is_too_wide):
             return True
-        is_identifier = all("9" in _shape(cell) and not cell.isdecimal() for cell in cells)
+        is_identifier = all("9" in shape(cell) and not cell.isdecimal() for cell in cells)
         is_repeated = len(values[column]) < len(records) or not cells[0].isdecimal()
         return is_identifier or (is_repeated and values[column].issuperset(cells))
 
@@ -175,10 +210,10 @@ def _repeats_an_id(columns: dict[int, list[str]], values: dict[int, set[str]], r
     )
 
 
-def _shape(cell: str) -> str:
+def shape(cell: str) -> str:
     """Returns a cell with "9" for each number and "a" for each run of words.
 
-    >>> _shape("Crl Appeal 412/2021")
+    >>> shape("Crl Appeal 412/2021")
     'a 9/9'
     """
     return re.sub(r"[^\W\d]+( [^\W\d]+)*", "a", re.sub(r"\d+", "9", cell[:100]))

@@ -15,6 +15,16 @@ from legal_keras.errors import InputError, first_line
 MAX_SHEET_CELLS = 20_000_000
 _EXCEL_CELL_CHARACTERS = 32_767  # Excel cuts a longer text to this length.
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
+# From the start of a cell: an error, or a formula whose value is missing and is not an empty text.
+_CELL_WITHOUT_VALUE = re.compile(
+    rb"""
+    [^>]*\st="e"
+    | (?![^>]*\st="str")[^>]*>
+      <f\b[^<>]*(/>|>[^<]*</f>)
+      (<v\s*/>|<v></v>)?</c>
+    """,
+    re.VERBOSE,
+)
 
 
 def is_workbook(data: bytes) -> bool:
@@ -39,7 +49,7 @@ def read_sheets(data: bytes, path: PathLike) -> dict[str, list[NumberedCells]]:
     import python_calamine as calamine
 
     if data.startswith(b"PK"):
-        _check_extent(data, path)
+        _check_cells(data, path)
     sheets = {}
     try:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
@@ -65,14 +75,20 @@ def read_sheets(data: bytes, path: PathLike) -> dict[str, list[NumberedCells]]:
     return sheets
 
 
-def _check_extent(data: bytes, path: PathLike) -> None:
-    """Refuses a sheet with a far-off cell, since calamine allocates every cell up to that one."""
+def _check_cells(data: bytes, path: PathLike) -> None:
+    """Refuses a sheet with a far-off cell, and warns of cells that have no value.
+
+    calamine allocates every cell up to the last, and reads one with no value as an empty one.
+    """
+    without_value = []
     with open_zip(data, path, MAX_FILE_BYTES) as archive:
         for name in archive.namelist():
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 continue
-            columns, height = {b"A"}, 0
-            for cell in _FILLED_CELL.finditer(archive.read(name)):
+            columns, height, xml = {b"A"}, 0, archive.read(name)
+            for cell in _FILLED_CELL.finditer(xml):
+                if _CELL_WITHOUT_VALUE.match(xml, cell.start()):
+                    without_value.append(cell[1] + cell[2])
                 columns.add(cell[1])
                 height = max(height, int(cell[2]))
             last = max(columns, key=lambda x: (len(x), x))
@@ -82,6 +98,12 @@ def _check_extent(data: bytes, path: PathLike) -> None:
                     f"{path}: a sheet reaches {last.decode()}{height}, which is over the limit of "
                     f"{MAX_SHEET_CELLS:,} cells; clear any stray cell, or split the sheet"
                 )
+    if without_value:
+        warnings.warn(
+            f"{path}: read cell {without_value[0].decode()} as empty, since it holds an error or a "
+            f"formula that was never calculated ({len(without_value):,} in all)",
+            stacklevel=3,
+        )
 
 
 def _rows(sheet: Any) -> Iterator[NumberedCells]:
