@@ -181,6 +181,11 @@ def test_a_conll_token_with_a_space_is_whole(form, file):
     assert found(document) == [("GPE", "Tamil Nadu"), ("GPE", "New Delhi")]
 
 
+def test_a_conll_sentence_in_which_every_token_has_a_space(file):
+    content = "Tamil Nadu B-GPE\nHigh Court B-COURT\nRavi Kumar B-JUDGE\n\n" + "so O\n" * 5
+    assert read_entities(file(content))[0].text == "Tamil Nadu High Court Ravi Kumar"
+
+
 def test_conll_columns_that_vary(file):
     joined = "He O\nleft O\nGoa B-GPE\n. O\n\nHe PRP O\nleft VBD O\nAgra NNP B-GPE\n"
     assert [x.text for x in read_entities(file(joined))] == ["He left Goa .", "He left Agra"]

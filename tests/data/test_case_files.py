@@ -85,7 +85,7 @@ def test_labels_are_spelled_as_the_models_are(tmp_path):
 
 
 def test_what_may_be_misread_gets_a_warning(read):
-    with pytest.warns(UserWarning, match="if that is wrong, use --encoding"):
+    with pytest.warns(UserWarning, match=r"read as (Windows-125|ISO-8859).*--encoding"):
         read("text,label\nEr schlug zu.,Körperverletzung\n".encode("cp1252"))
     with pytest.warns(UserWarning, match="took 'a, b' as one label"):
         read('text,label\nx,a\ny,b\nz,"a, b"\n')

@@ -105,3 +105,8 @@ def test_an_object_in_rich_text_gets_a_warning(part, file):
     with pytest.warns(UserWarning, match="no text was read from an embedded object"):
         [document] = read_documents(file(rf"{{\rtf1 Held.{part}}}", "a.rtf"))
     assert document.text == "Held."
+
+
+def test_rich_text_whose_bytes_are_not_escaped(file):
+    [document] = read_documents(file(r"{\rtf1\ansi\ansicpg936 被告人盜竊}".encode("gbk"), "a.rtf"))
+    assert document.text == "被告人盜竊"

@@ -143,6 +143,43 @@ def test_what_a_csv_writer_quoted_is_read_whole(paragraphs, separator):
     assert [[row.cells["id"], row.cells["text"]] for row in found] == rows
 
 
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize(
+    ("ids", "text"),
+    [
+        ([1, 2, 9], "He paid Rs.\n5,000 to her."),
+        ([101, 205, 310], "He paid Rs.\n250,000 to her."),
+        (["WP 12/2020", "WP 13/2020", "WP 15/2020"], "Heard with\nWP 14/2020, now withdrawn."),
+    ],
+)
+def test_a_quoted_line_that_starts_like_a_row_is_no_row(ids, text, count, quoting, file):
+    rows = list(zip(ids, ["Bail is granted.", text, "Dismissed."], strict=True))[:count]
+    csv.writer(content := io.StringIO(), quoting=quoting).writerows([["id", "text"], *rows])
+    assert rows_of(file(content.getvalue(), "a.csv")) == [(str(x), y) for x, y in rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",text,role\n0,Bail is granted.,RULING\n1,He stole a cow.,FACTS\n",
+        ",type,text\n0,order,Bail is granted.\n1,judgment,He stole a cow.\n",
+        "content,url\nBail is granted.,https://example.org/1\nHe stole a cow.,https://example.org/2",
+    ],
+)
+def test_a_value_that_is_a_columns_name_or_a_long_address_is_not_the_text(content, file):
+    assert [text for _, text in rows_of(file(content, "a.csv"))] == [
+        "Bail is granted.",
+        "He stole a cow.",
+    ]
+
+
+def test_ids_that_count_on_show_rows_even_if_a_text_starts_with_a_number(file):
+    path = file('id,text\n1,"Heard.\n2,302 applies."\n3,Dismissed.\n', "a.csv")
+    with pytest.warns(UserWarning, match="stray quotation mark"):
+        assert rows_of(path) == [("1", '"Heard.'), ("2", '302 applies."'), ("3", "Dismissed.")]
+
+
 def test_stray_quotes_do_not_hide_a_row_that_is_too_wide(file):
     errors = []
     path = file('id,text\n1,"Heard.\n2,Yes, he said\n3,So."\n4,"Rs.\n6,50,000"\n', "a.csv")

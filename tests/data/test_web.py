@@ -157,3 +157,8 @@ def test_inline_elements_do_not_merge_numbers(page, text):
 )
 def test_the_numbers_of_a_list_are_read(page, lines):
     assert web.html_text(page, "a.html").splitlines() == lines.split("|")
+
+
+def test_a_linked_title_outside_the_main_content_is_read():
+    page = '<a href="/">Home</a><h1><a href="/7">Rao v. State</a></h1><main>Held.</main>'
+    assert web.html_text(page, "a.html") == "Rao v. State\nHeld."

@@ -43,6 +43,9 @@ def read_sentences(text: str, path: PathLike) -> Iterator[tuple[int, Document]]:
         own = {len(row.cells) for row in rows}
         has_own_width = len(own) == 1 and len(rows) >= _MIN_ROWS_FOR_OWN_WIDTH
         width = own.pop() if has_own_width else usual_width
+        extra = (cell for row in rows if not row.has_tabs for cell in row.cells[usual_width:width])
+        if any(cell.istitle() and len(cell) > 1 for cell in extra):  # Words, not parts of speech.
+            width = usual_width
         # A token that is only whitespace leaves its line a column short.
         rows = [row for row in rows if not (row.is_indented and len(row.cells) == width - 1)]
         if rows:

@@ -38,7 +38,8 @@ _NUMBER_STYLES = {
 _LOADING_TAGS = {"script", "iframe", "frame", "embed", "object"}
 _BLOCK_TAGS = frozenset(
     "p div h1 h2 h3 h4 h5 h6 pre blockquote ol ul dl li dd dt table tr caption hr center section "  # noqa: SIM905
-    "article header footer aside address main figure figcaption details summary legend".split()
+    "article header footer aside address main figure figcaption details summary legend "
+    "form fieldset".split()
 )
 _BLOCK_START = re.compile(
     rf"(?i)<(?:{'|'.join(sorted(_BLOCK_TAGS))})[\s/>]|<\w[^<>]*{_DISPLAYED_AS_BLOCK.pattern}"
@@ -106,6 +107,7 @@ class _Style(NamedTuple):
     is_superscript: bool = False
     is_struck: bool = False
     is_link: bool = False
+    is_heading: bool = False
     is_main: bool = False
     is_judgment: bool = False
 
@@ -229,7 +231,7 @@ class _Page:
                 flag(text, RAISED if style.is_superscript else STRUCK * style.is_struck)
             )
             self.size += len(text.strip())
-            if self._is_only_links and not style.is_link:
+            if self._is_only_links and (style.is_heading or not style.is_link):
                 self._is_only_links = not re.search(r"\w", text)
 
     def flatten(self, *, before_block: bool) -> str:
@@ -306,7 +308,7 @@ def _style_of(tag: str, attributes: Mapping[str, str], css: str, outer: _Style) 
         is_link, is_judgment = tag == "a" and "href" in attributes, _JUDGMENT_CLASS in classes
     if is_hidden:
         return outer._replace(is_hidden=True)
-    if not (is_link or is_judgment or is_raised or is_struck or tag in ("pre", "main")):
+    if not (is_link or is_judgment or is_raised or is_struck or tag in ("pre", "main", "h1")):
         return outer
     # Marked content is read even in a hidden element, which a script would have revealed.
     starts_content = (tag == "main" and not outer.is_main) or (
@@ -318,6 +320,7 @@ def _style_of(tag: str, attributes: Mapping[str, str], css: str, outer: _Style) 
         is_superscript=outer.is_superscript or is_raised,
         is_struck=outer.is_struck or is_struck,
         is_link=outer.is_link or is_link,
+        is_heading=outer.is_heading or tag == "h1",
         is_main=outer.is_main or tag == "main",
         is_judgment=outer.is_judgment or is_judgment,
     )

@@ -30,7 +30,7 @@ NAMES = {
     "articles": ("relevantarticles", "articles", "article", "laws", "law", "法条", "相关法条"),
     "defendants": ("criminals", "defendants", "defendant", "被告人"),
 }
-_OTHER_NAMES = {name for names in NAMES.values() for name in names}
+_OTHER_NAMES = {name for names in NAMES.values() for name in names} | {"url", "link", "path"}
 _NAME_IT = "name the one to read with --text-column"
 
 
@@ -42,14 +42,16 @@ def normalize_heading(heading: str) -> str:
 def header_score(cells: Sequence[str], text_name: str | None, labelled: bool) -> tuple[int, int]:
     """Returns how much a row looks like the header, or `(0, 0)` if it lacks a needed column.
 
-    A title can look like a header too, but the real one has more known names, or more cells.
+    A title can look like a header too, but the real one has more known names, or is wider.
     """
     names = [normalize_heading(cell) for cell in cells]
     texts = (normalize_heading(text_name),) if text_name else _TEXT_NAMES
     needed = (texts, NAMES["label"]) if labelled else (texts,)
     if any(set(names).isdisjoint(wanted) for wanted in needed):
         return 0, 0
-    return len(set(names) & {*texts, *_OTHER_NAMES}), sum(bool(cell.strip()) for cell in cells)
+    # The first headings may be empty, as pandas leaves that of its index.
+    width = max(n for n, cell in enumerate(cells, 1) if cell.strip())
+    return len(set(names) & {*texts, *_OTHER_NAMES}), width
 
 
 def find_columns(header: Sequence[str], place: str, labelled: bool) -> dict[str, int]:

@@ -17,6 +17,7 @@ from legal_keras.errors import InputError
 SEPARATORS = "\t,;|"
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_GROUPED_NUMBER = re.compile(r"^\d,(?:\d\d,)*\d{3}(?!\d)")  # as in "5,000" and "6,50,000"
 
 NumberedCells = tuple[int, list[str]]
 
@@ -159,17 +160,24 @@ def _find_stray_quotes(
         if end - start > 1
         for line in lines[start:end]
     )
+    # So does a text of one line that is wrapped in quotes.
+    has_quoted_texts = any(
+        cells and end - start == 1 and f'"{cells[text_column]}"' in lines[start]
+        for (start, end, _), cells in zip(records, whole, strict=True)
+    )
 
     def resembles(column: int, cells: list[str], next_cell: str, is_too_wide: bool) -> bool:
         if not any(cells) or not {shape(cell) for cell in cells} <= shapes[column]:
             return False
-        if separator == "\t" and not is_too_wide and not has_quoted_lines:
+        if separator == "\t" and not (is_too_wide or has_quoted_lines or has_quoted_texts):
             return True
-        if _counts_upwards([*cells, next_cell] if next_cell else cells, in_ones=is_too_wide):
+        numbers = [*cells, next_cell] if next_cell else cells
+        if _counts_upwards(numbers, in_ones=is_too_wide or has_quoted_texts):
             return True
         is_identifier = all("9" in shape(cell) and not cell.isdecimal() for cell in cells)
         is_repeated = len(values[column]) < len(records) or not cells[0].isdecimal()
-        return is_identifier or (is_repeated and values[column].issuperset(cells))
+        is_known = is_repeated and values[column].issuperset(cells)
+        return is_known or (is_identifier and not has_quoted_texts)
 
     def is_stray(record: _Record, following: list[str] | None) -> bool:
         start, end, cells = record
@@ -183,6 +191,9 @@ def _find_stray_quotes(
             return False
         if len(cells) != width and not is_too_wide:
             return True
+        if _has_commas_of_prose(lines[start:end], separator):
+            ids = [row[0] for row in (*rows, following or [""])]
+            return _counts_upwards(ids, in_ones=True)
         # A text that holds the separator shifts the cells after it, so those count from the end.
         columns = {n: [row[n if n < text_column else n - width] for row in rows] for n in others}
         return not _repeats_an_id(columns, values, len(records)) and any(
@@ -191,6 +202,16 @@ def _find_stray_quotes(
         )
 
     return [is_stray(x, after) for x, after in zip(records, [*whole[1:], None], strict=False)]
+
+
+def _has_commas_of_prose(lines: Sequence[str], separator: str) -> bool:
+    """Returns whether a later line's first separator is in a number or has a space after it."""
+    first, *others = (line.partition(separator) for line in lines)
+    return not first[2].startswith(" ") and any(
+        after.startswith(" ")
+        or (separator == "," and _GROUPED_NUMBER.search(f"{before[-1:]},{after}"))
+        for before, _, after in others
+    )
 
 
 def _counts_upwards(cells: list[str], *, in_ones: bool) -> bool:

@@ -23,6 +23,8 @@ _MAX_OTHER_CHARACTERS = 1_000_000  # These are in tables of fonts and styles, an
 # Pictures, the code of fields, the fallback copy of a shape, and a file's own properties.
 _DROPPED_GROUPS = {"pict", "objdata", "fldinst", "shprslt", "sp", "themedata", "datastore"}
 _MOVED_GROUPS = {"footnote", "shptxt", "dptxbxtext", "headerf"}
+# The code page of any bytes that are written as they are, and not escaped.
+_CODE_PAGE = re.compile(rb"\\ansicpg(125[0-8]|874|932|936|949|950|65001)\b")
 _UNREAD = re.compile(rb"(?<!\\)\\(?:object|mmath)(?![a-z])")
 _TEXT_WORDS = {"u", "par", "line", "tab", "cell", "row", "bullet", "emdash", "endash"}
 _TEXT_WORDS |= {"lquote", "rquote", "ldblquote", "rdblquote"}
@@ -51,7 +53,9 @@ class _Group:
 
 def rtf_text(data: bytes, file: str) -> str:
     """Returns the text of an RTF file, followed by its text boxes and its notes."""
-    markup, has_picture = _rearrange(data.decode("cp1252", "replace"), file)
+    code_page = _CODE_PAGE.search(data, 0, 200)
+    encoding = f"cp{int(code_page[1])}" if code_page else "cp1252"
+    markup, has_picture = _rearrange(data.decode(encoding, "replace"), file)
     text = resolve_flags(rtf_to_text(markup, errors="replace"))
     # RTF writes a character beyond U+FFFF as two surrogates.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
