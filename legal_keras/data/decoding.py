@@ -11,6 +11,7 @@ import chardet
 
 from legal_keras.errors import InputError
 
+_SAMPLE_BYTES, _MAX_SAMPLED_LINE_BYTES = 1000, 2**20
 # These read "§" as a Thai or Cyrillic letter, and chardet prefers them for a short English text.
 _UNLIKELY_ENCODINGS = ("cp874", "tis-620", "koi8-r", "koi8-u")
 
@@ -93,6 +94,18 @@ def detect_encoding(data: bytes, path: Name) -> str:
     if not found.lower().startswith("utf"):
         warnings.warn(f"{path}: read as {found}; if that is wrong, use --encoding", stacklevel=2)
     return found
+
+
+def sample_lines(stream: IO[bytes]) -> bytes:
+    """Returns a stream's first lines that are not plain ASCII, from which to tell its encoding.
+
+    The sample is small, so that a damaged line further on spoils only itself.
+    """
+    sample = b""
+    while len(sample) < _SAMPLE_BYTES and (line := stream.readline(_MAX_SAMPLED_LINE_BYTES)):
+        if b"\0" in line or not line.isascii():  # UTF-16 has zero bytes.
+            sample += line
+    return sample
 
 
 def _replace_undecoded(text: str, path: Name, first_line: int, encoding: str) -> str:

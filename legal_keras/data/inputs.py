@@ -19,7 +19,6 @@ from legal_keras.errors import InputError
 
 # Hidden files, Word's lock files, and files that Windows and macOS add to folders.
 _SYSTEM_FILES = re.compile(r"(?i)\..*|~\$.*|thumbs\.db|desktop\.ini|__MACOSX")
-_SAMPLE_BYTES = 2**24  # JSON Lines are streamed, so their encoding is told from this much.
 _MAX_LINE_CHARACTERS = 2**28
 # The start of a JSON array, or of one indented object, in any encoding.
 _NOT_JSON_LINES = re.compile(rb"[\s\0\x80-\xff]*(\[|\{[ \0]*[\r\n])")
@@ -217,7 +216,7 @@ def _json_values(
         if not encoding:
             encoding = "utf-8"  # A damaged gzip file is reported below, after its sound rows.
             with suppress(*files.GZIP_ERRORS):
-                encoding = decoding.detect_encoding(content.read(_SAMPLE_BYTES), file)
+                encoding = decoding.detect_encoding(decoding.sample_lines(content), file)
             content.seek(0)
         for line in decoding.decode_lines(content, file, encoding, _MAX_LINE_CHARACTERS):
             on_progress(raw.tell() if raw.seekable() else 0)

@@ -7,6 +7,7 @@ import warnings
 import pytest
 
 from legal_keras.data import (
+    decoding,
     inputs,
     read_attributes,
     read_cases,
@@ -121,18 +122,25 @@ def test_the_encoding_is_told_from_text_that_comes_late(pack, file):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "gbk", "big5"])
 @pytest.mark.parametrize("size", [1000, 1001, 1002])
 def test_a_sample_may_end_inside_a_character(encoding, size, file, monkeypatch):
-    monkeypatch.setattr(inputs, "_SAMPLE_BYTES", size)
+    monkeypatch.setattr(decoding, "_MAX_SAMPLED_LINE_BYTES", size)
     with warnings.catch_warnings(action="ignore"):
         assert texts(file(row(CHINESE * 30).encode(encoding), "a.jsonl")) == [CHINESE * 30]
 
 
 def test_a_line_in_another_encoding_or_too_long_is_one_bad_row(file, monkeypatch):
     monkeypatch.setattr(inputs, "_MAX_LINE_CHARACTERS", 200_000)
-    monkeypatch.setattr(inputs, "_SAMPLE_BYTES", 1000)
     long, errors = CHINESE * 3000, []
     content = row(long).encode() + row(CHINESE).encode("big5") + (row(long * 2) + row("a")).encode()
     assert texts(file(content, "a.jsonl"), on_error=errors.append) == [long, "a"]
     assert "line 2: not utf-8" in str(errors[0]) and "line 3: over the limit" in str(errors[1])
+
+
+@pytest.mark.parametrize("text", [CHINESE, ENGLISH])
+def test_a_stray_byte_in_one_row_garbles_no_other(text, file):
+    errors, rows = [], (row(text) * 20).encode()
+    path = file(rows + b'{"text": "Ren\xe9"}\n' + rows, "a.jsonl")
+    assert texts(path, on_error=errors.append) == [text] * 40
+    assert ["line 21: not utf-8" in str(error) for error in errors] == [True]
 
 
 def test_the_rows_before_the_damage_in_a_gzip_file_are_read(file):
