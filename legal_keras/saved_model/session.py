@@ -1,5 +1,6 @@
 """Runs a SavedModel through a graph Session, as TensorFlow Serving does."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -13,7 +14,7 @@ from tensorflow.core.protobuf import config_pb2, meta_graph_pb2, saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
 from legal_keras.errors import ModelError
-from legal_keras.saved_model.interruption import Interrupter
+from legal_keras.saved_model.interruption import MAX_RUNS, Interrupter
 from legal_keras.saved_model.signature import SIGNATURE
 
 WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
@@ -46,8 +47,11 @@ class SessionModel:
         # The server optimises its graphs, whatever options this process has set for its own.
         config = tf.compat.v1.ConfigProto(
             intra_op_parallelism_threads=tf.config.threading.get_intra_op_parallelism_threads(),
-            inter_op_parallelism_threads=tf.config.threading.get_inter_op_parallelism_threads(),
         )
+        # A loop keeps its thread until it ends. With a thread for each core, as is the default, a
+        # few long runs would leave none for a short run, or for the guard that interrupts them.
+        cores = tf.config.threading.get_inter_op_parallelism_threads() or os.cpu_count() or 1
+        config.session_inter_op_thread_pool.add(num_threads=cores + MAX_RUNS)
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         with self._session.graph.as_default():
             meta_graph = tf.compat.v1.saved_model.load(

@@ -35,8 +35,8 @@ from legal_keras.saved_model.tensors import as_input, flatten, input_name, unfla
 
 _ADVICE = {
     grpc.StatusCode.UNAVAILABLE: (
-        "is a server running there, with TLS only if the address has grpcs://? "
-        "`legal-keras serve` starts one"
+        "is a server running there, with TLS only if the address has grpcs://? Give its gRPC "
+        "HOST:PORT, without http://. `legal-keras serve` starts one"
     ),
     grpc.StatusCode.NOT_FOUND: "`legal-keras export` adds a model to the server's folder",
     grpc.StatusCode.DEADLINE_EXCEEDED: "give the client a longer timeout",

@@ -38,7 +38,9 @@ def predict(
         request = json.loads(body, object_hook=_decode_base64)
         if not isinstance(request, dict) or ("instances" in request) == ("inputs" in request):
             raise ValueError('expected an object with either "instances" or "inputs"')
-        spec.signature_name = request.get("signature_name", "")
+        if not isinstance(signature_name := request.get("signature_name", ""), str):
+            raise ValueError('expected "signature_name" to be a string')
+        spec.signature_name = signature_name
         call = dispatcher.resolve(spec)
         inputs = _parse_inputs(request, call)
     except RecursionError as error:

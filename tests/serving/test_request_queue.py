@@ -165,6 +165,27 @@ def test_a_run_is_interrupted_when_its_client_leaves_and_others_are_not(protocol
     toy.wait_until_empty()
 
 
+def test_a_run_for_every_worker_can_be_interrupted_and_leaves_room_for_another(folder):
+    model, outcomes = SessionModel(folder / "toy/1"), []
+    verdicts = [Future() for _ in range(sum(lane.workers for lane in (SMALL, MEDIUM, LARGE)))]
+
+    def run(text, abandoned):
+        try:
+            outcomes.append(model.run("serving_default", {"text": [text]}, (), abandoned)["length"])
+        except tf.errors.OpError:
+            outcomes.append("stopped")
+
+    for abandoned in verdicts:
+        threading.Thread(target=run, args=[b"a" * ENDLESS, abandoned], daemon=True).start()
+    wait_for(lambda: all(abandoned._done_callbacks for abandoned in verdicts))
+    threading.Thread(target=run, args=[b"ab", None], daemon=True).start()
+    wait_for(lambda: outcomes)
+    for abandoned in verdicts:
+        abandoned.set_result(None)
+    wait_for(lambda: len(outcomes) > len(verdicts))
+    assert outcomes == [[2], *["stopped"] * len(verdicts)]
+
+
 def test_a_run_that_is_abandoned_too_late_does_not_stop_a_later_one(folder):
     model = SessionModel(folder / "toy/1")
     for _ in range(20):
