@@ -17,8 +17,10 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-MAX_RUNS = 16  # Each run in progress needs a queue of its own. Any more wait for one.
-_ON_THIS_THREAD = tf.compat.v1.RunOptions(inter_op_thread_pool=-1)  # The pool may be busy.
+_MAX_RUNS = 16  # Each run in progress needs a queue of its own. Any more wait for one.
+# A loop keeps its thread until it ends. In TensorFlow's pool, which has a thread for each core, a few
+# long runs would leave none for a short run, or for the guard. Each op may still use every core.
+ON_THIS_THREAD = tf.compat.v1.RunOptions(inter_op_thread_pool=-1)
 
 
 class Interrupter:
@@ -33,14 +35,14 @@ class Interrupter:
         self._session = session
         self._run_numbers = itertools.count(1)
         self._free_queues: SimpleQueue[int] = SimpleQueue()
-        for index in range(MAX_RUNS):
+        for index in range(_MAX_RUNS):
             self._free_queues.put(index)
 
         queue_index, number = (tf.compat.v1.placeholder(tf.int64, ()) for _ in range(2))
         self.feeds = [queue_index.name, number.name]
         self.targets: dict[str, list[str]] = {}
         with tf.device("CPU"):
-            queues = [tf.queue.FIFOQueue(-1, [tf.int64], [()]) for _ in range(MAX_RUNS)]
+            queues = [tf.queue.FIFOQueue(-1, [tf.int64], [()]) for _ in range(_MAX_RUNS)]
             queue = tf.queue.QueueBase.from_list(queue_index, queues)
             # A verdict is the run's number, negated for "abandoned". One that came too late for
             # an earlier run is skipped.
@@ -66,7 +68,7 @@ class Interrupter:
         feeds = dict(zip(self.feeds, values, strict=True))
         try:
             abandoned.add_done_callback(
-                lambda _: self._session.run(self._abandon, feeds, _ON_THIS_THREAD)
+                lambda _: self._session.run(self._abandon, feeds, ON_THIS_THREAD)
             )
             yield values
         finally:

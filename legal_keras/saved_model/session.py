@@ -1,6 +1,5 @@
 """Runs a SavedModel through a graph Session, as TensorFlow Serving does."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -14,7 +13,7 @@ from tensorflow.core.protobuf import config_pb2, meta_graph_pb2, saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
 from legal_keras.errors import ModelError
-from legal_keras.saved_model.interruption import MAX_RUNS, Interrupter
+from legal_keras.saved_model.interruption import ON_THIS_THREAD, Interrupter
 from legal_keras.saved_model.signature import SIGNATURE
 
 WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
@@ -48,10 +47,6 @@ class SessionModel:
         config = tf.compat.v1.ConfigProto(
             intra_op_parallelism_threads=tf.config.threading.get_intra_op_parallelism_threads(),
         )
-        # A loop keeps its thread until it ends. With a thread for each core, as is the default, a
-        # few long runs would leave none for a short run, or for the guard that interrupts them.
-        cores = tf.config.threading.get_inter_op_parallelism_threads() or os.cpu_count() or 1
-        config.session_inter_op_thread_pool.add(num_threads=cores + MAX_RUNS)
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         with self._session.graph.as_default():
             meta_graph = tf.compat.v1.saved_model.load(
@@ -102,6 +97,7 @@ class SessionModel:
             feed=inputs + self._interrupter.feeds,
             fetch=[tensor.name for _, tensor in sorted(definition.outputs.items())],
             target=self._interrupter.targets[signature],
+            run_options=ON_THIS_THREAD,
         )
         # `Session.run` checks shapes in Python. This goes straight to the session in C++.
         function: Callable[..., list[Any]] = self._session._make_callable_from_options(options)
