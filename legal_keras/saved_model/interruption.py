@@ -18,8 +18,8 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 _MAX_RUNS = 16  # Each run in progress needs a queue of its own. Any more wait for one.
-# A loop keeps its thread until it ends. In TensorFlow's pool, which has a thread for each core, a few
-# long runs would leave none for a short run, or for the guard. Each op may still use every core.
+# A loop keeps its thread until it ends. In TensorFlow's pool, which has a thread for each core, a
+# few long runs would leave none for a short run, or for the guard. An op may still use every core.
 ON_THIS_THREAD = tf.compat.v1.RunOptions(inter_op_thread_pool=-1)
 
 
