@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from legal_keras.data.formats.margin_patterns import (
-    COURT_TITLE,
     NEUTRAL_CITATION,
     STAMP,
+    is_the_heading,
     page_number,
     reads_like_body_text,
     repetition_keys,
@@ -107,22 +107,15 @@ def _repeated_lines(text: str) -> Iterator[Span]:
             for x in edge
             if any(len(pages_by_key[key]) >= min_pages for key in _line_keys(x[0], page_index))
         ]
-        block = [] if edge_index == 0 and _is_the_heading(repeated, pages[0]) else repeated
+        is_heading = edge_index == 0 and is_the_heading(
+            [x[0] for x in repeated], (x[0] for x in pages[0])
+        )
+        block = [] if is_heading else repeated
         # Remove the repeated lines that touch the edge, and page numbers wherever they are.
         yield from (x.span() for x in takewhile(block.__contains__, edge))
         yield from (x.span() for x in repeated if page_number(x[0]) is not None)
         if edge and page_number(edge[0][0]) == page_index + 1:
             yield edge[0].span()
-
-
-def _is_the_heading(repeated: list[Line], page: list[Line]) -> bool:
-    """Returns whether the repeated lines on the first page are the judgment's own heading.
-
-    An order sheet may repeat its heading on every page, and the first copy must be kept.
-    """
-    titles = [line for line in page if COURT_TITLE.match(line[0])]
-    is_long = sum(page_number(line[0]) is None for line in repeated) > 3
-    return is_long or (len(titles) == 1 and titles[0] in repeated)
 
 
 def _split_pages(text: str) -> tuple[list[list[Line]], list[Line]]:

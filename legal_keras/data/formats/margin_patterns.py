@@ -4,7 +4,7 @@ The patterns serve both PDFs and text that was copied from one.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 # Examples: "16:05:32 IST" and "16:05:32 +05'30'".
 _TIME = r"\d\d:\d\d(?::\d\d)?(?:\s?[AP]M)?(?:\s+(?:IST|[+-]\d\d['’:]?\d\d['’]?))?"  # noqa: RUF001
@@ -40,7 +40,7 @@ STAMP = re.compile(
 # Example: "2024:KHC-D:1234-DB".
 NEUTRAL_CITATION = re.compile(r"20\d\d:[A-Z]{2,6}(?:-[A-Z]{1,4})?:\d+(?:-[DF]B)?")
 # A line such as "IN THE HIGH COURT OF DELHI".
-COURT_TITLE = re.compile(
+_COURT_TITLE = re.compile(
     r"(?i)(?:in|before) the .*\b(?:court|tribunal)\b|(?:supreme|high) court of\D+$"
 )
 
@@ -89,6 +89,16 @@ def page_number(line: str) -> int | None:
 def reads_like_body_text(line: str) -> bool:
     """Returns whether a line is a sentence, a citation or a provision, which may well repeat."""
     return len(line) > _MAX_HEADER_CHARACTERS or bool(_BODY_TEXT.search(line))
+
+
+def is_the_heading(header: Sequence[str], page: Iterable[str]) -> bool:
+    """Returns whether the lines that repeat at the top of page 1 are the judgment's own heading.
+
+    An order sheet may repeat its heading on every page, and the first copy must be kept.
+    """
+    titles = [line for line in page if _COURT_TITLE.match(line)]
+    is_long = sum(page_number(line) is None for line in header) > 3
+    return is_long or (len(titles) == 1 and titles[0] in header)
 
 
 def repetition_keys(line: str, page_index: int) -> Iterator[object]:

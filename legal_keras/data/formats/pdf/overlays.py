@@ -32,12 +32,13 @@ def watermarks(pages: list[Page], body_size: float) -> set[Run]:
 
     found = set()
     for runs in unusual:
-        is_brief = sum(len(x.text) for x in runs if _is_diagonal(x)) <= _MAX_WATERMARK_CHARACTERS
+        diagonal_characters = sum(len(x.text) for x in runs if _is_diagonal(x))
+        is_short = diagonal_characters <= _MAX_WATERMARK_CHARACTERS
         for run in runs:
             is_large = run.size > large
             repeats = len(pages_by_place[_place(run)]) > max(1, len(pages) / 2)
             if _is_diagonal(run):
-                is_watermark = run.is_pale or repeats or (is_large and is_brief)
+                is_watermark = run.is_pale or repeats or (is_large and is_short)
             elif run.angle:
                 is_watermark = run.is_pale and is_large
             elif _style(run, large) in crossing_styles:

@@ -8,8 +8,8 @@ from itertools import pairwise, takewhile
 from statistics import median_high
 
 from legal_keras.data.formats.margin_patterns import (
-    COURT_TITLE,
     NEUTRAL_CITATION,
+    is_the_heading,
     page_number,
     reads_like_body_text,
     repetition_keys,
@@ -22,9 +22,16 @@ _NARROW_MARGIN = 0.1  # The same, for a line in the body's size that only two pa
 _WIDE_SPACING = 1.3  # A gap of this many line spacings sets a header apart from the body.
 _BLANK_LINE_SPACING = 2.6  # A gap of fewer line spacings may be a blank line in the body.
 _SHORT_DOCUMENT_PAGES = 5
-# What headers often hold: "Page", "|", a case's number or title, a report's volume, or an address.
+# What headers often hold, and a short paragraph seldom does.
 _HEADER_SIGNS = re.compile(
-    r"(?i)\bpage\b|\||\d(?: of |/)\d|\svs?\.?\s|\[\d{4}\]|\d:[A-Z]|www\.|://"
+    r"""
+    \bpage\b | \|               # Page 3 | Order
+    | \d(?:[ ]of[ ]|/)\d        # No. 7 of 2021
+    | \svs?\.?\s                # Rao v. State
+    | \[\d{4}\] | \d:[A-Z]      # [2024] 2 S.C.R., or 2024:KER:1
+    | www\. | ://               # a web address
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 # Wording that marks a repeated line as a header even if it is set like the body.
 _HEADER_WORDING = re.compile(
@@ -60,19 +67,9 @@ def running_lines(
     headers = _Edge(tops, heights, body_size, spacing).running_rows()
     footers = _Edge(bottoms, heights, body_size, spacing).running_rows()
     footers = [list(takewhile(lambda row: row not in footnotes, rows)) for rows in footers]
-    if pages and _is_the_heading(headers[0], pages[0]):
+    if pages and is_the_heading([x.text for x in headers[0]], (x.text for x in pages[0])):
         headers[0] = [row for row in headers[0] if page_number(row.text) is not None]
     return {row for rows in headers + footers for row in rows}
-
-
-def _is_the_heading(header: list[Row], page: list[Row]) -> bool:
-    """Returns whether the first page's header is the judgment's own heading.
-
-    An order sheet may repeat its heading on every page, and the first copy must be kept.
-    """
-    titles = [row for row in page if COURT_TITLE.match(row.text)]
-    is_long = sum(page_number(row.text) is None for row in header) > 3
-    return is_long or (len(titles) == 1 and titles[0] in header)
 
 
 class _Edge:
@@ -116,12 +113,12 @@ class _Edge:
         """Returns the rows from the edge up to the first that could not be a header."""
 
         def is_candidate(row: Row) -> bool:
-            return self._is_plain(index, row) or self._repeats_in_margin(index, row)
+            return self._is_worded_as_header(index, row) or self._repeats_in_margin(index, row)
 
         return list(takewhile(is_candidate, list(self._depths[index])[:_MAX_ROWS]))
 
     def _confirm(self, index: int, block: list[Row], body_start: float) -> list[Row]:
-        """Returns the longest part of a block that is set apart, and the plain rows after that."""
+        """Returns the part of a block that is set apart, and the next rows worded as headers."""
         depths = list(self._depths[index].values())
         count = 0
         for position, row in enumerate(block):
@@ -129,12 +126,12 @@ class _Edge:
             gap = depths[position + 1] - depth if position + 1 < len(depths) else math.inf
             is_apart = gap > _WIDE_SPACING * self._spacing or self._is_small(row)
             if (is_apart and depth < body_start - row.size / 2) or (
-                count == position and self._is_plain(index, row)
+                count == position and self._is_worded_as_header(index, row)
             ):
                 count = position + 1
         return block[:count]
 
-    def _is_plain(self, index: int, row: Row) -> bool:
+    def _is_worded_as_header(self, index: int, row: Row) -> bool:
         """Returns whether a row's wording shows that it is a header, wherever it stands."""
         number, depth = page_number(row.text), self._depths[index][row]
         says_page = "page" in row.text.lower()
@@ -176,8 +173,8 @@ class _Edge:
             enough = _SHORT_DOCUMENT_PAGES + 1
         else:
             is_short = len(self._depths) <= _SHORT_DOCUMENT_PAGES
-            is_plain = share < _NARROW_MARGIN and not reads_like_body_text(row.text)
-            enough = 2 if is_short and is_plain else 3
+            is_label_at_edge = share < _NARROW_MARGIN and not reads_like_body_text(row.text)
+            enough = 2 if is_short and is_label_at_edge else 3
         return any(
             len(self._pages_with[key]) >= enough and self._has_near_copy(index, key, depth)
             for key in self._keys[row]
