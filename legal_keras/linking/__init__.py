@@ -34,6 +34,14 @@ def link(document: Document) -> Brief:
     return {
         "id": document.id,
         "text": document.text,
+        "title": None,
+        "citations": [],
+        "date": None,
+        "outcome": None,
+        "issues": [],
+        "holding": [],
+        "summary": [],
+        "sentences": [],
         "court": judgment.to_item(court) if court else None,
         "case_numbers": judgment.to_items(heading.case_numbers()),
         "judges": judgment.to_items(people["JUDGE"]),
@@ -42,12 +50,18 @@ def link(document: Document) -> Brief:
         "lawyers": judgment.to_items(people["LAWYER"]),
         "witnesses": judgment.to_items(people["WITNESS"]),
         "statutes": [
-            {**judgment.to_item(statute), "provisions": judgment.to_items(provisions)}
+            {
+                **judgment.to_item(statute),
+                "provisions": [
+                    {**x, "heading": None, "counterparts": []}
+                    for x in judgment.to_items(provisions)
+                ],
+            }
             for statute, provisions in statutes
         ],
         "unpaired_provisions": judgment.to_items(unpaired),
         "precedents": [
-            {**judgment.to_item(case), "citations": citations}
+            {**judgment.to_item(case), "citations": citations, "key": case.name, "treatment": None}
             for case, citations in find_precedents(judgment, heading)
         ],
     }
