@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from rapidfuzz import fuzz
 
 from legal_keras.linking.heading import Heading
-from legal_keras.linking.judges import find_judges
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
-from legal_keras.linking.parties import SIDES, find_parties
+from legal_keras.linking.people.judges import find_judges
+from legal_keras.linking.people.parties import SIDES, find_parties
 
 ROLES = ("JUDGE", "PETITIONER", "RESPONDENT", "LAWYER", "WITNESS")
 

@@ -4,7 +4,7 @@ import re
 
 from legal_keras.linking.heading import PROSE, Heading
 from legal_keras.linking.normalized_text import NormalizedText, Span
-from legal_keras.linking.parties import FOLLOWED_BY_COUNSEL
+from legal_keras.linking.people.parties import FOLLOWED_BY_COUNSEL
 
 _SIGNATURE_CHARACTERS = 3000  # Signatures are looked for this far from the end of the text.
 
