@@ -28,6 +28,31 @@ _COLOURS = {
 }
 
 
+class Role(NamedTuple):
+    """How a rhetorical role is shown. Its colour is dark enough for text on white."""
+
+    name: str
+    colour: str
+
+
+# In the order in which a judgment usually takes them.
+_ROLES = {
+    "PREAMBLE": Role("Heading", "#6b7280"),
+    "FAC": Role("Facts", "#1d63b8"),
+    "RLC": Role("Lower court", "#0e7490"),
+    "ISSUE": Role("Issue", "#c2410c"),
+    "ARG_PETITIONER": Role("Petitioner's argument", "#946200"),
+    "ARG_RESPONDENT": Role("Respondent's argument", "#4d7c0f"),
+    "ANALYSIS": Role("Analysis", "#56607a"),
+    "STA": Role("Statute", "#7c3aed"),
+    "PRE_RELIED": Role("Precedent relied on", "#0f766e"),
+    "PRE_NOT_RELIED": Role("Precedent not relied on", "#8a5a44"),
+    "RATIO": Role("Reasons", "#b0258a"),
+    "RPC": Role("Ruling", "#b91c1c"),
+    "NONE": Role("Other", "#78716c"),
+}
+
+
 class Part(NamedTuple):
     """A section of a brief, with its key, its title, and the label that sets its colour."""
 
@@ -61,8 +86,22 @@ def colour(label: str) -> str:
     """Returns a label's colour as "#rrggbb". An unknown label gets a stable one from its hash."""
     if label in _COLOURS:
         return _COLOURS[label]
+    return _hashed_colour(label, lightness=0.82)
+
+
+def role(label: str) -> Role:
+    """Returns a role's plain name and colour. An unknown label is its own name."""
+    return _ROLES.get(label) or Role(label, _hashed_colour(label, lightness=0.27))
+
+
+def role_order(label: str) -> tuple[int, str]:
+    """Returns a key that sorts the known roles as a judgment takes them, and then any others."""
+    return list(_ROLES).index(label) if label in _ROLES else len(_ROLES), label
+
+
+def _hashed_colour(label: str, lightness: float) -> str:
     hue = zlib.crc32(label.encode(errors="replace")) / 2**32
-    return "#" + bytes(round(255 * c) for c in colorsys.hls_to_rgb(hue, 0.82, 0.8)).hex()
+    return "#" + bytes(round(255 * c) for c in colorsys.hls_to_rgb(hue, lightness, 0.8)).hex()
 
 
 def format_articles(articles: Sequence[int]) -> str:

@@ -24,6 +24,7 @@ _START = re.compile(
 _JSON_START = re.compile(r'(?:\[\n)?\{"id": ')
 # A quotation mark in a text is escaped, so these match only keys. Labelled data has no scores.
 _ANSWER_KEY = re.compile(rb', "score": \d|, "unpaired_provisions": \[')
+_SPANS_KEY = re.compile(rb', "(?:entities|sentences)": \[(.)')
 
 
 def holds_results(file: str) -> bool:
@@ -39,7 +40,7 @@ def holds_results(file: str) -> bool:
         text = head.decode(errors="replace")
         if _JSON_START.match(text):
             head += content.read(_JSON_BYTES)
-            has_no_entities = b', "entities": []' in head and b', "entities": [{' not in head
-            return has_no_entities or bool(_ANSWER_KEY.search(head))
+            has_only_empty_lists = set(_SPANS_KEY.findall(head)) == {b"]"}
+            return has_only_empty_lists or bool(_ANSWER_KEY.search(head))
         return bool(_START.match(text))
     return False

@@ -1,9 +1,10 @@
-"""Lays out entities, briefs and charges as rows, for use in a spreadsheet."""
+"""Lays out entities, roles, briefs and charges as rows, for use in a spreadsheet."""
 
 from collections.abc import Iterable, Iterator
 
 from legal_keras.data.cases import Prediction
 from legal_keras.data.records import Document
+from legal_keras.data.sentences import RoleDocument
 from legal_keras.linking.items import Brief
 from legal_keras.views import markup
 from legal_keras.views.spreadsheets import Row, csv_lines
@@ -37,6 +38,20 @@ def entity_rows(documents: Iterable[Document]) -> Iterator[Row]:
         return [(x.start, x.end, x.label, x.text, x.score) for x in document.entities]
 
     return _table(("start", "end", "label", "text", "score"), ((x.id, rows(x)) for x in documents))
+
+
+def role_rows(documents: Iterable[RoleDocument]) -> Iterator[Row]:
+    """Yields a header, and a row for each sentence."""
+
+    def rows(document: RoleDocument) -> list[Row]:
+        text = document.text
+        return [
+            (x.start, x.end, x.label, text[x.start : x.end], x.score, markup.role(x.label).name)
+            for x in document.sentences
+        ]
+
+    columns = ("start", "end", "label", "text", "score", "role")
+    return _table(columns, ((x.id, rows(x)) for x in documents))
 
 
 def charge_rows(predictions: Iterable[Prediction]) -> Iterator[Row]:

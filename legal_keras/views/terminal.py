@@ -1,4 +1,4 @@
-"""Renders entities, briefs and charges as text for a terminal."""
+"""Renders entities, roles, briefs and charges as text for a terminal."""
 
 import re
 
@@ -7,9 +7,11 @@ from rich.style import Style
 
 from legal_keras.data.cases import Prediction
 from legal_keras.data.records import Document
+from legal_keras.data.sentences import RoleDocument
 from legal_keras.linking.items import Brief
 from legal_keras.views import markup
 from legal_keras.views.escaping import printable
+from legal_keras.views.reflow import ReflowedText
 
 
 def entities_text(document: Document, *, colour: bool = False) -> str:
@@ -35,6 +37,30 @@ def entities_text(document: Document, *, colour: bool = False) -> str:
         else:
             parts.append(f"[{text}|{printable(entity.label)}]")
     return "".join(parts)
+
+
+def roles_text(document: RoleDocument, *, colour: bool = False) -> str:
+    """Renders a document's sentences with their rhetorical roles.
+
+    Args:
+        document: The document, whose sentences may have any labels.
+        colour: Whether to colour the roles with ANSI codes.
+
+    Returns:
+        One line for each sentence, which starts with its role. Hard wraps and page headers are
+            left out, and control characters are replaced so that it is safe to print.
+    """
+    text = ReflowedText(document.text)
+    roles = {x.label: markup.role(x.label) for x in document.sentences}
+    width = max((len(x.name) for x in roles.values()), default=0)
+    lines = []
+    for sentence in document.sentences:
+        role = roles[sentence.label]
+        name = printable(role.name).ljust(width)
+        if colour:
+            name = _apply_style(name, Style(color="#ffffff", bgcolor=role.colour))
+        lines.append(f"{name}  {printable(text.passage(sentence.start, sentence.end))}")
+    return "\n".join(lines) or "No sentences were found."
 
 
 def brief_text(brief: Brief) -> str:

@@ -9,10 +9,10 @@ from rich.console import Console
 
 from legal_keras.data.records import Document
 from legal_keras.errors import InputError
-from legal_keras.views import brief_page, charge_page, entity_page, tables
+from legal_keras.views import brief_page, charge_page, entity_page, role_page, tables
 from legal_keras.views.escaping import printable, unescaped
 from legal_keras.views.spreadsheets import Row, csv_lines, write_workbook
-from legal_keras.views.terminal import brief_text, charges_text, entities_text
+from legal_keras.views.terminal import brief_text, charges_text, entities_text, roles_text
 
 
 class Result(NamedTuple):
@@ -39,8 +39,7 @@ def write_json(results: Iterable[Result], stream: TextIO) -> None:
 def write_entities_text(results: Iterable[Result], stream: TextIO) -> None:
     """Writes each text with its entities marked, in colour if the stream is a terminal."""
     stream = unescaped(stream)  # `entities_text` leaves no control characters but its colours
-    console = Console(file=stream)
-    colour = console.color_system is not None and not console.no_color
+    colour = _shows_colour(stream)
     for _, document, _ in results:
         count = len(document.entities)
         title = f"{document.id}: {count:,} {'entity' if count == 1 else 'entities'}"
@@ -60,6 +59,29 @@ def write_entities_csv(results: Iterable[Result], stream: TextIO) -> None:
 def write_entities_xlsx(results: Iterable[Result], stream: TextIO) -> None:
     """Writes a workbook with a row for each entity."""
     _write_workbook(tables.entity_rows(result.answer for result in results), stream)
+
+
+def write_roles_text(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes each sentence after its role, in colour if the stream is a terminal."""
+    stream = unescaped(stream)  # `roles_text` leaves no control characters but its colours
+    colour = _shows_colour(stream)
+    for _, document, _ in results:
+        _write_section(document.id, roles_text(document, colour=colour), stream)
+
+
+def write_roles_html(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes one page with every document."""
+    stream.writelines(role_page.html_chunks(result.answer for result in results))
+
+
+def write_roles_csv(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes a row for each sentence."""
+    _write_csv(tables.role_rows(result.answer for result in results), stream)
+
+
+def write_roles_xlsx(results: Iterable[Result], stream: TextIO) -> None:
+    """Writes a workbook with a row for each sentence."""
+    _write_workbook(tables.role_rows(result.answer for result in results), stream)
 
 
 def write_charges_text(results: Iterable[Result], stream: TextIO) -> None:
@@ -110,6 +132,11 @@ def write_briefs_xlsx(results: Iterable[Result], stream: TextIO) -> None:
 
 def _as_json(answer: Any) -> str:
     return json.dumps(answer if isinstance(answer, dict) else answer.to_dict(), ensure_ascii=False)
+
+
+def _shows_colour(stream: TextIO) -> bool:
+    console = Console(file=stream)
+    return console.color_system is not None and not console.no_color
 
 
 def _write_section(title: object, text: str, stream: TextIO) -> None:

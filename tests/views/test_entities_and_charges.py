@@ -7,8 +7,8 @@ from legal_keras import Charge, Document, Entity, Prediction
 from legal_keras.data import Explanation
 from legal_keras.views import charges_html, charges_text, entities_html, entities_text
 
-from . import browser
-from .samples import marked
+from .. import browser
+from ..samples import marked
 
 ATTACK = "<script>window.attacked = 1</script>"
 
