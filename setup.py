@@ -22,6 +22,8 @@ setup(
         "legal_keras.data.hyphenation": ["*.txt"],
         "legal_keras.data.law": ["*.tsv", "*.txt"],
         "legal_keras.linking": ["*.toml"],
+        "legal_keras.linking.precedents": ["*.toml"],
+        "legal_keras.linking.statutes": ["*.toml", "*.tsv"],
         "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.md"],
         "legal_keras.text": ["*.tsv"],
         "legal_keras.views": ["templates/*"],

@@ -7,9 +7,9 @@ from legal_keras.data.records import Document
 from legal_keras.linking.heading import Heading
 from legal_keras.linking.items import Brief, Item, Precedent, Statute
 from legal_keras.linking.normalized_text import NormalizedText
-from legal_keras.linking.pairing import pair_provisions_with_statutes
 from legal_keras.linking.people import find_people
-from legal_keras.linking.precedents import find_precedents
+from legal_keras.linking.precedents.cases import find_precedents
+from legal_keras.linking.statutes.pairing import pair_provisions_with_statutes
 
 __all__ = ["Brief", "Item", "Precedent", "Statute", "link"]
 

@@ -6,7 +6,8 @@ import pstats
 import pytest
 
 from benchmarks.speed import growth
-from legal_keras.linking import link, precedents
+from legal_keras.linking import link
+from legal_keras.linking.precedents import cases as precedents
 
 from .support import linked, mentions, names
 

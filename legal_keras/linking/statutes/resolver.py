@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from legal_keras.linking.provisions import Provision, ProvisionList
-from legal_keras.linking.statutes import Law, StatuteIndex
+from legal_keras.linking.statutes.index import Law, StatuteIndex
+from legal_keras.linking.statutes.provisions import Provision, ProvisionList
 
 # The statute that a kind of provision belongs to, unless the judgment suggests another.
 _DEFAULT_STATUTES = {"Article": "Constitution of India", "Order": "Code of Civil Procedure"}

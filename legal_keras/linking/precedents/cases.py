@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz, process
 
 from legal_keras.linking.heading import VERSUS, Heading
-from legal_keras.linking.ngram_index import NgramIndex
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
 from legal_keras.linking.people import find_parties
+from legal_keras.linking.precedents.ngram_index import NgramIndex
 
 _YEAR = r"(?:18|19|20)\d\d"
 _BRACKETED_YEAR = rf"[(\[][ ]?{_YEAR}[ ]?[)\]]"

@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections import defaultdict
 
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText
-from legal_keras.linking.provisions import READ_WITH, find_provision_lists
-from legal_keras.linking.statute_resolver import Reference, StatuteResolver
-from legal_keras.linking.statutes import Law, StatuteIndex
+from legal_keras.linking.statutes.index import Law, StatuteIndex
+from legal_keras.linking.statutes.provisions import READ_WITH, find_provision_lists
+from legal_keras.linking.statutes.resolver import Reference, StatuteResolver
 
 _PARENTHETICAL = r"(?:\s?\([^()]{1,60}\))?"
 # The words between a provision and its statute, such as " of the " or ", proviso, of the said ".

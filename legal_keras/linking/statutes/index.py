@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TypeVar
 
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText
-from legal_keras.linking.statute_names import (
+from legal_keras.linking.statutes.names import (
     KNOWN_STATUTES,
     KnownStatute,
     StatuteMention,

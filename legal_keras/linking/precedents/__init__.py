@@ -1,0 +1,1 @@
+"""The cases that a judgment cites, with their citations."""

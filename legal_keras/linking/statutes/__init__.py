@@ -1,0 +1,1 @@
+"""The statutes and provisions that a judgment cites."""
