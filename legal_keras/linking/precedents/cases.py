@@ -11,40 +11,9 @@ from rapidfuzz import fuzz, process
 from legal_keras.linking.heading import VERSUS, Heading
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
 from legal_keras.linking.people import find_parties
+from legal_keras.linking.precedents.citations import Citation, citation_chain, find_citations
 from legal_keras.linking.precedents.ngram_index import NgramIndex
 
-_YEAR = r"(?:18|19|20)\d\d"
-_BRACKETED_YEAR = rf"[(\[][ ]?{_YEAR}[ ]?[)\]]"
-_VOLUME = r"(?:\(?[ ]?(?:\d{1,3}|[IVX]{1,4})[ ]?\)?\s?)"  # "2", "(2)" or "II"
-_SUPPLEMENT = r"(?:\(?Supp(?:l|l?ement(?:ary)?)?\.?\)?\s?)"
-_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\))"  # "Bom." or "(Cri)"
-# The name of a series of law reports, such as "SCC (Cri)" or "Cri LJ".
-_REPORTER = (
-    rf"(?:[A-Z]{{2}}|[A-Z]\.\s?[A-Z]|Indlaw|All|Cri?l?|Scale|Supreme|[A-Z][a-z]{{1,3}}\.?\s?L)"
-    rf"[A-Za-z]{{0,6}}+\.?(?:\s?{_WORD}){{0,4}}"
-)
-_CITATION = re.compile(
-    rf"""
-    # AIR 1973 SC 1461
-    A\.?\s?I\.?\s?R\.?\s?\(?{_YEAR}\)?,?\s?(?:{_WORD}\s?){{1,3}}\d{{1,5}}
-    # ILR 1995 (2) Kerala 301
-    | I\.?L\.?R\.?\s?\(?{_YEAR}\)?\s?{_VOLUME}?(?:{_WORD}\s?){{1,2}}\d{{1,5}}
-    # (2014) 2 SCC 1, or 1992 Supp (1) SCC 335
-    | (?:JT\s)?(?:{_BRACKETED_YEAR}|{_YEAR})[\s-]?{_VOLUME}?{_SUPPLEMENT}?{_VOLUME}?
-      {_REPORTER}\s?\d{{1,5}}(?!\d)
-    # 150 (2008) DLT 769, or 263 ITR 706
-    | \d{{1,3}}\s(?:{_BRACKETED_YEAR}\sDLT|I\.?T\.?R\.?|STC|U\.?S\.?)\s\d{{1,4}}
-    # MANU/SC/0133/1978
-    | MANU/[A-Z]+/\d+/{_YEAR}
-    # 2023:DHC:1234
-    | {_YEAR}:[A-Z-]{{2,10}}:\d+
-    """,
-    re.VERBOSE,
-)
-# What may come before a citation or between two, such as ", reported in " or " : ".
-_BETWEEN_CITATIONS = re.compile(
-    r"(?i)(?:[\s,:;=(\[\]).-]|\(\w{2,4}\)|case|reported\s(?:in|as|at)|\bin\b){0,12}"
-)
 _VERSUS = re.compile(rf"{VERSUS}|(?<=\s)(?:[Vv][Ss]?\.|V(?=\s))")
 # The start of whatever follows a case's name, such as "supra" or "reported in".
 _NAME_SUFFIX = re.compile(
@@ -69,7 +38,6 @@ _SHORT_NAME = re.compile(r"(?:(?:[A-Z][\w.'-]*+|\([\w. ]+\)|&|of|and|v\.?|vs\.?)
 _NAME_START = re.compile(r"(?<!\S)(?!(?:In|See|Vide|The)\s)[A-Z]")
 # "In re", which starts the name of a case with only one party.
 _IN_RE = re.compile(r"(?i)(?:in\s)?re\b[:.,]?\s")
-_MAX_CITATIONS = 16  # The limit for one chain of citations. The next entity picks up the rest.
 _SHORT_FORMS = {
     "government": "govt",
     "commissioner income tax": "cit",
@@ -95,14 +63,14 @@ class _CitedCase:
         group: The case's name and mentions.
         sides: The `_party_key` of each of the two parties. Both are empty if only a citation is
             given.
-        citations: Maps each citation's `_citation_key` to the citation as written.
+        citations: Maps each citation's key to the citation.
         reporters: The series of law reports that the citations are from.
         years: The years of the citations.
     """
 
     group: MentionGroup
     sides: tuple[str, str] = ("", "")
-    citations: dict[str, str] = field(default_factory=dict)
+    citations: dict[str, Citation] = field(default_factory=dict)
     reporters: set[str] = field(default_factory=set)
     years: set[int] = field(default_factory=set)
 
@@ -111,13 +79,12 @@ class _CitedCase:
         """The offset of the mention that the case was made from."""
         return self.group.spans[0].start
 
-    def add_citations(self, citations: Iterable[str]) -> None:
+    def add_citations(self, citations: Iterable[Citation]) -> None:
         """Adds the citations that the case does not have yet."""
         for citation in citations:
-            key = _citation_key(citation)
-            self.citations.setdefault(key, citation)
-            self.reporters.add(key.split()[0])
-            self.years.update(map(int, re.findall(_YEAR, key)[:1]))
+            self.citations.setdefault(citation.key, citation)
+            self.reporters.add(citation.reporter)
+            self.years.update([citation.year] if citation.year else [])
 
     def conflicts_with(self, other: "_CitedCase") -> bool:
         """Returns whether this and a case with which it shares no citation must be different cases.
@@ -159,18 +126,20 @@ def find_precedents(
             by_citation |= dict.fromkeys(mention.citations, case)
     _add_back_references(judgment, [case for case in cases if case.sides[0]])
     cases.sort(key=lambda case: min(case.group.spans))
-    return [(case.group, list(case.citations.values())) for case in cases]
+    return [
+        (case.group, [judgment.text_of(x.span) for x in case.citations.values()]) for case in cases
+    ]
 
 
 def _cases_in_entity(judgment: NormalizedText, entity: Span) -> Iterator[_CitedCase]:
     """Yields the cases in one tagged entity, which may cover several or end before a citation."""
     text, position = judgment.text, entity.start
-    citation = _CITATION.search(text, position, entity.end + 30)
+    citation = next(find_citations(text, position, entity.end + 30), None)
     while position < entity.end:
         prefix = _NAME_PREFIX.match(text, position, entity.end)
-        if citation and citation.start() < position:
-            citation = _CITATION.search(text, position, entity.end + 30)
-        stop = min(citation.start(), entity.end) if citation else entity.end
+        if citation and citation.span.start < position:
+            citation = next(find_citations(text, position, entity.end + 30), None)
+        stop = min(citation.span.start, entity.end) if citation else entity.end
         start = position if _IN_RE.match(text, position) or not prefix else prefix.end()
         versus = _VERSUS.search(text, start + 1, stop) or _IN_RE.match(text, start, stop)
         if versus:
@@ -182,32 +151,21 @@ def _cases_in_entity(judgment: NormalizedText, entity: Span) -> Iterator[_CitedC
             name = judgment.strip(Span(start, suffix.start() if suffix else stop), " \n,:;'\"([-")
             second_side = _party_key(text[versus.end() : name.end])
             sides = _party_key(text[start : versus.start()]) or second_side, second_side
-            citations = _citation_chain(text, stop)
-            spans = [Span(start, citations[-1].end if citations else name.end)]
+            citations = citation_chain(text, stop)
+            spans = [Span(start, citations[-1].span.end if citations else name.end)]
             if not citations and (note := judgment.footnote_at(name.end)):
-                citations = _citation_chain(text, note.start)
+                citations = citation_chain(text, note.start)
             case = _CitedCase(MentionGroup(judgment.text_of(name), spans), sides)
             position = max(spans[0].end, stop)
-        elif stop < entity.end and (citations := _citation_chain(text, stop)):
-            position = citations[-1].end
-            case = _CitedCase(MentionGroup(judgment.text_of(citations[0]), [Span(stop, position)]))
+        elif stop < entity.end and (citations := citation_chain(text, stop)):
+            position = citations[-1].span.end
+            case = _CitedCase(
+                MentionGroup(judgment.text_of(citations[0].span), [Span(stop, position)])
+            )
         else:
             return
-        case.add_citations(map(judgment.text_of, citations))
+        case.add_citations(citations)
         yield case
-
-
-def _citation_chain(text: str, position: int) -> list[Span]:
-    """Returns the citations that follow one another directly, starting at `position`."""
-    found: list[Span] = []
-    while len(found) < _MAX_CITATIONS and (gap := _BETWEEN_CITATIONS.match(text, position)):
-        # Search from `position`, because the gap may include the citation's opening bracket.
-        citation = _CITATION.search(text, position, gap.end() + 60)
-        if not citation or citation.start() > gap.end():
-            break
-        found.append(Span(*citation.span()))
-        position = citation.end()
-    return found
 
 
 def _find_case_with_same_parties(
@@ -283,9 +241,3 @@ def _party_key(side: str) -> str:
     for full, short in _SHORT_FORMS.items():
         words = words.replace(full, short)
     return words.replace(" ", "")[:_MAX_PARTY_CHARACTERS]
-
-
-def _citation_key(citation: str) -> str:
-    """Returns a citation's letters and then its numbers, such as "scc 2014 2 1"."""
-    letters = re.sub(r"[^a-z]", "", citation.lower())
-    return " ".join([letters, *re.findall(r"\d+", citation)])

@@ -199,7 +199,7 @@ def _parse_list(text: str, keyword: _Keyword) -> ProvisionList | None:
         if not (order := _ORDER_NUMBER.match(text, position)):
             return None
         prefix, position = (
-            f"Order {_numeral_to_int(order[1])}{(order[2] or '').upper()}",
+            f"Order {numeral_to_int(order[1])}{(order[2] or '').upper()}",
             order.end(),
         )
         if position == order.end(order.lastindex or 1):  # No rule follows the order.
@@ -208,7 +208,7 @@ def _parse_list(text: str, keyword: _Keyword) -> ProvisionList | None:
         prefix, is_certain = f"{prefix} Rule", True
     provisions, end = _parse_numbers(text, position, prefix)
     if kind == "Rule" and (order := _OF_AN_ORDER.match(text, end)):
-        provisions, _ = _parse_numbers(text, position, f"Order {_numeral_to_int(order[1])} Rule")
+        provisions, _ = _parse_numbers(text, position, f"Order {numeral_to_int(order[1])} Rule")
         kind, end = "Order", order.end()
     if not provisions:
         return None
@@ -273,7 +273,7 @@ def _expand_range(first: Provision, last: Provision, kind: str) -> list[Provisio
     return [first, *(Provision(name, name, span) for name in inner), last]
 
 
-def _numeral_to_int(numeral: str) -> int:
+def numeral_to_int(numeral: str) -> int:
     """Converts an Arabic or a Roman numeral to an integer."""
     if numeral.isdecimal():
         return int(numeral)
