@@ -3,10 +3,12 @@
 import colorsys
 import zlib
 from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from legal_keras.data.records import Document, Entity
-from legal_keras.linking.items import Brief
+from legal_keras.linking.items import Brief, Counterpart
 
 # These are pale, so that dark text is readable on them. The colours of the parties, the judge and
 # the lawyer follow figure 4 of the Legal_try paper.
@@ -54,16 +56,23 @@ _ROLES = {
 
 
 class Part(NamedTuple):
-    """A section of a brief, with its key, its title, and the label that sets its colour."""
+    """A section of a brief, with its key, its title, and the label that colours its mentions."""
 
     key: str
     title: str
-    label: str
+    label: str | None = None
 
 
 _PARTS = [
+    Part("title", "Title"),
     Part("court", "Court", "COURT"),
     Part("case_numbers", "Case numbers", "CASE_NUMBER"),
+    Part("citations", "Citations", "CASE_NUMBER"),
+    Part("date", "Date", "DATE"),
+    Part("outcome", "Outcome"),
+    Part("issues", "Issues"),
+    Part("holding", "Holding"),
+    Part("summary", "Summary"),
     Part("judges", "Bench", "JUDGE"),
     Part("petitioners", "Petitioners", "PETITIONER"),
     Part("respondents", "Respondents", "RESPONDENT"),
@@ -73,10 +82,12 @@ _PARTS = [
     Part("lawyers", "Lawyers", "LAWYER"),
     Part("witnesses", "Witnesses", "WITNESS"),
 ]
+PASSAGE_KEYS = ("issues", "holding", "summary")
+_OUTCOMES = {"disposed": "Disposed of", "other": "Other order"}
 
 
 def brief_parts(brief: Brief) -> Iterator[tuple[Part, list[Any]]]:
-    """Yields each part of a brief that is not empty, with its items, in display order."""
+    """Yields each part of a brief that is not empty, with its values, in display order."""
     for part in _PARTS:
         if found := brief.get(part.key):
             yield part, found if isinstance(found, list) else [found]
@@ -102,6 +113,30 @@ def role_order(label: str) -> tuple[int, str]:
 def _hashed_colour(label: str, lightness: float) -> str:
     hue = zlib.crc32(label.encode(errors="replace")) / 2**32
     return "#" + bytes(round(255 * c) for c in colorsys.hls_to_rgb(hue, lightness, 0.8)).hex()
+
+
+def format_date(iso_date: str) -> str:
+    """Returns a date such as "2024-03-04" as "4 March 2024"."""
+    day = date.fromisoformat(iso_date)
+    return f"{day.day} {day:%B %Y}"
+
+
+def format_outcome(name: str) -> str:
+    """Returns an outcome's display name, such as "Disposed of" for "disposed"."""
+    return _OUTCOMES.get(name) or name.capitalize()
+
+
+def format_counterparts(counterparts: Sequence[Counterpart]) -> str:
+    """Returns text such as "Section 103 of the Bharatiya Nyaya Sanhita, 2023"."""
+    by_statute = groupby(counterparts, lambda x: x["statute"])
+    return "; ".join(f"{', '.join(x['name'] for x in own)} of the {y}" for y, own in by_statute)
+
+
+def counterparts_note(brief: Brief) -> str:
+    """Returns the warning that goes with a brief's counterparts, or "" if it has none."""
+    if any(y.get("counterparts") for x in brief["statutes"] for y in x["provisions"]):
+        return "Corresponding sections of the old and the new codes may differ."
+    return ""
 
 
 def format_articles(articles: Sequence[int]) -> str:

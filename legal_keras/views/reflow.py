@@ -14,7 +14,9 @@ _SPACE = re.compile(r"[\s\u200b]+")  # A masked header is a separator and zero-w
 _MASKED = re.compile(r"[ \n]\u200b+")
 _NEWLINE = re.compile(r"\r\n|[\r\n\f\v\x85\u2028\u2029]")
 # The number of a paragraph or of an item, such as "12.", "4.1", "(iv)" or "b)".
-_NUMBER = re.compile(r"""["“]?(?:\d{1,3}\.[\d.]{0,5}|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,5})\))\s""")
+_NUMBER = re.compile(
+    r"""["“]?(?:\d{1,3}\.[\d.]{0,5}|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,5})\))(?: |$)"""
+)
 _BEFORE_AN_ITEM = (":", ";", ".", "-", "\u2013", "\u2014", "\u201d", "?", "; and", "; or")
 _SET_IN_LINES = (None, "PREAMBLE", "NONE")  # A heading or a signature keeps its short lines.
 _FULL_LINE = 0.75  # A line with this share of the usual width ends only because it is full.
@@ -98,25 +100,26 @@ class ReflowedText:
         clauses = []
         for index, own in groupby(pieces, lambda x: bisect_right(starts, x.start) - 1):
             parts = groupby(own, lambda x: _covering(mentions, x.start))
-            sentence = self._sentence_at(self._next_word(starts[index]))
+            sentence = self._sentence_at(self.next_word(starts[index]))
             clauses.append(Clause(starts[index], sentence, [(x, list(y)) for x, y in parts]))
         by_label = groupby(clauses, lambda x: x.sentence.label if x.sentence else None)
         return [(label, list(run)) for label, run in by_label]
 
-    def clause_start(self, offset: int) -> int:
+    def next_word(self, offset: int) -> int:
+        """Returns the offset after any space and page header that start at `offset`."""
+        space = _SPACE.match(self._masked, offset)
+        return space.end() if space else offset
+
+    def _clause_start(self, offset: int) -> int:
         """Returns the start of the clause that a cut makes: the next word, with its indentation."""
-        start = self._next_word(offset)
+        start = self.next_word(offset)
         indented = start
         while indented and self._text[indented - 1] in " \t":
             indented -= 1
         return indented if not indented or self._text[indented - 1] in "\r\n" else start
 
     def _clause_starts(self, cuts: Iterable[int]) -> Iterator[int]:
-        return map(self.clause_start, {*cuts, *(edge for x in self._sentences for edge in x[:2])})
-
-    def _next_word(self, offset: int) -> int:
-        space = _SPACE.match(self._masked, offset)
-        return space.end() if space else offset
+        return map(self._clause_start, {*cuts, *(edge for x in self._sentences for edge in x[:2])})
 
     def _sentence_at(self, offset: int) -> Sentence | None:
         span = _covering(self._sentences, offset)
@@ -132,30 +135,32 @@ class ReflowedText:
     def _breaks(self) -> Iterator[Span]:
         """Yields a character of each line break that its author meant, unlike a hard wrap."""
         gaps = [x for x in _SPACE.finditer(self._masked) if _NEWLINE.search(x[0])]
-        line_starts = [0, *(x.end() for x in gaps)]
+        edges = [0, *(edge for gap in gaps for edge in gap.span()), len(self._masked)]
         lines = [
-            _SPACE.sub(" ", self._masked[start : gap.start()])
-            for start, gap in zip(line_starts, gaps, strict=False)
+            _SPACE.sub(" ", self._masked[start:end])
+            for start, end in zip(edges[::2], edges[1::2], strict=True)
         ]
         widths = sorted(min(len(x), _MAX_WRAPPED_LINE) for x in lines)
-        for line, gap in zip(lines, gaps, strict=True):
-            is_full = _FULL_LINE * widths[len(widths) * 9 // 10] <= len(line) <= _MAX_WRAPPED_LINE
-            kind = self._kind_of_break(line, is_full, gap)
+        full = range(int(_FULL_LINE * widths[len(widths) * 9 // 10]), _MAX_WRAPPED_LINE + 1)
+        for gap, (line, next_line) in zip(gaps, pairwise(lines), strict=True):
+            kind = self._kind_of_break(gap, line, next_line, full)
             if kind and line and self._text[gap.start()].isspace():
                 yield Span(gap.start(), gap.start() + 1, kind)
 
-    def _kind_of_break(self, line: str, is_full: bool, gap: re.Match[str]) -> str | None:
+    def _kind_of_break(
+        self, gap: re.Match[str], line: str, next_line: str, full: range
+    ) -> str | None:
+        """Tells what a line break ends, given the lengths that a `full` line has."""
         before, after = self._sentence_at(gap.start() - 1), self._sentence_at(gap.end())
-        is_numbered = bool(_NUMBER.match(self._masked, gap.end()))
-        has_blank_line = len(_NEWLINE.findall(gap[0])) > 1
-        if is_numbered and (before is not after or line.endswith(_BEFORE_AN_ITEM)):
+        is_full, has_blank_line = len(line) in full, len(_NEWLINE.findall(gap[0])) > 1
+        is_an_end = before is not after or line.endswith(_BEFORE_AN_ITEM) or line.isupper()
+        if is_an_end and _NUMBER.match(next_line):
             return "paragraph"
-        if (before.label if before else None) in _SET_IN_LINES:
-            goes_on = self._masked[gap.end() : gap.end() + 1].islower()
-            if has_blank_line and not (is_full and goes_on):
-                return "paragraph"
-            return None if is_full else "line"
-        return "paragraph" if before is not after and (has_blank_line or not is_full) else None
+        if (before.label if before else None) not in _SET_IN_LINES:
+            return "paragraph" if before is not after and (has_blank_line or not is_full) else None
+        if next_line[:1].islower() and (is_full or len(next_line) in full):
+            return None
+        return "paragraph" if has_blank_line else None if is_full else "line"
 
 
 def _covering(spans: Sequence[Span], offset: int) -> Span | None:

@@ -10,6 +10,14 @@ from legal_keras.views.pages import generate
 from legal_keras.views.reflow import ReflowedText
 from legal_keras.views.spool import spooled_lines
 
+_FILTERS: dict[str, Any] = {
+    "counterparts": markup.format_counterparts,
+    "counterparts_note": markup.counterparts_note,
+    "date": markup.format_date,
+    "outcome": markup.format_outcome,
+    "role": markup.role,
+}
+
 
 def roles_html(documents: Iterable[RoleDocument]) -> str:
     """Renders documents as a self-contained HTML page, with their roles marked in the margin.
@@ -61,6 +69,6 @@ def judgments_page(page: str, body: str, articles: Iterable[dict[str, Any]]) -> 
             most_roles = max(most_roles, len(article["roles"]))
             yield article
 
-    chunks = generate(body, {"role": markup.role}, articles=listed())
+    chunks = generate(body, _FILTERS, articles=listed())
     with spooled_lines(chunks) as lines:  # The style and the contents come first, and need all.
         yield from generate(page, {}, articles=lines, titles=titles, most_roles=most_roles)

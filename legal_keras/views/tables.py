@@ -1,17 +1,24 @@
 """Lays out entities, roles, briefs and charges as rows, for use in a spreadsheet."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from legal_keras.data.cases import Prediction
 from legal_keras.data.records import Document
 from legal_keras.data.sentences import RoleDocument
 from legal_keras.linking.items import Brief
 from legal_keras.views import markup
+from legal_keras.views.reflow import ReflowedText
 from legal_keras.views.spreadsheets import Row, csv_lines
+
+_BRIEF_COLUMNS = (
+    *("part", "name", "statute", "citations", "mentions", "first_mention"),
+    *("heading", "counterparts", "key", "treatment", "role"),
+)
 
 
 def briefs_csv(briefs: Iterable[Brief]) -> str:
-    """Renders briefs as CSV, with one row for each item.
+    """Renders briefs as CSV, with one row for each item or passage.
 
     A cell that a spreadsheet would run as a formula is prefixed with an apostrophe.
 
@@ -20,15 +27,19 @@ def briefs_csv(briefs: Iterable[Brief]) -> str:
 
     Returns:
         The CSV text, with the columns `id`, `part`, `name`, `statute`, `citations`, `mentions`
-            (their number) and `first_mention` (its offset).
+            (their number), `first_mention` (its offset), `heading`, `counterparts`, `key`,
+            `treatment` and `role`. A passage's `name` is its text, on one line.
     """
     return "".join(csv_lines(brief_rows(briefs)))
 
 
 def brief_rows(briefs: Iterable[Brief]) -> Iterator[Row]:
-    """Yields a header, and a row for each item of a brief and each provision of a statute."""
-    columns = ("part", "name", "statute", "citations", "mentions", "first_mention")
-    return _table(columns, ((brief["id"], list(_items(brief))) for brief in briefs))
+    """Yields a header, and a row for each item, provision and passage of a brief, and its title."""
+
+    def rows(brief: Brief) -> list[Row]:
+        return [[cells.get(x) for x in _BRIEF_COLUMNS] for cells in _brief_cells(brief)]
+
+    return _table(_BRIEF_COLUMNS, ((x["id"], rows(x)) for x in briefs))
 
 
 def entity_rows(documents: Iterable[Document]) -> Iterator[Row]:
@@ -76,11 +87,31 @@ def _table(columns: Row, documents: Iterable[tuple[object, list[Row]]]) -> Itera
             yield (document_id, *row)
 
 
-def _items(brief: Brief) -> Iterator[Row]:
-    for part, items in markup.brief_parts(brief):
-        for item in items:
-            entries = [(part.key, item, "")]
-            entries += [("provisions", x, item["name"]) for x in item.get("provisions", ())]
-            for key, entry, statute in entries:
-                citations, mentions = "; ".join(entry.get("citations", ())), entry["mentions"]
-                yield key, entry["name"], statute, citations, len(mentions), mentions[0][0]
+def _brief_cells(brief: Brief) -> Iterator[dict[str, object]]:
+    """Yields each row of a brief, as the cells that it fills."""
+    text = ReflowedText(brief["text"])
+    for part, values in markup.brief_parts(brief):
+        for value in values:
+            if part.key == "title":
+                yield {"part": part.key, "name": value}
+            elif part.key in markup.PASSAGE_KEYS:
+                span = value["start"], value["end"]
+                passage = {"name": text.passage(*span), "mentions": [span]}
+                yield {"part": part.key, "role": value["role"], **_item_cells(passage)}
+            else:
+                yield {"part": part.key, **_item_cells(value)}
+                for provision in value.get("provisions", ()):
+                    yield {"part": "provisions", "statute": value["name"], **_item_cells(provision)}
+
+
+def _item_cells(item: Any) -> dict[str, object]:
+    return {
+        "name": item["name"],
+        "citations": "; ".join(item.get("citations", ())),
+        "mentions": len(item["mentions"]),
+        "first_mention": item["mentions"][0][0] if item["mentions"] else None,
+        "heading": item.get("heading"),
+        "counterparts": markup.format_counterparts(item.get("counterparts", ())),
+        "key": item.get("key"),
+        "treatment": item["treatment"]["name"] if item.get("treatment") else None,
+    }

@@ -1,6 +1,8 @@
 """Renders entities, roles, briefs and charges as text for a terminal."""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from rich.color import ColorSystem
 from rich.style import Style
@@ -70,16 +72,25 @@ def brief_text(brief: Brief) -> str:
         brief: The brief to show.
 
     Returns:
-        A heading for each part that is not empty, followed by one line for each of its items.
+        A heading for each part that is not empty, followed by one line for each of its items or
+            passages. A provision with a heading or a counterpart also has a line of its own.
     """
-    lines = []
-    for part, items in markup.brief_parts(brief):
+    text, lines = ReflowedText(brief["text"]), []
+    for part, values in markup.brief_parts(brief):
         lines.append(part.title)
-        for item in items:
-            details = [x["name"] for x in item.get("provisions", ())] or item.get("citations", ())
-            details = [x for x in details if x != item["name"]]
-            suffix = f": {'; '.join(details)}" if details else ""
-            lines.append(f"  {item['name']}{suffix}")
+        for value in values:
+            if part.key == "title":
+                lines.append(f"  {value}")
+            elif part.key in markup.PASSAGE_KEYS:
+                role = "" if part.key == "issues" else f"{markup.role(value['role']).name}: "
+                lines.append(f"  - {role}{text.passage(value['start'], value['end'])}")
+            elif part.key == "outcome":
+                order = "".join(f': "{text.passage(*x)}"' for x in value["mentions"][:1])
+                lines.append(f"  {markup.format_outcome(value['name'])}{order}")
+            else:
+                lines += _item_lines(value)
+        if part.key == "statutes" and (note := markup.counterparts_note(brief)):
+            lines.append(f"  ({note})")
     return printable("\n".join(lines)) or "Nothing was found."
 
 
@@ -99,6 +110,21 @@ def charges_text(prediction: Prediction) -> str:
         articles = f"  ({markup.format_articles(charge.articles)})" if charge.articles else ""
         lines.append(f"{star} {charge.score:6.1%}  {printable(charge.name)}{articles}")
     return "\n".join(lines)
+
+
+def _item_lines(item: Any) -> Iterator[str]:
+    provisions = item.get("provisions", ())
+    details = [x["name"] for x in provisions] or item.get("citations", ())
+    details = [x for x in details if x != item["name"]]
+    suffix = f": {'; '.join(details)}" if details else ""
+    treatment = f" [{item['treatment']['name']}]" if item.get("treatment") else ""
+    yield f"  {item['name']}{suffix}{treatment}"
+    for provision in provisions:
+        heading = f": {provision['heading']}" if provision.get("heading") else ""
+        counterparts = markup.format_counterparts(provision.get("counterparts", ()))
+        if heading or counterparts:
+            compare = f" (compare {counterparts})" if counterparts else ""
+            yield f"    {provision['name']}{heading}{compare}"
 
 
 def _apply_style(text: str, style: Style) -> str:

@@ -79,13 +79,13 @@ def test_a_cell_stays_text_and_an_empty_document_has_a_row(run):
 
 
 PROBE = """(() => {
-    const item = [...document.querySelectorAll("nav a")].find(a => a.innerText == "Section 139");
+    const item = [...document.querySelectorAll(".brief a")].find(a => a.innerText == "Section 139");
     item.focus();
     const hasFocus = document.activeElement == item;
     item.click();  // as Enter does
     const mention = document.activeElement;
     mention.click();
-    const [brief, text] = ["nav", ".text"].map(x => document.querySelector(x));
+    const [brief, text] = [".brief", ".text"].map(x => document.querySelector(x));
     return [
         hasFocus && text.contains(mention) && document.activeElement == item, mention.innerText,
         [...document.links].every(a => document.getElementById(a.hash.slice(1))),
