@@ -25,7 +25,7 @@ setup(
         "legal_keras.linking.precedents": ["*.toml"],
         "legal_keras.linking.statutes": ["*.toml", "*.tsv"],
         "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.md"],
-        "legal_keras.text": ["*.tsv"],
+        "legal_keras.text": ["*.toml", "*.tsv"],
         "legal_keras.views": ["templates/*"],
     },
     include_package_data=False,
