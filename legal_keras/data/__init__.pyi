@@ -1,4 +1,5 @@
 from .annotations import read_entities as read_entities
+from .annotations import read_roles as read_roles
 from .augmentation import augment as augment
 from .case_files import read_attributes as read_attributes
 from .case_files import read_cases as read_cases
@@ -12,4 +13,6 @@ from .records import MAX_CHARACTERS as MAX_CHARACTERS
 from .records import Document as Document
 from .records import Entity as Entity
 from .segmentation import segment as segment
+from .sentences import RoleDocument as RoleDocument
+from .sentences import Sentence as Sentence
 from .vectors import read_vectors as read_vectors

@@ -1,7 +1,10 @@
-"""The records for rhetorical roles: a text, and a label for each of its sentences."""
+"""The records for rhetorical roles, and the functions that validate and align them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from legal_keras.data.records import Document, Entity, validate_document
 
 
 @dataclass(frozen=True)
@@ -42,3 +45,68 @@ class RoleDocument:
             for sentence in self.sentences
         ]
         return {"id": self.id, "text": self.text, "sentences": sentences}
+
+
+def as_role_document(document: Document) -> RoleDocument:
+    """Returns a document whose sentences are the labelled spans of `document`."""
+    sentences = [Sentence(x.start, x.end, x.label, x.score) for x in document.entities]
+    return RoleDocument(document.text, sentences, document.id)
+
+
+def validate_role_documents(documents: Iterable[RoleDocument]) -> list[RoleDocument]:
+    """Validates documents, and returns them with their sentences sorted and stripped of whitespace.
+
+    Raises:
+        TypeError: If one is not a `RoleDocument`.
+        InputError: If a text is too long, or a sentence is out of range, is empty or overlaps
+            another.
+    """
+    result = []
+    for index, document in enumerate(documents):
+        if not isinstance(document, RoleDocument):
+            raise TypeError(
+                f"Expected RoleDocuments, such as read_roles gives; got {type(document).__name__}."
+            )
+        spans = [Entity(x.start, x.end, x.label, score=x.score) for x in document.sentences]
+        checked = validate_document(Document(document.text, spans), f"document {index}")
+        result.append(replace(as_role_document(checked), id=document.id))
+    return result
+
+
+def role_labels(documents: Iterable[RoleDocument]) -> list[str]:
+    """Returns the distinct labels of the documents' sentences, sorted."""
+    return sorted({sentence.label for document in documents for sentence in document.sentences})
+
+
+def labels_by_overlap(
+    spans: Iterable[tuple[int, int]], sentences: Sequence[Sentence]
+) -> list[str | None]:
+    """Gives each span the label of the sentence that overlaps it most, or None if none does.
+
+    The earlier sentence wins a tie. The time is linear if the spans are in order, and do not
+    overlap one another.
+
+    Args:
+        spans: Pairs of a start and an end.
+        sentences: Sentences of the same text, which are in order and do not overlap.
+
+    Example:
+        >>> labels_by_overlap([(0, 9), (20, 25)], [Sentence(0, 3, "FAC"), Sentence(4, 12, "RPC")])
+        ['RPC', None]
+    """
+    labels: list[str | None] = []
+    first = 0  # the first sentence that ends after the span's start
+    for start, end in spans:
+        while first and sentences[first - 1].end > start:
+            first -= 1
+        while first < len(sentences) and sentences[first].end <= start:
+            first += 1
+        label, most = None, 0
+        for index in range(first, len(sentences)):
+            sentence = sentences[index]
+            if sentence.start >= end:
+                break
+            if (overlap := min(end, sentence.end) - max(start, sentence.start)) > most:
+                label, most = sentence.label, overlap
+        labels.append(label)
+    return labels

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from legal_keras.data.records import filter_entities
+from legal_keras.data.sentences import labels_by_overlap
 from legal_keras.evaluation.entities import score_entities
 
 
@@ -61,4 +62,20 @@ def charge_agreement(comparison: BeforeAndAfter) -> str:
     return (
         f"{100 * sum(is_same) / len(is_same):.1f}%; the decision is the same in {sum(is_same):,} "
         f"of the {len(is_same):,} cases with old charges"
+    )
+
+
+def role_agreement(comparison: BeforeAndAfter) -> str:
+    """Returns a summary of how often the two models agree, on sentences with no new label."""
+    documents, before, after, old_labels, _ = comparison
+    is_same = []
+    for document, old, new in zip(documents, before, after, strict=True):
+        spans = [(x.start, x.end) for x in document.sentences if x.label in old_labels]
+        answers = labels_by_overlap(spans, old.sentences), labels_by_overlap(spans, new.sentences)
+        is_same += [first == second for first, second in zip(*answers, strict=True)]
+    if not is_same:
+        return "unknown, since every sentence there has a new label"
+    return (
+        f"{100 * sum(is_same) / len(is_same):.1f}%; the role is the same in {sum(is_same):,} "
+        f"of the {len(is_same):,} sentences with old labels"
     )

@@ -1,7 +1,7 @@
 """Strict span metrics, in which an entity is correct only if its start, end and label all match."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from legal_keras.evaluation.markdown import table_cell
 
 @dataclass(frozen=True)
 class Score:
-    """Counts of entities, and the precision, recall and F1 that follow from them.
+    """Counts of entities or sentences, and the precision, recall and F1 that follow from them.
 
     A ratio whose denominator is zero is reported as zero.
 
@@ -65,19 +65,23 @@ class EntityReport:
 
     def __str__(self) -> str:
         """Returns the scores as percentages in a Markdown table."""
-        rows = [(table_cell(label), score) for label, score in self.labels.items()]
-        rows.append(("Overall", self.overall))
-        width = max(len(label) for label, _ in rows)
-        lines = [
-            f"| {'Type':<{width}} | Precision | Recall |    F1 | Entities |",
-            f"|{'-' * (width + 2)}|----------:|-------:|------:|---------:|",
-        ]
-        lines += [
-            f"| {label:<{width}} | {100 * s.precision:9.1f} | {100 * s.recall:6.1f} "
-            f"| {100 * s.f1:5.1f} | {s.support:8,} |"
-            for label, s in rows
-        ]
-        return "\n".join(lines)
+        return score_table([*self.labels.items(), ("Overall", self.overall)], "Type", "Entities")
+
+
+def score_table(scores: Iterable[tuple[str, Score]], label_heading: str, count_heading: str) -> str:
+    """Returns a Markdown table with a row of percentages for each label and its score."""
+    rows = [(table_cell(label), score) for label, score in scores]
+    width = max([len(label_heading), *(len(label) for label, _ in rows)])
+    lines = [
+        f"| {label_heading:<{width}} | Precision | Recall |    F1 | {count_heading} |",
+        f"|{'-' * (width + 2)}|----------:|-------:|------:|{'-' * (len(count_heading) + 1)}:|",
+    ]
+    lines += [
+        f"| {label:<{width}} | {100 * s.precision:9.1f} | {100 * s.recall:6.1f} "
+        f"| {100 * s.f1:5.1f} | {s.support:{len(count_heading)},} |"
+        for label, s in rows
+    ]
+    return "\n".join(lines)
 
 
 def score_entities(gold: Sequence[Document], predicted: Sequence[Document]) -> EntityReport:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from legal_keras.data.batching import batch_by_size
 from legal_keras.data.cases import Case
 from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
+from legal_keras.data.sentences import RoleDocument
 
 SIGNATURE = "serving_default"
 INPUT = "text"
@@ -21,12 +22,12 @@ _MAX_REQUEST_CHARACTERS = 500_000
 MAX_INPUT_ELEMENTS = 1_000_000
 
 Outputs = Mapping[str, NDArray[Any]]
-Text = str | Document | Case
+Text = str | Document | RoleDocument | Case
 
 
 def as_documents(texts: Iterable[Text], limit: int = MAX_CHARACTERS) -> list[Document]:
     """Returns the argument of a `predict` as documents, or says what is wrong with it."""
-    if isinstance(texts, str | bytes | Document | Case):
+    if isinstance(texts, Text | bytes):
         raise TypeError("Expected a list of texts: pass [text] for one.")
     if hasattr(texts, "columns"):  # a table of pandas, Polars or Arrow, which yields no rows
         raise TypeError('Expected a list of texts, not a table: pass a column, as in df["text"].')
@@ -36,6 +37,8 @@ def as_documents(texts: Iterable[Text], limit: int = MAX_CHARACTERS) -> list[Doc
     for index, text in enumerate(texts):
         if isinstance(text, Case):
             text = Document(text.fact, id=text.id)
+        elif isinstance(text, RoleDocument):
+            text = Document(text.text, id=text.id)
         document = text if isinstance(text, Document) else Document(text)
         if not isinstance(document.text, str):
             kind = type(document.text).__name__

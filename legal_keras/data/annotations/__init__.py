@@ -1,4 +1,4 @@
-"""Reads documents with labelled entities from JSON Lines, doccano, Label Studio and CoNLL files."""
+"""Reads labelled entities or sentences from JSON Lines, doccano, Label Studio and CoNLL files."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,13 +17,15 @@ from legal_keras.data.annotations.spans import (
 from legal_keras.data.fields import record_id, record_text
 from legal_keras.data.files import PathLike, is_json, placed_objects, plain_text, read_bytes
 from legal_keras.data.records import Document, check_length, validate_document
+from legal_keras.data.sentences import RoleDocument, as_role_document
 from legal_keras.data.spellings import canonical_spellings
 from legal_keras.errors import InputError
 
 __all__: list[str] = []
 
-# The keys under which annotation tools keep a record's list of spans.
-_SPAN_KEYS = ("entities", "label", "labels", "spans", "annotations")
+# The keys under which annotation tools keep a record's list of spans. This package's own formats
+# use "entities" and "sentences".
+_TOOL_KEYS = ("label", "labels", "spans", "annotations")
 
 
 def read_entities(
@@ -54,7 +56,43 @@ def read_entities(
         InputError: If the JSON is invalid, a span is out of range or overlaps another, or the file
             is ambiguous in any other way. The message gives the file and the line.
     """
-    found = list(_labelled_documents(path, encoding, text_column))
+    found = list(_labelled_documents(path, encoding, text_column, "entities"))
+    return _validated(found, path, labels)
+
+
+def read_roles(
+    path: PathLike,
+    *,
+    labels: Sequence[str] = (),
+    encoding: str | None = None,
+    text_column: str | None = None,
+) -> list[RoleDocument]:
+    """Reads documents whose sentences are labelled with rhetorical roles from a file.
+
+    The format is detected from the content. It can be this package's JSON Lines, or a doccano or
+    Label Studio export, such as OpenNyAI's BUILD corpus. Text between the sentences has no label.
+
+    Args:
+        path: The file, which may be gzipped, or doccano's zip file.
+        labels: Known labels, such as a model's. A label in the file that differs from one of them
+            only in letter case or character width is changed to that spelling.
+        encoding: The file's encoding, such as "cp1252". By default it is detected, and a warning
+            names it unless it is Unicode.
+        text_column: The key in JSON that holds the text, if that is not `text`.
+
+    Returns:
+        The documents, with their sentences sorted and stripped of surrounding whitespace.
+
+    Raises:
+        InputError: If the JSON is invalid, a sentence is out of range or overlaps another, or the
+            file is ambiguous in any other way. The message gives the file and the line.
+    """
+    found = list(_labelled_documents(path, encoding, text_column, "sentences"))
+    return [as_role_document(document) for document in _validated(found, path, labels)]
+
+
+def _validated(found: Sequence[Labelled], path: PathLike, labels: Sequence[str]) -> list[Document]:
+    """Returns a file's documents with checked offsets in code points, and one spelling a label."""
     for place, document, _ in found:
         check_length(len(document.text), place)
     documents = [
@@ -71,20 +109,22 @@ def read_entities(
 
 
 def _labelled_documents(
-    path: PathLike, encoding: str | None, text_key: str | None
+    path: PathLike, encoding: str | None, text_key: str | None, span_key: str
 ) -> Iterable[Labelled]:
-    """Detects a file's format, and returns its documents."""
+    """Detects a file's format, and returns its documents with their "entities" or "sentences"."""
     data = read_bytes(path)
     if doccano.is_export(data):
-        return _json_documents(doccano.read_export(data, path, encoding), path, text_key)
+        return _json_documents(doccano.read_export(data, path, encoding), path, text_key, span_key)
     text = plain_text(data, path, encoding)
     if is_json(text, path):
-        return _json_documents(placed_objects(text, path), path, text_key)
+        return _json_documents(placed_objects(text, path), path, text_key, span_key)
+    if span_key == "sentences":
+        raise InputError(f'{path}: expected JSON Lines with "text" and "sentences" on each line')
     return (Labelled(f"{path}, line {n}", x) for n, x in conll.read_sentences(text, path))
 
 
 def _json_documents(
-    records: Iterable[PlacedRecord], path: PathLike, text_key: str | None
+    records: Iterable[PlacedRecord], path: PathLike, text_key: str | None, span_key: str
 ) -> Iterator[Labelled]:
     """Yields the document of each JSON record, and of each annotated Label Studio task once."""
     left_out, without_spans = [], []
@@ -93,7 +133,7 @@ def _json_documents(
         if not label_studio.is_task(record):
             if doccano.is_unannotated(record):
                 without_spans.append(place)
-            yield _flat_document(record, place, text_key)
+            yield _flat_document(record, place, text_key, span_key)
         elif annotations := label_studio.annotations_of(record, place):
             spans = annotations[0]
             text = label_studio.task_text(record, spans, place, text_key)
@@ -113,19 +153,21 @@ def _json_documents(
     if without_spans:
         warnings.warn(
             f"{path}: {len(without_spans):,} examples have no label, the first at "
-            f"{without_spans[0].removeprefix(f'{path}, ')}, and count as texts with no entities; "
+            f"{without_spans[0].removeprefix(f'{path}, ')}, and count as texts with no {span_key}; "
             "if they are unannotated, export only the approved documents from doccano",
             stacklevel=3,
         )
 
 
-def _flat_document(record: dict[str, Any], place: str, text_key: str | None) -> Labelled:
+def _flat_document(
+    record: dict[str, Any], place: str, text_key: str | None, span_key: str
+) -> Labelled:
     """Returns the document of a record in this package's format or in doccano's."""
     is_early_doccano = not text_key and "text" not in record and "data" in record
     text = record_text(record, place, "data" if is_early_doccano else text_key)
-    lists = [record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)]
+    lists = [record[key] for key in (span_key, *_TOOL_KEYS) if isinstance(record.get(key), list)]
     if not lists:
-        raise InputError(f'{place}: expected a list of spans under "entities" or "label"')
+        raise InputError(f'{place}: expected a list of spans under "{span_key}" or "label"')
     spans: list[Any] = next(filter(None, lists), [])
     document = Document(text, [parse_span(span, place) for span in spans], record_id(record))
     is_doccano = any(isinstance(span, list) or "start_offset" in span for span in spans)
