@@ -110,16 +110,15 @@ class ReflowedText:
         space = _SPACE.match(self._masked, offset)
         return space.end() if space else offset
 
-    def _clause_start(self, offset: int) -> int:
-        """Returns the start of the clause that a cut makes: the next word, with its indentation."""
-        start = self.next_word(offset)
-        indented = start
-        while indented and self._text[indented - 1] in " \t":
-            indented -= 1
-        return indented if not indented or self._text[indented - 1] in "\r\n" else start
-
     def _clause_starts(self, cuts: Iterable[int]) -> Iterator[int]:
-        return map(self._clause_start, {*cuts, *(edge for x in self._sentences for edge in x[:2])})
+        """Yields where the word after each cut or sentence's edge starts, with its indentation."""
+        word = -1
+        for edge in sorted({*cuts, *(edge for x in self._sentences for edge in x[:2])}):
+            if edge > word:
+                start = word = self.next_word(edge)
+                while start and self._text[start - 1] in " \t":
+                    start -= 1
+                yield start if not start or self._text[start - 1] in "\r\n" else word
 
     def _sentence_at(self, offset: int) -> Sentence | None:
         span = _covering(self._sentences, offset)
