@@ -30,6 +30,7 @@ _MIN_PAGE_CHARACTERS = 300
 # A court's page header ends in a neutral citation, and Indian Kanoon merges that header into the
 # surrounding paragraph. This is the part before it, such as "WP No. 123 of 2024 " or "NC: ".
 _BEFORE_CITATION = re.compile(r"(?:\b[A-Z][\w.()]{1,12} N[Oo]\.? ?\d+ (?i:of) \d{4}\s+|NC: )$")
+_PAGE_OF_PAGES = re.compile(r"Page \d{1,4} of \d{1,4}$")
 # A line that is not blank, without the whitespace around it.
 _LINE = re.compile(r"[^\s](?:[^\r\n\f]*[^\s])?")
 
@@ -126,6 +127,7 @@ def _split_pages(text: str) -> tuple[list[list[Line]], list[Line]]:
     lines = list(_LINE.finditer(text))
     numbered = {x: number for x in lines if (number := page_number(x[0])) is not None}
     page_numbers = {line for line in numbered if "page" in line[0].lower()}
+    page_numbers |= _headers_with_page_numbers(lines)
     if PAGE_BREAK in text:
         breaks = [found.start() for found in re.finditer(PAGE_BREAK, text)]
     else:
@@ -143,6 +145,20 @@ def _split_pages(text: str) -> tuple[list[list[Line]], list[Line]]:
         if line not in page_numbers:
             pages[-1].append(line)
     return pages, list(page_numbers)
+
+
+def _headers_with_page_numbers(lines: Iterable[Line]) -> set[Line]:
+    """Returns the lines such as "Appeal No. 12 of 2020  Page 3 of 9" whose other words repeat."""
+    by_words = defaultdict(list)
+    for line in lines:
+        if found := _PAGE_OF_PAGES.search(line[0]):
+            by_words[" ".join(line[0][: found.start()].split())].append(line)
+    return {
+        line
+        for words, copies in by_words.items()
+        if len(copies) > 1 and not reads_like_body_text(words)
+        for line in copies
+    }
 
 
 def _line_keys(line: str, page_index: int) -> Iterable[object]:
