@@ -20,7 +20,7 @@ from legal_keras.saved_model.session import (
     read_meta_graph,
     version_folders,
 )
-from legal_keras.saved_model.signature import SIGNATURE
+from legal_keras.saved_model.signature import SIGNATURE, TASK_PREFIX
 
 Batch = Mapping[str, tf.Tensor]
 
@@ -32,7 +32,11 @@ def check_backend() -> None:
 
 
 def export_version(
-    folder: Path, graph: Any, resources: Sequence[Any], warm_up: Sequence[Batch]
+    folder: Path,
+    graph: Any,
+    resources: Sequence[Any],
+    warm_up: Sequence[Batch],
+    task: str | None = None,
 ) -> Path:
     """Exports `graph`. No numbered folder appears unless it is whole and has passed the checks.
 
@@ -42,7 +46,9 @@ def export_version(
         resources: The lookup tables that it uses, or modules that hold them. Its variables are
             found.
         warm_up: Batches of inputs. The export is checked on them, and the server warms up on them.
+        task: The name of the task whose graph it is, if any.
     """
+    signatures = {SIGNATURE: graph} | ({TASK_PREFIX + task: graph} if task else {})
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f".draft-{uuid.uuid4().hex[:8]}"  # servers look at integer names alone
     try:
@@ -50,7 +56,7 @@ def export_version(
         # Tracking the Keras model itself would write each weight twice, and miss its seed states.
         root.used_variables, root.resources = list(graph.variables), list(resources)
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(root, str(draft), signatures={SIGNATURE: graph}, options=options)
+        tf.saved_model.save(root, str(draft), signatures=signatures, options=options)
         _check_ops(draft)
         _check_answers(draft, graph, warm_up)
         _write_warm_up(draft, folder.name, warm_up)

@@ -15,6 +15,9 @@ from legal_keras.data.sentences import RoleDocument
 
 SIGNATURE = "serving_default"
 INPUT = "text"
+# Two tasks may have the same outputs. So a task's export lists its signature once more, under this
+# prefix and the task's name, where a client can see it in the model's metadata.
+TASK_PREFIX = "task_"
 
 MAX_REQUEST_ROWS = 512
 _MAX_REQUEST_CHARACTERS = 500_000

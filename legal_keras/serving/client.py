@@ -25,6 +25,7 @@ from legal_keras.saved_model.signature import (
     MAX_INPUT_ELEMENTS,
     MAX_REQUEST_ROWS,
     SIGNATURE,
+    TASK_PREFIX,
     Outputs,
     Text,
     as_documents,
@@ -78,8 +79,8 @@ class Client:
             a second, and double.
         credentials: For TLS with a private authority or a client's certificate, what
             `grpc.ssl_channel_credentials` gives.
-        task: The name of the task that `predict` is to expect, such as "entities". By default it
-            is the first in the catalog whose outputs the model gives.
+        task: The name of the task that `predict` is to expect, such as "entities". A model of
+            another task is then an error. By default the client finds the task from the export.
     """
 
     def __init__(
@@ -99,6 +100,7 @@ class Client:
         self.timeout = timeout
         self.retries = retries
         self._task = None if task is None else catalog.get_task(task)
+        self._named_tasks: dict[int, str | None] = {}  # for each version that has been asked
         if credentials or address.startswith(_TLS):
             credentials = credentials or grpc.ssl_channel_credentials()
             self._channel = grpc.secure_channel(address.removeprefix(_TLS), credentials, _OPTIONS)
@@ -121,8 +123,8 @@ class Client:
         """
         answers = []
         for batch in request_batches(as_documents(texts)):
-            outputs = self._predict_texts(batch)
-            task = self._task_of(outputs)
+            reply = self._predict_texts(batch)
+            outputs, task = _arrays(reply), self._task_of(reply)
             answers += task.read_answers(batch, outputs, **task.applicable(top_k=top_k), **options)
         return answers
 
@@ -142,7 +144,7 @@ class Client:
         widest_row = max(array[:1].size for array in arrays.values())
         step = int(np.clip(MAX_INPUT_ELEMENTS // max(widest_row, 1), 1, MAX_REQUEST_ROWS))
         replies = [
-            self._predict({name: array[start : start + step] for name, array in arrays.items()})
+            _arrays(self._predict({name: x[start : start + step] for name, x in arrays.items()}))
             for start in range(0, max(rows, 1), step)
         ]
         for name in replies[0]:
@@ -174,18 +176,32 @@ class Client:
             spec.version.value = self.version
         return spec
 
-    def _task_of(self, outputs: Outputs) -> catalog.TaskSpec:
-        matching = [task for task in catalog.tasks().values() if task.outputs <= set(outputs)]
+    def _task_of(self, reply: Any) -> catalog.TaskSpec:
+        """Returns the task that has a reply's outputs. If several do, the export names its own."""
+        outputs = set(reply.outputs)
+        matching = [task for task in catalog.tasks().values() if task.outputs <= outputs]
         if not matching:
             raise ServingError(
                 f"{self._place}: does not predict {' or '.join(catalog.tasks())}; it gives "
                 f"{sorted(outputs)}, which `Client.run` returns as arrays"
             )
-        found = max(matching, key=lambda task: (task is self._task, len(task.outputs)))
+        # An export of the first release names no task, and its task is the first in the catalog.
+        found = max(matching, key=lambda task: len(task.outputs))
+        if len(matching) > 1 and (name := self._named_task(reply.model_spec.version.value)):
+            found = catalog.get_task(name)
         (self._task or found).expect(found, self.model)
         return found
 
-    def _predict_texts(self, documents: list[Document]) -> Outputs:
+    def _named_task(self, version: int) -> str | None:
+        """Returns the task that a version's export names, and asks the server only once."""
+        if version not in self._named_tasks:
+            # The request names no version of its own, since that one may just have been unloaded.
+            version, signatures = self._metadata()
+            names = (x.removeprefix(TASK_PREFIX) for x in signatures if x.startswith(TASK_PREFIX))
+            self._named_tasks[version] = next(names, None)
+        return self._named_tasks[version]
+
+    def _predict_texts(self, documents: list[Document]) -> Any:
         try:
             return self._predict({INPUT: np.array(encode_texts(documents), object)})
         except ServingError as error:
@@ -196,24 +212,28 @@ class Client:
                 ) from error
             raise
 
-    def _predict(self, inputs: Mapping[str, NDArray[Any]]) -> Outputs:
+    def _predict(self, inputs: Mapping[str, NDArray[Any]]) -> Any:
         request = predict_pb2.PredictRequest(model_spec=self._model_spec())
         for name, array in inputs.items():
             dtype = tf.string if array.dtype == object else None
             request.inputs[name].CopyFrom(tf.make_tensor_proto(array, dtype))
-        reply = self._call(self._service.Predict, request)
-        return {name: tf.make_ndarray(tensor) for name, tensor in reply.outputs.items()}
+        return self._call(self._service.Predict, request)
 
     def _signature(self) -> Any:
+        _, signatures = self._metadata()
+        if SIGNATURE not in signatures:
+            raise ServingError(f"{self._place}: it has no signature named {SIGNATURE}")
+        return signatures[SIGNATURE]
+
+    def _metadata(self) -> tuple[int, Mapping[str, Any]]:
+        """Returns the number of the version that answers now, and its signatures by name."""
         request = get_model_metadata_pb2.GetModelMetadataRequest(
             model_spec=self._model_spec(), metadata_field=["signature_def"]
         )
         signatures = get_model_metadata_pb2.SignatureDefMap()
         reply = self._call(self._service.GetModelMetadata, request)
         reply.metadata["signature_def"].Unpack(signatures)
-        if SIGNATURE not in signatures.signature_def:
-            raise ServingError(f"{self._place}: it has no signature named {SIGNATURE}")
-        return signatures.signature_def[SIGNATURE]
+        return int(reply.model_spec.version.value), signatures.signature_def
 
     def _call(self, method: Callable[..., Any], request: Any) -> Any:
         """Returns the reply, or raises a `ServingError` that gives the cause and some advice."""
@@ -245,6 +265,10 @@ class Client:
                     raise
             time.sleep(pause)
         return method(request, timeout=deadline - time.monotonic())
+
+
+def _arrays(reply: Any) -> Outputs:
+    return {name: tf.make_ndarray(tensor) for name, tensor in reply.outputs.items()}
 
 
 def _as_signature_inputs(inputs: Any, expected: Any, place: str) -> dict[str, NDArray[Any]]:

@@ -1,7 +1,5 @@
 """A client whose answers all come from one version of a model."""
 
-from tensorflow_serving.apis import get_model_metadata_pb2
-
 from legal_keras.serving.client import Client
 
 
@@ -10,9 +8,5 @@ class PinnedClient(Client):
 
     def pin(self) -> int:
         """Asks which version answers now, sends all later calls to it, and returns its number."""
-        request = get_model_metadata_pb2.GetModelMetadataRequest(
-            model_spec=self._model_spec(), metadata_field=["signature_def"]
-        )
-        reply = self._call(self._service.GetModelMetadata, request)
-        self.version = int(reply.model_spec.version.value)
+        self.version, _ = self._metadata()
         return self.version

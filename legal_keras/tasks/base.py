@@ -74,7 +74,9 @@ class Task(ABC):
         check_backend()
         batches = [[self._warm_up_text], ["", "A", self._warm_up_text * 50]]
         warm_up = [{INPUT: tf.constant(batch)} for batch in batches]
-        return export_version(Path(folder), self._graph(), self._lookup_tables(), warm_up)
+        return export_version(
+            Path(folder), self._graph(), self._lookup_tables(), warm_up, self.name
+        )
 
     @classmethod
     @abstractmethod
