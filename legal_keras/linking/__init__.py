@@ -60,8 +60,5 @@ def link(document: Document) -> Brief:
             for statute, provisions in statutes
         ],
         "unpaired_provisions": judgment.to_items(unpaired),
-        "precedents": [
-            {**judgment.to_item(case), "citations": citations, "key": case.name, "treatment": None}
-            for case, citations in find_precedents(judgment, heading)
-        ],
+        "precedents": find_precedents(judgment, heading, []),
     }

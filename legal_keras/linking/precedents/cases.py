@@ -3,51 +3,29 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rapidfuzz import fuzz, process
 
-from legal_keras.linking.heading import VERSUS, Heading
+from legal_keras.linking.heading import Heading
+from legal_keras.linking.items import Precedent
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
 from legal_keras.linking.people import find_parties
-from legal_keras.linking.precedents.citations import Citation, citation_chain, find_citations
+from legal_keras.linking.precedents.citations import Citation, find_citations
+from legal_keras.linking.precedents.keys import distinct_keys, party_words
+from legal_keras.linking.precedents.mentions import VERSUS, CaseMention, find_case_mentions
 from legal_keras.linking.precedents.ngram_index import NgramIndex
+from legal_keras.linking.precedents.treatment import find_report_notes, find_treatments
 
-_VERSUS = re.compile(rf"{VERSUS}|(?<=\s)(?:[Vv][Ss]?\.|V(?=\s))")
-# The start of whatever follows a case's name, such as "supra" or "reported in".
-_NAME_SUFFIX = re.compile(
-    r"""
-    \breported\b | \bsupra\b | \bdecided\b | \[ | \(\d | \bcase\b | \band\s*$
-    | (?<=[a-z.)])\d{1,3}(?!\w)     # a footnote marker that touches the last word
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-# What comes before a case's name, such as "(2) See also ".
-_NAME_PREFIX = re.compile(r"(?:[\W\d]|(?:and|in|In|[Ss]ee|[Vv]ide|also)\b)*")
-# Words that are ignored when the names of parties are compared.
-_STOP_WORDS = re.compile(
-    r"\b(?:and|ors|anr|others?|another|etc|the|of|m s|mrs?|smt|shri|sri|dr|ltd|limited|pvt|private"
-    r"|co|company|dead|by|lrs|s|case)\b"
-)
 # A reference to a case that was cited earlier: "supra" or "'s case".
 _BACK_REFERENCE = re.compile(r"[sS]upra\b\)?|'s?\s[cC]ase\b")
 # The capitalized words before such a reference, such as "Lalitha Menon".
-_SHORT_NAME = re.compile(r"(?:(?:[A-Z][\w.'-]*+|\([\w. ]+\)|&|of|and|v\.?|vs\.?)\s?){1,12}$")
+_SHORT_NAME = re.compile(
+    r"(?:(?:(?!(?:In|See|Vide)\s)\b[A-Z][\w.'-]*+|\([\w. ]+\)|&|of|and|v\.?|vs\.?)\s?){1,12}$"
+)
 # The first letter of a word that can start a case's name.
-_NAME_START = re.compile(r"(?<!\S)(?!(?:In|See|Vide|The)\s)[A-Z]")
-# "In re", which starts the name of a case with only one party.
-_IN_RE = re.compile(r"(?i)(?:in\s)?re\b[:.,]?\s")
-_SHORT_FORMS = {
-    "government": "govt",
-    "commissioner income tax": "cit",
-    "uttar pradesh": "up",
-    "madhya pradesh": "mp",
-    "andhra pradesh": "ap",
-    "himachal pradesh": "hp",
-    "tamil nadu": "tn",
-    "west bengal": "wb",
-}
+_NAME_START = re.compile(r"(?<!\S)(?!The\s)[A-Z]")
 _MIN_SIMILARITY = 88  # Two party names with this fuzzy ratio, out of 100, are the same party.
 _MAX_PARTY_CHARACTERS = 200  # Only this much of a party's name is compared.
 # Among the cases of one name, a mention is compared with this many before it and after it.
@@ -61,6 +39,7 @@ class _CitedCase:
 
     Attributes:
         group: The case's name and mentions.
+        parties: The names of the two sides, as they are written.
         sides: The `_party_key` of each of the two parties. Both are empty if only a citation is
             given.
         citations: Maps each citation's key to the citation.
@@ -69,7 +48,8 @@ class _CitedCase:
     """
 
     group: MentionGroup
-    sides: tuple[str, str] = ("", "")
+    parties: tuple[str, str]
+    sides: tuple[str, str]
     citations: dict[str, Citation] = field(default_factory=dict)
     reporters: set[str] = field(default_factory=set)
     years: set[int] = field(default_factory=set)
@@ -99,14 +79,69 @@ class _CitedCase:
 
 
 def find_precedents(
-    judgment: NormalizedText, heading: Heading
-) -> list[tuple[MentionGroup, list[str]]]:
-    """Returns each cited case with its citations, in the order of their first mentions."""
-    own_parties = {_party_key(judgment.text_of(x)) for x in find_parties(judgment, heading)}
-    mentions: list[_CitedCase] = []
-    for entity in judgment.entities_with_label("PRECEDENT"):
-        if entity.start >= heading.end:
-            mentions += _cases_in_entity(judgment, entity)
+    judgment: NormalizedText, heading: Heading, own_citations: Iterable[str]
+) -> list[Precedent]:
+    """Returns the cited cases, in the order of their first mentions.
+
+    Args:
+        judgment: The judgment.
+        heading: Its heading.
+        own_citations: The judgment's own citations, as written.
+    """
+    notes = find_report_notes(judgment.text)
+    start = min(heading.end, notes.start) if notes.end else heading.end
+    own_case = _OwnCase(judgment, heading, own_citations)
+    mentions = [_to_case(judgment, x) for x in find_case_mentions(judgment, start, notes)]
+    cases = _merge([x for x in mentions if not own_case.is_meant_by(x)])
+    _add_back_references(judgment, [case for case in cases if case.sides[0]])
+    cases.sort(key=lambda case: min(case.group.spans))
+    treatments = find_treatments(judgment, [case.group for case in cases], notes)
+    keys = distinct_keys([(case.parties, list(case.citations.values())) for case in cases])
+    return [
+        {
+            **judgment.to_item(case.group),
+            "citations": [judgment.text_of(x.span) for x in case.citations.values()],
+            "key": key,
+            "treatment": judgment.to_item(x) if (x := treatments.get(case.group)) else None,
+        }
+        for case, key in zip(cases, keys, strict=True)
+    ]
+
+
+class _OwnCase:
+    """The judgment's own parties and citations, which its title and its page headers repeat."""
+
+    def __init__(
+        self, judgment: NormalizedText, heading: Heading, citations: Iterable[str]
+    ) -> None:
+        self._citations = {x.key for written in citations for x in find_citations(written)}
+        self._parties = NgramIndex[str]()
+        for party in find_parties(judgment, heading):
+            self._parties.add(_party_key(judgment.text_of(party)), party.label)
+
+    def is_meant_by(self, mention: _CitedCase) -> bool:
+        """Returns whether a mention is of this judgment.
+
+        One between the same parties with another citation is not: it may be the one under appeal.
+        """
+        if mention.citations:
+            return not self._citations.isdisjoint(mention.citations)
+        return all(
+            any(x and _is_same_party(side, x) for x in self._parties.candidates(side))
+            for side in mention.sides
+        )
+
+
+def _to_case(judgment: NormalizedText, mention: CaseMention) -> _CitedCase:
+    first, second = map(_party_key, mention.parties)
+    group = MentionGroup(judgment.text_of(mention.name), [mention.span])
+    case = _CitedCase(group, mention.parties, (first or second, second))
+    case.add_citations(mention.citations)
+    return case
+
+
+def _merge(mentions: list[_CitedCase]) -> list[_CitedCase]:
+    """Joins the mentions that share a citation, or whose parties agree."""
     cases: list[_CitedCase] = []
     by_citation: dict[str, _CitedCase] = {}
     by_prefix: dict[tuple[str, ...], NgramIndex[_CitedCase]] = defaultdict(NgramIndex)
@@ -117,55 +152,12 @@ def find_precedents(
         if case := next(known, None) or _find_case_with_same_parties(mention, same_prefix):
             case.group.spans += mention.group.spans
             case.add_citations(mention.citations.values())
-        elif mention.citations or not all(side in own_parties for side in mention.sides):
-            # This skips a mention that has no citation and names only the judgment's own parties.
+        else:
             case = mention
             cases.append(case)
             same_prefix.add(" ".join(case.sides), case)
-        if case:
-            by_citation |= dict.fromkeys(mention.citations, case)
-    _add_back_references(judgment, [case for case in cases if case.sides[0]])
-    cases.sort(key=lambda case: min(case.group.spans))
-    return [
-        (case.group, [judgment.text_of(x.span) for x in case.citations.values()]) for case in cases
-    ]
-
-
-def _cases_in_entity(judgment: NormalizedText, entity: Span) -> Iterator[_CitedCase]:
-    """Yields the cases in one tagged entity, which may cover several or end before a citation."""
-    text, position = judgment.text, entity.start
-    citation = next(find_citations(text, position, entity.end + 30), None)
-    while position < entity.end:
-        prefix = _NAME_PREFIX.match(text, position, entity.end)
-        if citation and citation.span.start < position:
-            citation = next(find_citations(text, position, entity.end + 30), None)
-        stop = min(citation.span.start, entity.end) if citation else entity.end
-        start = position if _IN_RE.match(text, position) or not prefix else prefix.end()
-        versus = _VERSUS.search(text, start + 1, stop) or _IN_RE.match(text, start, stop)
-        if versus:
-            if second := _VERSUS.search(text, versus.end(), stop):
-                # The entity holds another case, so this one stops at the separator before it.
-                cut = max(text.rfind(x, versus.end(), second.start()) for x in (";", " and "))
-                stop = cut if cut > 0 else stop
-            suffix = _NAME_SUFFIX.search(text, versus.end(), stop)
-            name = judgment.strip(Span(start, suffix.start() if suffix else stop), " \n,:;'\"([-")
-            second_side = _party_key(text[versus.end() : name.end])
-            sides = _party_key(text[start : versus.start()]) or second_side, second_side
-            citations = citation_chain(text, stop)
-            spans = [Span(start, citations[-1].span.end if citations else name.end)]
-            if not citations and (note := judgment.footnote_at(name.end)):
-                citations = citation_chain(text, note.start)
-            case = _CitedCase(MentionGroup(judgment.text_of(name), spans), sides)
-            position = max(spans[0].end, stop)
-        elif stop < entity.end and (citations := citation_chain(text, stop)):
-            position = citations[-1].span.end
-            case = _CitedCase(
-                MentionGroup(judgment.text_of(citations[0].span), [Span(stop, position)])
-            )
-        else:
-            return
-        case.add_citations(citations)
-        yield case
+        by_citation |= dict.fromkeys(mention.citations, case)
+    return cases
 
 
 def _find_case_with_same_parties(
@@ -214,12 +206,16 @@ def _add_back_references(judgment: NormalizedText, cases: list[_CitedCase]) -> N
             continue
         origin = max(cue.start() - 100, 0) + name.start()
         for word in _NAME_START.finditer(name[0]):  # Try the longest name first.
-            key = "".join(map(_party_key, _VERSUS.split(name[0][word.start() :])))
+            key = _party_key(VERSUS.sub(_keep_initial, name[0][word.start() :]))
             candidates = _cases_named(key, by_first_party) or _cases_named(key, by_both_parties)
             if candidates:
                 if len(candidates) == 1:
                     candidates[0].group.spans.append(Span(origin + word.start(), cue.end()))
                 break
+
+
+def _keep_initial(versus: re.Match[str]) -> str:
+    return versus["capital"] or " "
 
 
 def _cases_named(key: str, index: NgramIndex[_CitedCase]) -> list[_CitedCase]:
@@ -237,7 +233,4 @@ def _cases_named(key: str, index: NgramIndex[_CitedCase]) -> list[_CitedCase]:
 
 def _party_key(side: str) -> str:
     """Returns a party's name in lower case, abbreviated, and without spaces or stop words."""
-    words = " ".join(_STOP_WORDS.sub("", re.sub(r"[\W_]+", " ", side.lower())).split())
-    for full, short in _SHORT_FORMS.items():
-        words = words.replace(full, short)
-    return words.replace(" ", "")[:_MAX_PARTY_CHARACTERS]
+    return "".join(party_words(side))[:_MAX_PARTY_CHARACTERS]

@@ -89,7 +89,14 @@ _NOT_A_SERIES = re.compile(
 )
 # What may come before a citation or between two, such as ", reported in " or " : ".
 _BETWEEN_CITATIONS = re.compile(
-    r"""(?i)(?:[\s,:;=(\[\])."'-]|\([a-z.&]{2,6}\)|case|reported\s(?:in|as|at)|\bin\b){0,12}"""
+    r"""
+    (?:
+        [\s,:;=(\[\])."'-] | case | reported\s(?:in|as|at) | \bin\b
+        | \([a-z.&]{2,6}\)                                  # a court, such as "(SC)"
+        | (?:at\s)?(?:pp?\.|paras?\.?)\s?\d{1,4}(?:-\d+)?   # a page or a paragraph
+    ){0,12}
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 _MAX_CITATION_CHARACTERS = 70
 _MAX_CITATIONS = 16  # The limit for one chain of citations. A longer list makes several chains.
@@ -109,12 +116,17 @@ def find_citations(text: str, start: int = 0, end: int | None = None) -> Iterato
 
 
 def citation_chain(text: str, position: int) -> list[Citation]:
-    """Returns the citations that follow one another directly, starting at `position`."""
+    """Returns the citations that follow one another directly, starting at `position`.
+
+    A series reports a case once, so its second citation starts another case and ends the chain.
+    """
     found: list[Citation] = []
     while len(found) < _MAX_CITATIONS and (gap := _BETWEEN_CITATIONS.match(text, position)):
         # Search from `position`, because the gap may include the citation's opening bracket.
         citation = next(find_citations(text, position, gap.end() + _MAX_CITATION_CHARACTERS), None)
         if not citation or citation.span.start > gap.end():
+            break
+        if any(citation.reporter == x.reporter and citation.key != x.key for x in found):
             break
         found.append(citation)
         position = citation.span.end

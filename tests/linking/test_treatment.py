@@ -1,0 +1,100 @@
+"""What a court did with the cases that it cites. All the cases are invented."""
+
+import pytest
+
+from .support import linked, mentions
+from .test_precedents import HEADING
+
+CASE = "{Meera Pai v. State of Goa, (2031) 4 SCC 970|PRECEDENT}"
+TITLE = "{Anil Rao|PETITIONER}\nv.\n{State of Kerala|RESPONDENT}\n"
+
+
+def treatments(text):
+    """Each precedent's treatment, with the words that say it."""
+    brief = linked(text)
+    found = [x["treatment"] for x in brief["precedents"]]
+    return [x and (x["name"], *mentions(brief, x)) for x in found]
+
+
+def test_a_reports_list_names_its_cases_and_labels_each_group():
+    assert treatments(
+        f"{TITLE}Case Law Cited\n{CASE}; Tunga Mills v. Its Workmen,\nWrit Petition No. 12 of 2031 "
+        "\u2013 Relied\non.\nKamath v. Nayak [2030] 1 SCR 901 \u2013 set at rest.\n"
+        "Devika Rao v. Joshi (2029) 2 SCC 902 \u2013 held inapplicable.\nList of Acts\nJudgment\n"
+        "1. We follow Devika Rao (supra) on costs."
+    ) == [
+        ("relied on", "Relied\non"),
+        ("relied on", "Relied\non"),
+        None,
+        ("held inapplicable", "held inapplicable"),
+    ]
+
+
+def test_a_headnotes_label_stops_at_running_text():
+    assert treatments(
+        f"{TITLE}HEADNOTE:\nThe High Court thought that it was bound by {CASE}, and so it "
+        "refused the claim, which was wrong.\nKamath v. Nayak, [2030] 1 S.C.R. 901 and Devika Rao "
+        "v. Joshi, 902 I.T.R. 35, not followed.\nJUDGMENT:\nThe appeal is allowed."
+    ) == [None, ("not followed", "not followed"), ("not followed", "not followed")]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "name", "words"),
+    [
+        ("We respectfully follow the decision of this Court in %s.", "followed", "follow"),
+        ("Respectfully following %s, we allow the appeal.", "followed", "following"),
+        ("It was settled in %s, which we follow.", "followed", "follow"),
+        ("For this we rely upon the judgment in %s.", "relied on", "rely upon"),
+        ("I am fortified in my view by %s.", "relied on", "am fortified in my view by"),
+        (
+            "The decision in %s, cited by counsel, is clearly distinguishable.",
+            "distinguished",
+            "distinguishable",
+        ),
+        ("Reliance placed on %s is misplaced.", "held inapplicable", "misplaced"),
+        ("Accordingly, %s stands overruled.", "overruled", "overruled"),
+        (
+            "We are unable to agree with the view taken in %s.",
+            "not followed",
+            "are unable to agree with",
+        ),
+        ("We may usefully refer to %s.", "referred to", "refer to"),
+    ],
+)
+def test_the_courts_plain_words_give_a_treatment(sentence, name, words):
+    assert treatments(f"{HEADING}2. {sentence % CASE}") == [(name, words)]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Counsel relied on %s.",
+        "Reliance is placed on %s.",
+        "The High Court followed %s.",
+        "Relying on %s, the High Court dismissed the suit.",
+        "Following %s, he submits that the suit is barred.",
+        "He submits that the decision in %s is distinguishable.",
+        "He submits that the suit is in time. The decision in %s is distinguishable.",
+        "He asks that we follow %s.",
+        "If we follow %s, the suit is barred.",
+        "We need not rely on %s.",
+        "We agree with the dissent in %s.",
+        "The decision in %s is not distinguishable.",
+        "The decision in %s was overruled in 2033.",
+        "The decision in %s stands overruled by a larger Bench.",
+        "Whether %s is per incuriam is left open.",
+        'The Full Bench said: "The rule is harsh. We overrule the decision in %s."',
+        "The rule is old (%s, relied on).",
+        "We follow %s. We overrule Meera Pai (supra).",
+    ],
+)
+def test_other_words_give_none(sentence):
+    assert treatments(f"{HEADING}2. {sentence % CASE}") == [None]
+
+
+def test_one_sentence_treats_a_list_of_short_names():
+    assert treatments(
+        f"{HEADING}2. He cites {CASE}, and {{Kamath v. Nayak|PRECEDENT}} and "
+        "{Rao v. Joshi|PRECEDENT}.\n3. In our view, Meera Pai (supra) and Kamath (supra) "
+        "have no application."
+    ) == [("held inapplicable", "have no application")] * 2 + [None]
