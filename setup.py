@@ -18,6 +18,7 @@ setup(
     packages=find_packages(include=["legal_keras", "legal_keras.*"]),
     package_data={
         "": ["py.typed", "*.pyi"],
+        "legal_keras.briefs.decision": ["*.toml"],
         "legal_keras.data.background": ["*.txt"],
         "legal_keras.data.hyphenation": ["*.txt"],
         "legal_keras.data.law": ["*.tsv", "*.txt"],
