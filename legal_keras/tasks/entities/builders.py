@@ -1,6 +1,5 @@
 """Builds an entity model to fit some data: its vocabulary, its word vectors and any backbone."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -13,18 +12,14 @@ from legal_keras.data.records import Document
 from legal_keras.errors import ModelError
 from legal_keras.models import CRFModel
 from legal_keras.tasks.custom_models import call_model_function, with_named_inputs
-from legal_keras.text.feature_ids import FIRST_WORD, TOKEN_INPUTS
-from legal_keras.text.features import frequent_words, normalize
+from legal_keras.tasks.word_vocabulary import build_with_vocabulary
+from legal_keras.text.feature_ids import TOKEN_INPUTS
 from legal_keras.text.spans import tag_names
-from legal_keras.text.word_vectors import Vectors, embedding_table, scaled_to_rms, with_words
+from legal_keras.text.word_vectors import Vectors
 
-logger = logging.getLogger(__name__)
-
-_MAX_LEARNED_WORDS = 50_000
 # How often a word must occur to get an embedding. With vectors or a backbone to fall back on, an
 # embedding for a rare word would only memorise it.
 _MIN_COUNT, _MIN_COUNT_WITH_FALLBACK = 2, 6
-_VECTOR_RMS = 0.5  # about the size of the other features once they are trained
 
 
 class BuiltModel(NamedTuple):
@@ -51,7 +46,8 @@ def build_on_words(
         return with_named_inputs(model, TOKEN_INPUTS)
 
     min_count = _MIN_COUNT_WITH_FALLBACK if vectors else _MIN_COUNT
-    return _with_vocabulary(build, documents, vectors, min_count)
+    texts = (document.text for document in documents)
+    return BuiltModel(*build_with_vocabulary(build, texts, vectors, min_count))
 
 
 def build_on_backbone(
@@ -88,31 +84,6 @@ def build_on_backbone(
 
     if not word_features:
         return BuiltModel(build(None), [], opened)
-    built = _with_vocabulary(build, documents, vectors, _MIN_COUNT_WITH_FALLBACK)
-    return built._replace(backbone=opened)
-
-
-def _with_vocabulary(
-    build: Callable[..., CRFModel],
-    documents: Sequence[Document],
-    vectors: Vectors | None,
-    min_count: int,
-) -> BuiltModel:
-    """Builds a model whose vocabulary is the documents' frequent words, and then the vectors'."""
-    logger.info("Learning the vocabulary")
-    texts = [document.text for document in documents]
-    learned = frequent_words(texts, limit=_MAX_LEARNED_WORDS, min_count=min_count)
-    if not vectors:
-        return BuiltModel(build(FIRST_WORD + len(learned)), learned)
-
-    known = with_words(vectors, (word.decode() for word in normalize(list(vectors)).numpy()))
-    vocabulary = list(dict.fromkeys([*learned, *known]))
-    table = scaled_to_rms(embedding_table(known, vocabulary), _VECTOR_RMS)
-
-    model = build(FIRST_WORD + len(learned), vectors_shape=table.shape)
-    if not any(layer.name == "vectors" for layer in model.layers):
-        raise ModelError(
-            'expected a layer Embedding(*vectors_shape, name="vectors") for the vectors'
-        )
-    model.get_layer("vectors").set_weights([table])
-    return BuiltModel(model, vocabulary)
+    texts = (document.text for document in documents)
+    model, vocabulary = build_with_vocabulary(build, texts, vectors, _MIN_COUNT_WITH_FALLBACK)
+    return BuiltModel(model, vocabulary, opened)

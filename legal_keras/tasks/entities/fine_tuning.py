@@ -15,46 +15,22 @@ from typing import Any, Self
 
 import numpy as np
 from keras import ops
-from numpy.typing import NDArray
 
 from legal_keras.data.records import Document, labels_of
 from legal_keras.layers import CRF
 from legal_keras.models import CRFModel
 from legal_keras.ops.forward_backward import IMPOSSIBLE
 from legal_keras.ops.packing import Tensor
+from legal_keras.tasks.crf_models import Flags, new_tags
 from legal_keras.tasks.entities.batches import ANY_OLD_TAG
-from legal_keras.training.optimizers import RateScales
-from legal_keras.training.rates import fine_tuning_lr_scale, new_label_multipliers
+from legal_keras.training.rates import fine_tuning_lr_scale
 
 _TEMPERATURE = 2.0
-
-Flags = NDArray[np.bool_]
 
 
 def count_characters(documents: Sequence[Document]) -> int:
     """Returns the number of characters in the documents."""
     return sum(len(document.text) for document in documents)
-
-
-def is_trained(model: CRFModel) -> bool:
-    """Tells whether a model has had any training: its transition scores start at zero."""
-    return bool(model.crf.transitions.numpy().any())
-
-
-def new_tags(model: CRFModel) -> Flags:
-    """Marks the tags that `with_labels` added, as copies of `O`, and that are still untrained."""
-    transitions = model.crf.transitions.numpy()
-    is_copy: Flags = (transitions == transitions[0]).all(axis=1)
-    is_copy[0] = False
-    return is_copy
-
-
-def rate_scales(crf: CRF, is_new: Flags, lr_scale: float) -> RateScales:
-    """Returns learning rate multipliers for new tags, in an optimizer scaled by `lr_scale`."""
-    by_tag = new_label_multipliers(is_new, lr_scale)
-    by_pair = np.maximum.outer(by_tag, by_tag)
-    scales = [(weight, by_pair if weight is crf.transitions else by_tag) for weight in crf.weights]
-    return scales if is_new.any() else []
 
 
 def with_predictions(

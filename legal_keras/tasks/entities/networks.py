@@ -1,4 +1,4 @@
-"""What a tagger expects of its Keras model, and how that model gains labels."""
+"""What a tagger expects of its Keras model."""
 
 from collections.abc import Sequence
 
@@ -6,26 +6,18 @@ import keras
 import numpy as np
 
 from legal_keras.errors import ModelError
-from legal_keras.layers import CRF
 from legal_keras.models import CRFModel
+from legal_keras.tasks.crf_models import crf_of
 from legal_keras.tasks.custom_models import run_on_highest_ids
-from legal_keras.tasks.entities.fine_tuning import is_trained
 from legal_keras.text.feature_ids import FIRST_WORD, NUM_AFFIX_IDS, NUM_GAPS, NUM_SHAPES
 from legal_keras.text.spans import tag_names
 
-_NEW_TAG_HANDICAP = 4.0
 _EXAMPLE = "CRFModel(inputs, CRF(len(tag_names), tag_names=tag_names)(x))"
 
 
 def check_crf(model: keras.Model, labels: Sequence[str]) -> None:
     """Raises a `ModelError` unless the model ends in a CRF with the BIO tags of `labels`."""
-    if not isinstance(model, CRFModel):
-        raise ModelError(f"expected a CRFModel, as in {_EXAMPLE}; got {type(model).__name__}")
-    try:
-        found = model.crf.tag_names
-    except ValueError as error:
-        raise ModelError(str(error)) from None
-    if found != tag_names(labels):
+    if (found := crf_of(model, _EXAMPLE).tag_names) != tag_names(labels):
         raise ModelError(
             f"expected a CRF with the tag_names {tag_names(labels)}, as in {_EXAMPLE}; got {found}"
         )
@@ -56,26 +48,3 @@ def check_custom_model(model: CRFModel, vocabulary: Sequence[str]) -> None:
             "batch. Use Embedding(..., mask_zero=True) with layers that pass a mask on, which "
             "Conv1D does not; or call it as CRF(...)(x, mask=keras.ops.not_equal(words, 0))"
         )
-
-
-def with_labels(model: CRFModel, labels: Sequence[str]) -> CRFModel:
-    """Returns the model with a CRF for `labels`, which begin with its own. The rest is shared.
-
-    A new tag starts as a copy of `O`. In a trained model it has a lower bias, so that the answers
-    stay the same.
-    """
-    old, names = model.crf, tag_names(labels)
-    if not old.use_kernel or old not in model.layers:
-        raise ModelError(
-            "to gain labels, a model must end in a CRF of its own with use_kernel=True"
-        )
-    new = CRF(len(names), tag_names=names, name=old.name, dtype=old.dtype_policy)
-    wider = keras.models.clone_model(model, clone_function=lambda x: new if x is old else x)
-    is_old = np.arange(len(names)) < old.num_tags
-    sources = np.where(is_old, np.arange(len(names)), 0)
-    for source, target in zip(old.weights, new.weights, strict=True):
-        values = source.numpy()[..., sources]
-        target.assign(values[sources] if target is new.transitions else values)
-    if is_trained(model):
-        new.bias.assign(new.bias.numpy() - _NEW_TAG_HANDICAP * ~is_old)
-    return CRFModel(wider.input, wider.output, name=model.name)

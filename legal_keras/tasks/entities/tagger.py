@@ -17,17 +17,17 @@ from legal_keras.data.records import Document, filter_entities, labels_of, valid
 from legal_keras.errors import InputError
 from legal_keras.models import CRFModel
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
+from legal_keras.tasks.crf_models import is_trained, with_tags
 from legal_keras.tasks.custom_models import warn_unless_reloadable
 from legal_keras.tasks.entities.base import BaseTagger
 from legal_keras.tasks.entities.batches import EncodedDocuments
 from legal_keras.tasks.entities.fine_tuning import (
     FineTuning,
     count_characters,
-    is_trained,
     with_predictions,
 )
 from legal_keras.tasks.entities.graph import Pipeline
-from legal_keras.tasks.entities.networks import check_crf, check_custom_model, with_labels
+from legal_keras.tasks.entities.networks import check_crf, check_custom_model
 from legal_keras.tasks.entities.spec import ENTITIES
 from legal_keras.tasks.entities.training import BACKBONE_RATE, compile_for_plain_fit, train_tagger
 from legal_keras.text.features import Featurizer
@@ -138,7 +138,8 @@ class EntityTagger(BaseTagger):
     def add_labels(self, labels: Iterable[str]) -> None:
         """Adds the labels that are new, and keeps what the model knows. `model` is replaced."""
         if new := sorted(set(labels) - set(self.labels)):
-            self.model = with_labels(self.model, self.labels + new)
+            names = tag_names(self.labels + new)
+            self.model = with_tags(self.model, len(names), names)
             self.labels = self.labels + new
             compile_for_plain_fit(self._pipeline)
 

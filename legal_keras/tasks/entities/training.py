@@ -12,8 +12,9 @@ from legal_keras.data.background import negative_examples
 from legal_keras.data.records import Document, filter_entities, labels_of
 from legal_keras.evaluation import score_entities
 from legal_keras.tasks.base import run_graph, text_function
+from legal_keras.tasks.crf_models import is_trained, new_tags, rate_scales
 from legal_keras.tasks.entities.batches import EncodedDocuments
-from legal_keras.tasks.entities.fine_tuning import FineTuning, is_trained, new_tags, rate_scales
+from legal_keras.tasks.entities.fine_tuning import FineTuning
 from legal_keras.tasks.entities.graph import Pipeline, entity_graph, span_finder
 from legal_keras.tasks.entities.spec import ENTITIES
 from legal_keras.training.checkpoints import History
