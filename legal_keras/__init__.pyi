@@ -18,11 +18,14 @@ from .data import Charge as Charge
 from .data import Document as Document
 from .data import Entity as Entity
 from .data import Prediction as Prediction
+from .data import RoleDocument as RoleDocument
+from .data import Sentence as Sentence
 from .presets import load as load
 from .saved_model.keras_models import export as export
 from .tasks.base import Task as Task
 from .tasks.charges.predictor import ChargePredictor as ChargePredictor
 from .tasks.entities.ensemble import EntityEnsemble as EntityEnsemble
 from .tasks.entities.tagger import EntityTagger as EntityTagger
+from .tasks.roles.tagger import RoleTagger as RoleTagger
 
 __version__: str

@@ -26,7 +26,11 @@ from legal_keras.saved_model.signature import Outputs, encode_texts, request_bat
 
 __all__ = ["Architecture", "Option", "TaskSpec", "architectures", "register", "tasks"]
 
-_OWN_SPECS = ("legal_keras.tasks.entities.spec", "legal_keras.tasks.charges.spec")
+_OWN_SPECS = (
+    "legal_keras.tasks.entities.spec",
+    "legal_keras.tasks.charges.spec",
+    "legal_keras.tasks.roles.spec",
+)
 
 # The parameters and flags that the commands already have, which an option cannot be named.
 RESERVED_OPTION_NAMES = frozenset(

@@ -8,6 +8,7 @@ from legal_keras.layers.capsules import CapsuleRouting, SelfAttentiveRouting
 from legal_keras.layers.crf import CRF
 from legal_keras.layers.idcnn import IDCNN
 from legal_keras.layers.layer_fusion import LayerFusion
+from legal_keras.layers.segment_pooling import SegmentPooling
 from legal_keras.layers.tfidf_linear import TfidfLinear
 from legal_keras.layers.word_dropout import WordDropout
 
@@ -18,6 +19,7 @@ __all__ = [
     "Bidirectional",
     "CapsuleRouting",
     "LayerFusion",
+    "SegmentPooling",
     "SelfAttentiveRouting",
     "TfidfLinear",
     "WordDropout",

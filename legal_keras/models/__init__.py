@@ -7,6 +7,7 @@ from legal_keras.models.baselines import cnn, cnn_capsule, lstm
 from legal_keras.models.compact import compact
 from legal_keras.models.crf_model import CRFModel
 from legal_keras.models.fact_law_attention import fact_law_attention
+from legal_keras.models.hierarchical import hierarchical
 from legal_keras.models.legal_try import legal_try
 from legal_keras.models.sattcaps import sattcaps
 from legal_keras.models.secaps import secaps
@@ -18,6 +19,7 @@ __all__ = [
     "cnn_capsule",
     "compact",
     "fact_law_attention",
+    "hierarchical",
     "legal_try",
     "lstm",
     "sattcaps",

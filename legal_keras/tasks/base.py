@@ -20,7 +20,7 @@ Plan = TypeVar("Plan")
 
 
 class Task(ABC):
-    """The base class of `EntityTagger`, `EntityEnsemble` and `ChargePredictor`.
+    """The base class of `EntityTagger`, `EntityEnsemble`, `ChargePredictor` and `RoleTagger`.
 
     To add a task, subclass it and register a `catalog.TaskSpec`, as CONTRIBUTING.md describes. A
     subclass also has `create`, `fit` and `evaluate`, whose arguments differ from task to task.

@@ -16,7 +16,7 @@ BACKBONE = Option("backbone", str, "A BERT, RoBERTa or ALBERT of your choice.", 
 AUGMENT = Option(
     "augment",
     bool,
-    "Vary the letter case, line breaks and names of documents, or concatenate pairs of cases. "
-    "[default: augment]",
+    "Vary the letter case, line breaks and names of documents, concatenate pairs of cases, or crop "
+    "judgments. [default: augment]",
     flag="--augment/--no-augment",
 )

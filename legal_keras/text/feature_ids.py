@@ -26,3 +26,17 @@ TOKEN_INPUTS = {
     "shapes": (None,),
     "gaps": (None,),
 }
+
+# A token's offset is its number in its sentence, from 1. Later tokens share the last offset.
+NUM_OFFSETS = 17
+NUM_POSITION_FEATURES = 8
+
+# The inputs that a role model may ask for. "positions" is float32, and has a row for each sentence,
+# which is all zero only at padding. The others have a row for each token.
+SENTENCE_INPUTS = {
+    "words": (None,),
+    "shapes": (None,),
+    "offsets": (None,),
+    "sentence_ids": (None,),
+    "positions": (None, NUM_POSITION_FEATURES),
+}

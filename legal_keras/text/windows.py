@@ -142,4 +142,4 @@ def _tag_windows(
 
 
 def _zero_padding(ids: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    return tf.where(mask if ids.shape.rank == 2 else mask[..., None], ids, 0)
+    return tf.where(mask if ids.shape.rank == 2 else mask[..., None], ids, tf.zeros((), ids.dtype))

@@ -1,0 +1,1 @@
+"""Rhetorical roles: a label for each sentence of a judgment."""
