@@ -32,7 +32,7 @@ _CLOSERS = r'(?:_[")*~]| \)){0,4}(?:_1|_\(_1_\))?'  # what follows a stop: .") o
 _COLON = ":(?:[_ ]-)?"  # : or :-
 _LIST_BREAK = f"(?:{_COLON}|;|[;,?]{_GAP}[fF])"  # also ; or ; and
 
-_NUMBER = "(?:1(?:_o_1){0,3}|[rR])"  # 4, 4.2 or iv
+_NUMBER = "(?:1(?:_o_1){0,3}|1(?:_-)?_I|[rR])"  # 4, 4.2, 10-B or iv
 _PARAGRAPH = f"{_QUOTE}{_NUMBER}_="  # 4. or "4.2.
 _LABEL = rf"(?:\({_ANY_GAP})?(?:{_NUMBER}(?:_i)?|[iIJv]){_ANY_GAP}\)"  # (iv), (2a) or b)
 _ITEM = f"(?:{_PARAGRAPH}|{_QUOTE}(?:{_LABEL}|[iv]_=|1(?:_o_1){{1,3}}|@))"  # also b. or 4.2
@@ -40,6 +40,7 @@ _CAPITAL_ITEM = f"{_ITEM}{_ANY_GAP}{_FIRST_WORD}"  # (ii) Whether
 
 _TITLE = "(?:(?:A )?H|[IJ](?: [IJ]){4,12})(?:[_ ][:-]){0,2}"  # ORAL ORDER: or O R D E R
 _LINE = r"(?:[^|][_ ]){0,24}"  # a line of a heading, without its last token
+_REMARK = rf"\|\(_(?:[^|]{_ANY_GAP}){{1,24}}\)"  # (emphasis added), at the start of a sentence
 _HEADING = rf"\|(?:{_LINE}[^|]\r){{0,3}}{_LINE}(?:[aAHB9)*]|{_COLON}|[aA#O] [1IR])"
 
 # What may come before a paragraph's number, with the gap. A number that follows anything else ends
@@ -48,7 +49,7 @@ _BEFORE_PARAGRAPH = "|".join(
     [
         r"\|",
         f"(?:[^1].[.?]|[bBJ]_O|{_LIST_BREAK}){_CLOSERS}{_GAP}",
-        f"(?:[.?9)]|O_I_O){_CLOSERS}{_BREAK}",
+        f'(?:[.?19)"]|O_[iI]_O){_CLOSERS}{_BREAK}',
         rf"(?:{_LAST_WORD}|-|[iI]_O)\r",
     ]
 )
@@ -78,8 +79,9 @@ _STOP_RULES = (
     # The first dot of several.
     _change("", r"\.", "_~", "~"),
     # "4." and "b."
-    _change(f"(?:{_BEFORE_PARAGRAPH}){_QUOTE}{_NUMBER}_", r"\.", "", "="),
+    _change(f"(?:{_BEFORE_PARAGRAPH}){_QUOTE}{_NUMBER}_", "[.O]", "", "="),
     _change(rf"(?:\||(?:[.?]|{_LIST_BREAK}){_CLOSERS}{_GAP})[iv]_", "[oO]", "", "="),
+    _change(f"{_BREAK}i_", "O", f"{_GAP}{_CAPITAL}", "="),
 )
 _START_RULES = (
     # "dismissed. Costs", "Why? (ii)", "held.12 The", "fled. 20 men" and "dismissed.The"
@@ -109,13 +111,17 @@ _START_RULES = (
     _mark(f"{_LAST_WORD}|{_COLON}", _BREAK, f"S|{_PARAGRAPH}"),
     _mark(f"{_LAST_WORD}|{_COLON}", r"\r", f"[TU]|{_CAPITAL_ITEM}|1 [TS]"),
     _mark(_COLON, _BREAK, "T"),
+    # A remark in brackets, after a quotation and before the next sentence.
+    _mark('[.?]_"', _GAP, r"\(_a"),
+    _mark(_REMARK, _BREAK, _FIRST_WORD),
+    _mark(_REMARK, " ", "[SU]"),
     # A heading: up to four short lines at the start of a sentence.
     _mark(_HEADING, r"\r", _FIRST_WORD),
     # An item's number is never a sentence by itself.
-    (rf"(\|(?:{_ITEM}|1))\|({_FIRST_WORD})", r"\1 \2"),
+    (rf"(\|(?:{_ITEM}|{_QUOTE}[1I])(?:_[.O])?)\|({_FIRST_WORD})", r"\1 \2"),
 )
 
-# A run that is too long is cut after the first of these that it has near the place for a cut.
+# A run that is too long is cut after one of these kinds, best first, or else at a line break.
 _PREFERRED_BREAKS = (";", ".?:", "-", "O", ",")
 _LONGEST_STEP = 160
 
@@ -143,7 +149,7 @@ def _break_quality(gaps: tf.Tensor, kinds: tf.Tensor) -> tf.Tensor:
     for rank, symbols in enumerate(reversed(_PREFERRED_BREAKS), start=1):
         for symbol in symbols:
             after_kind[ord(symbol)] = 2 * rank
-    at_gap[ord(" ")], at_gap[ord("\n")], at_gap[ord("\r")] = 1, 2, 8
+    at_gap[ord(" ")], at_gap[ord("\n")], at_gap[ord("\r")] = 1, 2, 5
     quality = tf.gather(at_gap, gaps)
     return quality + tf.minimum(quality, 1) * tf.gather(after_kind, tf.roll(kinds, 1, 0))
 

@@ -21,7 +21,7 @@ def export(folder, task):
 
     def no_spans(texts):
         count = tf.zeros_like(texts, tf.int32)
-        return {name: count[:, None] for name in ENTITIES.outputs} | {"count": count}
+        return dict.fromkeys(ENTITIES.outputs, count[:, None]) | {"count": count}
 
     export_version(folder, text_function(no_spans), [], [{"text": tf.constant(["a"])}], task)
 

@@ -33,6 +33,7 @@ PROSE = [
     "The rule is settled.12 ¦Courts follow it.[13] ¦So do we.² ¦Costs follow.",
     "1. Leave granted. ¦2. Heard counsel. ¦2.1. Notice was served. ¦2.2 Nobody came.",
     "Two questions arise: ¦(i) Whether the suit is barred? ¦(ii) Whether notice was given?",
+    'It reads: ¦"10B. The tenant shall pay." ¦(emphasis added) ¦The text is clear.',
     "The points are:- ¦1. Whether he signed; and ¦2. Whether he paid.",
 ]
 # These rely on letter case.
@@ -52,6 +53,9 @@ LAYOUTS = [
     f"[A. Rao and B. Sen,* JJ.]\n¦Issue for Consideration\n¦Issue as to whether {FULL_LINE}.",
     f"It is so.\n¦Facts of the case\n¦Anil says that {FULL_LINE}.",
     f"It is so.\n¦Appeal No. 7 of 2020\n¦25.\nAnil says that {FULL_LINE}.",
+    f"We find that {FULL_LINE} by 5 p.m.\n¦5. Anil denies it.",
+    "It is so. ¦[Paras 12-25]\n¦Case Law Cited",
+    "To conclude,\na. The suit fails.\n¦(ii). The appeal fails.\n¦C. The costs follow.",
     "We pass the following:\n¦ORDER\n¦Appeal allowed.",
     "The appeal is allowed.\n¦..............J.\n(A. RAO)",
     "The appeal is allowed. ¦..............J.",
