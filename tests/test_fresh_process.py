@@ -81,5 +81,5 @@ def test_the_demo_runs_the_commands_without_chatter(tmp_path):
     assert "[DEVIKA RAO|PETITIONER]" in done.stdout
     assert re.search(r"\* +\d+\.\d%  盗窃  \(Article 264\)", done.stdout)
     assert done.stderr == ""
-    assert re.search(r"(?is)brief.*court\W+HIGH COURT OF KARNATAKA.*ANAND V. HEGDE", done.stdout)
+    assert re.search(r"(?is)brief.*Karnataka High Court.*ANAND V. HEGDE", done.stdout)
     assert 'title="DEVIKA RAO">' in (tmp_path / "demo.html").read_text(encoding="utf-8")

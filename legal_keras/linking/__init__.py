@@ -5,6 +5,11 @@ This package does not import TensorFlow.
 
 from legal_keras.data.records import Document
 from legal_keras.linking.heading import Heading
+from legal_keras.linking.heading.case_numbers import find_case_numbers
+from legal_keras.linking.heading.courts import find_court
+from legal_keras.linking.heading.decision_date import find_decision_date
+from legal_keras.linking.heading.own_citations import find_own_citations
+from legal_keras.linking.heading.title import make_title
 from legal_keras.linking.items import Brief, Item, Precedent, Statute
 from legal_keras.linking.normalized_text import NormalizedText
 from legal_keras.linking.people import find_people
@@ -30,20 +35,23 @@ def link(document: Document) -> Brief:
     heading = Heading(judgment)
     people = find_people(judgment, heading)
     statutes, unpaired = pair_provisions_with_statutes(judgment)
-    court = heading.court()
+    own_citations = find_own_citations(judgment, heading)
+    court = find_court(judgment, heading, own_citations)
+    case_numbers = find_case_numbers(judgment, heading, court)
+    date = find_decision_date(judgment, heading, case_numbers)
     return {
         "id": document.id,
         "text": document.text,
-        "title": None,
-        "citations": [],
-        "date": None,
+        "title": make_title(judgment, heading, people["PETITIONER"], people["RESPONDENT"]),
+        "citations": judgment.to_items(own_citations.values()),
+        "date": judgment.to_item(date) if date else None,
         "outcome": None,
         "issues": [],
         "holding": [],
         "summary": [],
         "sentences": [],
         "court": judgment.to_item(court) if court else None,
-        "case_numbers": judgment.to_items(heading.case_numbers()),
+        "case_numbers": judgment.to_items(case_numbers),
         "judges": judgment.to_items(people["JUDGE"]),
         "petitioners": judgment.to_items(people["PETITIONER"]),
         "respondents": judgment.to_items(people["RESPONDENT"]),

@@ -51,10 +51,17 @@ class Span(NamedTuple):
 
 @dataclass(eq=False)
 class MentionGroup:
-    """The mentions of one thing that have been collected so far. It becomes an `Item`."""
+    """The mentions of one thing that have been collected so far. It becomes an `Item`.
+
+    Attributes:
+        name: The name to show.
+        spans: Its mentions in the normalized text.
+        margins: Its mentions in headers and footers, as offsets in the original text.
+    """
 
     name: str
     spans: list[Span] = field(default_factory=list)
+    margins: list[tuple[int, int]] = field(default_factory=list)
 
 
 def _bracketed_marks(text: str) -> list[re.Match[str]]:
@@ -76,10 +83,13 @@ class NormalizedText:
     Attributes:
         text: The normalized text.
         entities: The document's entities in order, as spans of `text`.
+        margins: The original offset and the text of each header or footer that was removed.
     """
 
     def __init__(self, document: Document) -> None:
         text = mask_headers_footers(document.text)
+        masked = (x.span() for x in re.finditer("\u200b+", text))
+        self.margins = [(a - 1, document.text[a - 1 : b]) for a, b in masked if a]
         edits = [(start, end, "") for start, end in word_breaks(text)]
         marks = _bracketed_marks(text)
         edits += [(*mark.span(), "") for mark in marks]
@@ -157,6 +167,7 @@ class NormalizedText:
         """Converts a group to an item with the original offsets, merging mentions that overlap."""
         spans = sorted(
             {(self._to_original(x.start), self._to_original(x.end - 1) + 1) for x in group.spans}
+            | {*group.margins}
         )
         mentions: list[list[int]] = []
         for start, end in spans:

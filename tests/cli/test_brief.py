@@ -35,7 +35,7 @@ def test_text_a_pdf_and_a_server_give_the_same_brief(run, preset, server):
     assert outline(plain) == outline(from_pdf)
     assert outline(plain) == (
         [
-            *("HIGH COURT OF KARNATAKA AT BENGALURU", "ANAND V. HEGDE", "DEVIKA RAO"),
+            *("Karnataka High Court", "ANAND V. HEGDE", "DEVIKA RAO"),
             *("TUNGA AGRO TRADERS PVT. LTD.", "Lalitha Menon v. State of Kerala"),
         ],
         [

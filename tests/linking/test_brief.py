@@ -28,7 +28,7 @@ def test_court_bench_and_parties_are_the_cases_own():
         "HIGH COURT OF KARNATAKA AT BENGALURU",
         "Karnataka High Court",
     ]
-    assert names(brief["case_numbers"]) == ["CRIMINAL PETITION NO. 412 OF 2021"]
+    assert names(brief["case_numbers"]) == ["Criminal Petition No. 412 of 2021"]
     assert [mentions(brief, x) for x in brief["judges"]] == [
         ["ANAND V. HEGDE", "A.V. HEGDE"],
         ["MEERA PAI"],
@@ -43,7 +43,7 @@ def test_a_notice_above_the_heading_does_not_end_it():
         brief = linked(notice + court + HEADING[HEADING.index("\n") :])
         assert brief["court"]["name"].upper() == "HIGH COURT OF GOA"
         assert names(brief["case_numbers"] + brief["judges"]) == [
-            "CRIMINAL PETITION NO. 412 OF 2021",
+            "Criminal Petition No. 412 of 2021",
             "ANAND V. HEGDE",
         ]
     assert linked(notice + "FINDINGS OF THE {HIGH COURT|COURT}\n" + notice)["court"] is None
@@ -89,7 +89,7 @@ def test_other_forms_of_heading():
         "{A. MENON V. STATE OF UTTAR PRADESH|PRECEDENT}, {A. Menon v. State of U.P.|PRECEDENT} AND "
         "{In Re: Tunga Mills|PRECEDENT}."
     )
-    assert names(brief["case_numbers"] + brief["judges"]) == ["ITA No. 123/Del/2020"]
+    assert names(brief["case_numbers"] + brief["judges"]) == ["Income Tax Appeal No. 123/Del/2020"]
     assert mentions(brief, brief["petitioners"][0]) == ["Devika Rao"]
     assert names(brief["respondents"]) == ["HELP AGE TRUST"]
     assert [len(x["mentions"]) for x in brief["precedents"]] == [2, 1]

@@ -1,12 +1,16 @@
-"""Finds where a judgment's heading ends, and reads the court and the case numbers from it."""
+"""Finds a judgment's heading and its parts: the title, the two sides, and a report's docket."""
 
 import re
+from bisect import bisect_right
 
-from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
+from legal_keras.linking.heading.line_breaks import KANOON_TITLE, restore_line_breaks
+from legal_keras.linking.normalized_text import NormalizedText, Span
 
 # A batch of connected cases may list its parties for many pages.
 _MAX_HEADING_CHARACTERS = 60_000
 _MAX_NOTICE_CHARACTERS = 1500
+_MAX_OLD_DOCKET_CHARACTERS = 3000
+_MAX_PAGE_TOP_CHARACTERS = 4000  # A web page's menus may take this much.
 
 # Running text, such as "filed by the State against the order of the". No list of names has
 # lower-case words this close together.
@@ -41,26 +45,42 @@ _BODY_TITLE = re.compile(
         (?:J[ ]?U[ ]?D[ ]?G[ ]?(?:E[ ]?)?M[ ]?E[ ]?N[ ]?T | O[ ]?R[ ]?D[ ]?E[ ]?R)\b
         [ ]?(?::|\(|$)
     | ^(?:Judge?ment|Order):?$
-    | ^The[ ](?:Judgment|Order)[ ](?:of[ ]the[ ]Court[ ])?was
+    | ^The[ ](?:Judge?ment|Order)[ ](?:of[ ]the[ ]Court[ ])?was
     """,
     re.VERBOSE | re.MULTILINE,
+)
+# The first of the sections that a law report puts between the heading and the judgment.
+_REPORTERS_NOTES = re.compile(
+    r"(?m)^(?:Issues? for Consideration|Headnotes?\W?|Case Arising From|ACT:|HEADNOTE:)$"
+)
+# The start and the end of a report's docket, which gives the case's numbers, origin and counsel.
+_NEW_DOCKET = re.compile(r"\n(?:Case Arising From|Appearances for Parties)\n")
+_NEW_DOCKET_END = re.compile(r"(?m)^(?:Judgment(?: ?/|$)|Order$)")
+_OLD_DOCKET = re.compile(r"\n(?:JUDGMENT: ?)?[A-Z/. ]{0,30}JURISDICTION\W{0,3}:")
+_OLD_DOCKET_END = re.compile(
+    r"(?:The|the\sfollowing)\s(?i:judge?ments?|order)\s[^:]{0,120}?delivered"
 )
 # The start of a sentence or of paragraph 1, such as "Leave granted" or "1. ".
 _FIRST_PARAGRAPH = re.compile(r"(?m)^(?:1[.)]\s?)?[A-Z][a-z]* (?:\S+ )?[a-z]{2,}|^1[.)]\s")
 # The word "versus" in any of its spellings, such as "v.", "Vs" or "V/s".
 VERSUS = r"(?<![^\s-])(?:(?i:versus|v/s\.?|vs\.?|vrs\.?)|v\.?)(?![^\s-])"
+# The words for the party who brings a case, and for the other side.
+PETITIONER = r"(?:petitioner|appellant|applicant|plaintiff|complainant|claimant|revisionist)"
+RESPONDENT = r"(?:respondent|defendant|opposite[ ]part(?:y|ie)|opponent|non[ -]applicant|accused)"
+# What follows such a word in a label, as in "PETITIONER(S)/ACCUSED:" or "Opposite Party :-".
+LABEL_END = r"(?:s|\(s\)|/s)?(?:[ ]?/[\w /&.()-]{1,40})?[ ]?:-?"
 # Whatever separates the two sides: "versus", a line that is just "AND", or "RESPONDENT(S):".
 _SIDE_SEPARATOR = re.compile(
-    rf"(?m){VERSUS}|^V\.?$|^AND ?:?$|^(?i:respondents?(?:\(s\))?(?:/[\w /&.()]{{1,40}})?) ?:"
-)
-# A line that names a court, such as "Before the Hon'ble National Green Tribunal, Pune".
-_COURT_LINE = re.compile(
-    r"""
-    ^[^\w\n]{0,9}(?:(?:in|before)[ ])?(?:the[ ])?(?:hon'?ble[ ])?
-    ((?:\S{1,30}[ ]){0,8}?(?:court|tribunal|commission|forum)\b[^\n]{0,70})$    # the court's name
+    rf"""
+    {VERSUS} | ^\W{{0,3}}(?:(?P<letter>V)|(?i:v[ ]e[ ]r[ ]s[ ]u[ ]s|v/?s|versus|verses))\W{{0,3}}?$
+    | (?<=[ ])V\.(?=[ ](?:THE|STATE|UNION)[ ])          # "V." is otherwise an initial.
+    | (?P<and>^(?:A[ ]?N[ ]?D|And)[ ]?(?::|$))
+    | (?P<label>^(?<![Ff]or\ the\n)(?<![Ff]or\n)(?i:{RESPONDENT}{LABEL_END}))
     """,
-    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+    re.VERBOSE | re.MULTILINE,
 )
+# What shows that the first side has begun, so that a later "AND" separates the sides.
+_FIRST_SIDE = re.compile(rf"(?im)^b ?e ?t ?w ?e ?e ?n\b|{PETITIONER}(?:s|\(s\))?\W*$")
 # The court's title line, such as "IN THE HIGH COURT OF KERALA" or "In the High Court of Kerala".
 # Any sentences above it are a publisher's notice or a warning, and not yet the judgment.
 _MASTHEAD = re.compile(
@@ -70,142 +90,187 @@ _MASTHEAD = re.compile(
         (?:(?:IN|BEFORE)[ ]THE[ ][^a-z\n]{0,60}\b(?:COURT|TRIBUNAL) | \w+[ ]COURT[ ](?:OF|AT))\b
         [^a-z\n]{0,70}
     |
+        IN[ ]THE[ ]COURT[ ]OF[ ].{0,80}
+    |
+        [^a-z\n]{10,60}\b(?:TRIBUNAL|COMMISSION)\b[^a-z\n]{0,40}
+    |
         In[ ]the[ ](?:[A-Z]\S*[ ]){0,3}Court[ ]of[ ]
         (?:(?:[A-Z]\S*|at|of|and|for)(?:[ ]|$)){1,9}
     )$
     """,
     re.VERBOSE | re.MULTILINE,
 )
-# A law report starts with the parties and then the court: "A v B\nSupreme Court of India\n". The
-# position identifies the court, since a party or the lower court may be tagged as a court too.
-_LAW_REPORT_HEADING = re.compile(
-    rf"""
-    \S[^\n]{{0,400}}?{VERSUS}[^\n]{{1,400}}\n+
-    (?P<court>(?:[A-Z][a-z]+[ ]){{1,4}}Court(?:[ ](?:[A-Z][a-z]+|of|at|and)){{0,8}})\n
-    """,
-    re.VERBOSE,
+# "Versus" or "Between:" on a line of its own, which no sentence has.
+_VERSUS_LINE = re.compile(r"(?im)^\W{0,3}(?:versus|v/?s|between ?:)\W{0,3}?$")
+# What shows that another case of a batch has begun.
+_NEXT_CASE = re.compile(rf"(?im)^(?<!for the\n){PETITIONER}{LABEL_END}|^between|^with$")
+_SECOND_SIDE_END = re.compile(rf"(?im)[.…] ?{RESPONDENT}s?$")
+_PUBLISHERS_FIELD = re.compile(r"\s(?:Equivalent citations|Author|Bench):")
+# A title in the first line, such as "Devika Rao v State of Goa".
+_FIRST_LINE_TITLE = re.compile(
+    rf"\s?(?P<first>\S[^\n]{{0,400}}?)[ ](?:{VERSUS})[ ](?P<second>[^\n]{{1,400}})(?=\n)"
 )
-# "IN THE " or "Before the " at the start of a line, which introduces the deciding court.
-_DECIDING_COURT_PREFIX = re.compile(r"(?i)(^|\n)\W*(in|before) the\s$")
-# Examples: "1234 of 2019", "12-15/2020" and "77/Del/2018".
-_CASE_NUMBER = re.compile(
+_COURT_NAME_LINE = re.compile(r"\n(?:[A-Z][a-z]+ ){1,4}Court(?: (?:[A-Z][a-z]+|of|at|and)){0,8}\n")
+# The words about another case, such as "(Arising out of SLP (C) No. 12 of 2019)" or "From the
+# Judgment and Order dated 3.7.2023 of the High Court in W.P. No. 4 of 2021".
+_OTHER_CASE = re.compile(
     r"""
-    (?<!\d)\d{1,7}+(?:[ ]?[-,&][ ]?\d{1,7}+){0,9}   # one number, or a list or a range of them
-    (?:\s(?i:of)\s | /(?:[A-Za-z]{2,5}\.?/)?)       # "of", or a slash and perhaps a place
-    (?:19|20)\d\d(?![\d/])                          # the year
+    [(\[][ ]?(?:arising|against|@|(?:on[ ])?appeal[ ]|from|out[ ]of|under|in\b|old[ ]no|now[ ])
+        (?:(?!\nwith\n|\bversus\b)[^()\[\]] | \([^()]{0,30}\)){0,600}+[)\]]
+    |
+    (?:
+        arising | @(?=[ ]?s\.?l\.?p|[ ]?special|[ ]?diary) | \bprayer | \bpraying | \bimpugned
+        | (?:\bagainst|\bfrom)\s(?:the\s)?(?:\w+\s)?(?:judge?ment|order(?!\sno)|decree|award)
+        | \bpassed\s(?:by|in) | \bfiled\s(?:under|u/s) | \bon\sthe\sfile\sof
+    )
+    # It goes on to a line that ends in a year or a full stop, unless the next line continues it.
+    (?:(?!
+        (?:(?<=\d{4})|(?<=[a-z\d)]\.)|(?<=\d\)))(?<!no\.)(?<!nos\.)
+            \n(?!(?-i:[a-z])|(?:of|in|on|by|passed)\b)
+        | \n(?:with\n|versus|between|coram|appearance|(?:non.)?reportable|in[ ]the[ ]supreme)
+    )[\s\S]){0,600}
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.IGNORECASE,
 )
-# The words before a case number, such as "Criminal Appeal No. ".
-_CASE_TYPE = re.compile(
-    r"""
-    (?<!\S)(?!WITH|With|IN\b|AND\b|N[Oo]\b|(?i:arising|out\b|of\b|from))    # skip linking words
-    [A-Z][A-Za-z.()&/ -]{1,60}$
-    """,
-    re.VERBOSE,
-)
-# Words which show that a number belongs to an earlier case, from which this one arises.
-_EARLIER_CASE_CUE = re.compile(r"(?i)arising|against|@|passed|\bin [a-z]\.?[a-z]\b")
-# Words which show that a number belongs to something else, such as a date or a police report.
-_NOT_A_CASE_TYPE = re.compile(r"(?i)date|decided|reserved|\bact\b|crime|\bfir\b|court of|/$")
 
 
 class Heading:
     """The lines before a judgment's first sentence, which name the court, case and parties.
 
     Attributes:
+        text: The judgment's text. If its heading was run into one line, the spaces between the
+            heading's fields are line breaks here.
         end: The offset at which the heading ends.
         entities: The entities that start in the heading.
-        versus_spans: The span of each "versus", or of whatever else separates the two sides.
-        title: The first line if it has the form "A v B", as in a law report, and otherwise None.
+        title: The match of the title such as "A v B" that a publisher put at the top, or None. Its
+            groups are `first` and `second`, and Indian Kanoon's also has `date`.
+        versus_spans: The span of each "versus" outside the titles, or of whatever else separates
+            the two sides.
+        docket: The lines of a law report that give the case's numbers and counsel again, after
+            the headnotes. It is empty if there are none.
     """
 
     def __init__(self, judgment: NormalizedText) -> None:
-        self._judgment, self._text = judgment, judgment.text
+        self.text = restore_line_breaks(judgment.text)
+        self._titles = self._find_titles()
         self.end = self._find_end()
+        self._titles = [x for x in self._titles if x.start() < self.end]
+        # A web page may also list other cases at its top. Its own title has fields below it.
+        own = [x for x in self._titles if _PUBLISHERS_FIELD.match(self.text, x.end())]
+        self.title = (own or self._titles)[-1] if self._titles else None
         self.entities = [x for x in judgment.entities if x.start < self.end]
-        self.versus_spans = [
-            Span(*x.span()) for x in _SIDE_SEPARATOR.finditer(self._text, 0, self.end)
+        self.docket = self._find_docket()
+        self._other_cases = [
+            Span(*x.span()) for part in self.parts for x in _OTHER_CASE.finditer(self.text, *part)
         ]
-        first_line = judgment.line_after(0)
-        self.title: Span | None = None
-        if self.versus_spans:
-            versus = self.versus_spans[0]
-            if versus.start > 1 and versus.end < first_line.end:
-                self.title = first_line
+        self.versus_spans = self._find_separators()
 
-    def court(self) -> MentionGroup | None:
-        """Returns the court that gave the judgment with its mentions, or None if none is named."""
-        judgment = self._judgment
-        parties_start = (
-            self.versus_spans[0].start if self.versus_spans and not self.title else self.end
-        )
-        courts = [x for x in self.entities if x.label == "COURT"]
-        deciding = [
-            x for x in courts if _DECIDING_COURT_PREFIX.search(judgment.text_before(x.start, 20))
-        ]
-        lines = [Span(*x.span(1)) for x in _COURT_LINE.finditer(self._text, 0, parties_start)]
-        report = _LAW_REPORT_HEADING.match(self._text)
-        reported = [Span(*report.span("court"))] if report else []
-        if not (found := reported or deciding or courts or lines):
-            return None
-        name = judgment.text_of(judgment.strip(found[0], " \n,.:"))
-        key = _court_key(name)
-        mentions = judgment.entities_with_label("COURT")
-        same = (x for x in mentions if _court_key(judgment.text_of(x)) == key)
-        return MentionGroup(name, [found[0], *same])
+    @property
+    def parts(self) -> list[tuple[int, int]]:
+        """The start and the end of the heading, and of the docket."""
+        return [(0, self.end), self.docket[:2]]
 
-    def case_numbers(self) -> list[MentionGroup]:
-        """Returns the judgment's own case numbers, each with its mentions.
+    def is_in_title(self, position: int) -> bool:
+        """Returns whether `position` is in a title that a publisher put at the top."""
+        return any(x.start() <= position < x.end() for x in self._titles)
 
-        The numbers of the earlier cases that it arises from are returned only if it has no number
-        of its own yet.
-        """
-        own: dict[tuple[str, ...], MentionGroup] = {}
-        earlier: dict[tuple[str, ...], MentionGroup] = {}
-        for number in _CASE_NUMBER.finditer(self._text, 0, self.end):
-            line = self._judgment.line_before(number.start())
-            if (case_type := _CASE_TYPE.search(line)) and not _NOT_A_CASE_TYPE.search(case_type[0]):
-                span = Span(number.start() - len(case_type[0]), number.end())
-                name = self._judgment.text_of(span)
-                groups = earlier if _EARLIER_CASE_CUE.search(line) else own
-                groups.setdefault(_case_number_key(name), MentionGroup(name)).spans.append(span)
-        for span in self._judgment.entities_with_label("CASE_NUMBER"):
-            if group := (own or earlier).get(_case_number_key(self._judgment.text_of(span))):
-                group.spans.append(span)
-        return list((own or earlier).values())
+    def is_about_another_case(self, position: int) -> bool:
+        """Returns whether `position` is in the words on the order or case that is appealed from."""
+        index = bisect_right(self._other_cases, position, key=lambda span: span.start)
+        return index > 0 and position < self._other_cases[index - 1].end
+
+    def line_at(self, position: int) -> Span:
+        """Returns the line that `position` is in, without its line break."""
+        end = self.text.find("\n", position)
+        return Span(self.text.rfind("\n", 0, position) + 1, len(self.text) if end < 0 else end)
+
+    def _find_titles(self) -> list[re.Match[str]]:
+        top = self.text[:_MAX_PAGE_TOP_CHARACTERS]
+        masthead = _MASTHEAD.search(top) or _BODY_TITLE.search(top)
+        if titles := list(
+            KANOON_TITLE.finditer(top, 0, masthead.start() if masthead else len(top))
+        ):
+            return titles
+        title = _FIRST_LINE_TITLE.match(top)
+        return [title] if title else []
 
     def _find_end(self) -> int:
         """Returns the offset of the first line of the judgment's body."""
-        text = self._text[:_MAX_HEADING_CHARACTERS]
+        text = self.text[:_MAX_HEADING_CHARACTERS]
         body_title = _BODY_TITLE.search(text)
-        body_start = self._judgment.line_after(body_title.end() - 1).end if body_title else 0
+        limit = body_title.start() if body_title else len(text)
+        body_start = self.line_at(body_title.end() - 1).end if body_title else 0
         paragraph = _FIRST_PARAGRAPH.search(text, body_start) if body_title else None
-        masthead = _MASTHEAD.search(text, 0, body_title.start() if body_title else len(text))
-        notice_end = masthead.start() if masthead else 0
-        if notice_end > _MAX_NOTICE_CHARACTERS or _SIDE_SEPARATOR.search(text, 0, notice_end):
-            notice_end = 0
-        if report := _LAW_REPORT_HEADING.match(text):
-            notice_end = report.end()
-        for prose in PROSE.finditer(text, notice_end):
+        notes = _REPORTERS_NOTES.search(text, 0, limit)
+        for prose in PROSE.finditer(text, self._find_notice_end(text, limit)):
             start = text.rfind("\n", 0, prose.start()) + 1
+            if notes and notes.start() < prose.start():
+                break
             if body_title and body_title.start() < prose.start():
                 return min(paragraph.start(), start) if paragraph else start
             is_paragraph = re.match(r"\d{1,2}\.\s?[A-Z][a-z]* [a-z]", text[start : start + 30])
             is_heading_prose = _HEADING_PROSE_CUE.search(text, max(start - 60, 0), prose.end())
             if not start or is_paragraph or not is_heading_prose:
                 return start
+        if notes:
+            return notes.start()
         if body_title:  # No prose was found, so the body is in capitals or is very short.
-            return paragraph.start() if paragraph else self._judgment.line_after(body_start).end
+            after_title = self.line_at(min(body_start + 1, len(text))).end
+            return paragraph.start() if paragraph else after_title
         return len(text) if "\n" in text.strip() else 0
 
+    def _find_notice_end(self, text: str, limit: int) -> int:
+        """Returns an offset up to which the heading goes on, even past sentences."""
+        ends = [0]
+        for title in self._titles:
+            if "date" in title.groupdict() or _COURT_NAME_LINE.match(text, title.end()):
+                ends.append(title.end())
+        masthead = _MASTHEAD.search(text, ends[-1], min(limit, ends[-1] + _MAX_NOTICE_CHARACTERS))
+        if masthead and not _SIDE_SEPARATOR.search(text, ends[-1], masthead.start()):
+            reach = min(limit, masthead.end() + _MAX_PAGE_TOP_CHARACTERS)
+            versus = _VERSUS_LINE.search(text, masthead.end(), reach)
+            if versus and re.search(VERSUS, text[masthead.end() : versus.start()]):
+                versus = None
+            ends.append((versus or masthead).start())
+        return ends[-1]
 
-def _case_number_key(text: str) -> tuple[str, ...]:
-    """Returns the numbers in a case number, which are the same however it is written."""
-    return tuple(number.lstrip("0") for number in re.findall(r"\d+", text))
+    def _find_docket(self) -> Span:
+        text, start = self.text, self.end
+        if _REPORTERS_NOTES.match(text, start):
+            if found := _NEW_DOCKET.search(text, max(start - 1, 0)):
+                end = _NEW_DOCKET_END.search(
+                    text, found.end(), found.end() + _MAX_HEADING_CHARACTERS
+                )
+                return Span(found.start() + 1, end.start() if end else found.end())
+            found = _OLD_DOCKET.search(text, start)
+            start = found.start() + 1 if found else len(text)
+        elif start > _MAX_NOTICE_CHARACTERS:
+            return Span(start, start)
+        # An old report may also have been copied without its heading and headnotes.
+        if end := _OLD_DOCKET_END.search(text, start, start + _MAX_OLD_DOCKET_CHARACTERS):
+            return Span(start, end.start())
+        return Span(start, self.line_at(start).end if start > self.end else start)
 
-
-def _court_key(name: str) -> set[str]:
-    """Returns a key that is equal for "Kerala High Court" and "HIGH COURT OF KERALA AT KOCHI"."""
-    words = re.split(r",|\bat\b", name.lower().replace("judicature at", ""))[0]
-    return set(re.findall(r"\w+", words)) - {"of", "the", "and", "hon", "ble"}
+    def _find_separators(self) -> list[Span]:
+        """Returns one separator for each case. "Versus" is surer than "AND" or a label."""
+        text = self.text
+        found: list[Span] = []
+        previous_end, has_versus = 0, False
+        for separator in _SIDE_SEPARATOR.finditer(text, 0, self.end):
+            span, since = Span(*separator.span()), text[previous_end : separator.start()]
+            previous_end = span.end
+            if (
+                self.is_in_title(span.start)
+                or (separator["and"] and not _FIRST_SIDE.search(since))  # It joins two judges.
+                or (
+                    separator["letter"] and "\nIV" in text[max(span.start - 500, 0) : span.start]
+                )  # It numbers a table of contents.
+            ):
+                continue
+            is_versus = not (separator["and"] or separator["label"])
+            if not found or _NEXT_CASE.search(since) or (is_versus and has_versus):
+                found.append(span)
+                has_versus = is_versus
+            elif is_versus and not _SECOND_SIDE_END.search(since):
+                found[-1], has_versus = span, True
+        return found

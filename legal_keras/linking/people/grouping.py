@@ -9,7 +9,9 @@ from rapidfuzz import fuzz
 from legal_keras.linking.heading import Heading
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
 from legal_keras.linking.people.judges import find_judges
-from legal_keras.linking.people.parties import SIDES, find_parties
+from legal_keras.linking.people.lawyers import find_lawyers
+from legal_keras.linking.people.parties import find_parties
+from legal_keras.linking.people.party_names import SIDES
 
 ROLES = ("JUDGE", "PETITIONER", "RESPONDENT", "LAWYER", "WITNESS")
 
@@ -21,10 +23,6 @@ _TITLES = frozenset(
 )
 _SHORT_FORMS = {"limited": "ltd", "private": "pvt", "company": "co", "mohammed": "mohd"}
 _MIN_SIMILARITY = 85  # Two words with this fuzzy ratio, out of 100, are spellings of one word.
-# What follows a lawyer's name, such as ", the learned senior counsel".
-_COUNSEL_SUFFIX = re.compile(
-    r"(?i),?\s(?:the\s)?(?:(?:learned|ld\.)\s(?:\w+\s){0,2})?(?:counsel|advocate|amicus)\b"
-)
 # An honorific just before a name, such as "Smt. ". The group matches only a man's.
 _HONORIFIC = re.compile(r"(?i)\b(?:(mr|shri|sri|sh|thiru)|mrs|ms|miss|smt|kum|tmt)\b\.?\s?$")
 _MAX_NAMES_PER_PREFIX = 50  # A prefix that more names share is too common to narrow a search.
@@ -58,16 +56,16 @@ def is_short_for(short: Name, full: Name) -> bool:
 
 def find_people(judgment: NormalizedText, heading: Heading) -> dict[str, list[MentionGroup]]:
     """Maps each of `ROLES` to the people who have that role, each as a group of mentions."""
-    others = judgment.entities_with_label("OTHER_PERSON")
-    counsel = [x for x in others if _COUNSEL_SUFFIX.match(judgment.text, x.end)]
+    judges = find_judges(judgment, heading)
+    bench = {position for x in judges if x.start < heading.end for position in range(*x[:2])}
     heading_parties = find_parties(judgment, heading)
     named = heading_parties or [
         x for x in judgment.entities_with_label(*SIDES) if x.start >= heading.end
     ]
     sides = {side: [x for x in named if x.label == side] for side in SIDES}
     seeds = sides | {
-        "JUDGE": find_judges(judgment, heading),
-        "LAWYER": judgment.entities_with_label("LAWYER") + counsel,
+        "JUDGE": judges,
+        "LAWYER": [x for x in find_lawyers(judgment, heading) if x.end - 1 not in bench],
         "WITNESS": judgment.entities_with_label("WITNESS"),
     }
     roles = {}

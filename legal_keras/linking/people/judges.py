@@ -4,6 +4,7 @@ import re
 
 from legal_keras.linking.heading import PROSE, Heading
 from legal_keras.linking.normalized_text import NormalizedText, Span
+from legal_keras.linking.people.name_lists import JUDGE, names_in_list, trim_name
 from legal_keras.linking.people.parties import FOLLOWED_BY_COUNSEL
 
 _SIGNATURE_CHARACTERS = 3000  # Signatures are looked for this far from the end of the text.
@@ -34,6 +35,22 @@ _TRIBUNAL_MEMBER = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+# A list of the bench in a heading.
+_LISTED_BENCH = re.compile(
+    rf"""
+    # [A. Rao* and B. Sen, JJ.]
+    ^\[([^\[\]:]{{3,400}}[ ,*]\s?(?:JJ?|CJI)\.?\*?)\]$
+    # Bench: A. Rao, B. Sen
+    | ^Bench:\s?([^\n:]{{3,300}})$
+    # BEFORE SHRI A. RAO, JM & SHRI B. SEN, AM
+    | ^\W?(?i:coram|before)[ :-]{{1,4}}([^\n]{{3,200}}[ ,(]{JUDGE})\W{{0,2}}$
+    # Hon'ble A. Rao,J.
+    | ^(?i:(?:the[ ])?hon'?ble[ ])([^\n,]{{3,60}}),[ ]?(?:C\.?)?J\.$
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+# A designation at the end of a name, such as " JM". A lone "J" may be an initial, so it stays.
+_DESIGNATION = re.compile(rf"(?<=\w\w)[ ,]+(?!J\b|[A-Z]\.[ ]?[A-Z]){JUDGE}$")
 # What comes before a lower court's judge, such as "(Arising out of the order of " or "passed by ".
 _LOWER_COURT_PREFIX = re.compile(
     r"(?i)(?:[(\[](?:arising|against|on appeal|from)|passed by)[^)\]]*$"
@@ -42,7 +59,7 @@ _LOWER_COURT_PREFIX = re.compile(
 
 def find_judges(judgment: NormalizedText, heading: Heading) -> list[Span]:
     """Returns the judges who are named in the heading, who open an opinion, or who sign."""
-    text = judgment.text
+    text = heading.text
     if listed := _BENCH_LIST.search(text, 0, heading.end):
         start = text.rfind("BENCH:\n", 0, listed.end()) + len("BENCH:\n")
         return [
@@ -53,7 +70,7 @@ def find_judges(judgment: NormalizedText, heading: Heading) -> list[Span]:
 
     def is_bench_in_heading(judge: Span) -> bool:
         return not (
-            (heading.title and heading.title.overlaps(judge))
+            heading.is_in_title(judge.start)
             or FOLLOWED_BY_COUNSEL.match(text, judge.end)
             or _LOWER_COURT_PREFIX.search(judgment.text_before(judge.start, 200))
         )
@@ -67,11 +84,20 @@ def find_judges(judgment: NormalizedText, heading: Heading) -> list[Span]:
         is_signature = judge.start > last_sentence_end and not (is_in_a_sentence or is_a_typist)
         return bool(is_author or is_signature or "Sd/-" in before)
 
-    found = []
+    lists = (x.span(x.lastindex or 0) for x in _LISTED_BENCH.finditer(text, 0, heading.end))
+    found = [name for span in lists for name in names_in_list(text, *span)]
+    taken = {position for name in found for position in range(name.start, name.end)}
     for judge in judgment.entities_with_label("JUDGE"):
         is_on_bench = is_bench_in_heading if judge.start < heading.end else is_author_or_signer
-        if is_on_bench(judge):
+        is_new = judge.start not in taken and judge.end - 1 not in taken
+        if is_new and is_on_bench(judge) and trim_name(text, judge):
             found.append(judge)
     # Signatures and tribunal members are found by pattern, even if the tagger missed them.
     others = (*_SIGNATURE.finditer(text), *_TRIBUNAL_MEMBER.finditer(text, 0, heading.end))
-    return found + [Span(*x.span(1)) for x in others]
+    found += filter(None, (trim_name(text, Span(*x.span(1))) for x in others))
+    return [_without_designation(text, x) for x in found]
+
+
+def _without_designation(text: str, name: Span) -> Span:
+    designation = _DESIGNATION.search(text, name.start, name.end)
+    return name._replace(end=designation.start()) if designation else name
