@@ -29,6 +29,8 @@ def outcome(text):
         (APPEAL, "The appeal is allowed in part.", "partly allowed"),
         (APPEAL, "The appeal of the assessee is partly allowed for statistics.", "partly allowed"),
         (APPEAL, "The appeals succeed to the extent indicated.", "partly allowed"),
+        (APPEAL, "In other respects the appeal is dismissed.", "partly allowed"),
+        (APPEAL, "We allow the appeal with costs here and in the High Court.", "allowed"),
         (APPEAL, "The appeal fails.", "dismissed"),
         (APPEAL, "The appeal cannot be allowed.", "dismissed"),
         (APPEAL, "We find no merit in this appeal, which is dismissed.", "dismissed"),
@@ -102,6 +104,12 @@ def test_a_dissent_does_not_decide():
     order = "In accordance with the opinion of the majority, the appeal is dismissed."
     opinions = "I would allow the appeal.\nSATHE, J. I am unable to agree with my brother Wagle.\n"
     assert outcome(APPEAL + opinions + order) == ("dismissed", [order])
+
+
+def test_a_divided_bench_decides_nothing():
+    opinions = "I dismiss the appeal.\nJUDGMENT\nSATHE, J. I would allow the appeal. "
+    order = "As we differ, the matter is referred to a larger Bench."
+    assert outcome(APPEAL + opinions + order) == ("other", [order])
 
 
 def test_an_order_is_found_before_long_reasons():

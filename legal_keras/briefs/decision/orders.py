@@ -24,6 +24,8 @@ _MAX_CLAUSE_WORDS = 70
 _MAX_TERSE_WORDS = 9  # in the subject of a note such as "Civil Appeal No. 12 of 2019 allowed"
 _LINKING_WORDS = FILLERS | AUXILIARIES
 _RELATIVES = frozenset({"which", "whereof", "whereby", "wherein"})
+# As in "we allow", "we have no hesitation in allowing" and "while allowing the appeal, we".
+_BEFORE_OWN_VERB = frozenset({"we", "i", "hesitation", "constrained", "inclined", "while"})
 _MAIN_CASES = ("appeal", "petition", "application")
 
 # After one of these, all up to the next "we" is a condition, a prayer or another court's order.
@@ -49,6 +51,7 @@ _NO_ORDER = re.compile(
 )
 # After a noun, as in "application(s), if any" and "the order as to costs".
 _ASIDE = re.compile(r"(?:s )?(?:, )?if any|(?:as to|for|of|regarding) costs")
+_THE_REST = re.compile(r"\b(?:rest of the (?:appeal|petition)|other respects (?:, )?the)\b")
 _PARTLY = re.compile(r"\b(?:partly|partially|in part|(?:to|that|this) (?:\w+ ){0,2}extent)\b")
 
 
@@ -76,17 +79,22 @@ def read_orders(words: list[str], previous: list[str]) -> Iterator[Order]:
         if verb not in VERBS:
             continue
         before = words[max(index - _MAX_CLAUSE_WORDS, 0) : index]
-        if verb == "absolute" and "rule" not in before:
+        is_leave = verb == "granted" and "leave" in before[-3:]  # It only admits the appeal.
+        if is_leave or (verb == "absolute" and "rule" not in before):
             continue
         after = words[index + 1 : index + _MAX_CLAUSE_WORDS]
-        orders = [*_active(before, verb, after, previous)] or _passive(
-            before, verb, after, previous
-        )
-        for order in orders:
-            near = " ".join([*before[-4:], verb, *_up_to_a_verb(after)[:14], *after[:3]])
-            if order.result == "allowed" and _PARTLY.search(near):
-                order = order._replace(result="partly allowed")
-            yield order
+        active = list(_active(before, verb, after, previous))
+        for order in active or _passive(before, verb, after, previous):
+            is_partial = _is_partial(order.result, before, after)
+            yield order._replace(result="partly allowed") if is_partial else order
+
+
+def _is_partial(result: str, before: list[str], after: list[str]) -> bool:
+    """Tells "allowed in part", and "the rest of the appeal is dismissed"."""
+    if result in ("allowed", "dismissed") and _THE_REST.search(" ".join(before[-9:])):
+        return True
+    near = [*before[-4:], "|", *_up_to_a_verb(after)[:14], "|", *after[:3]]
+    return result == "allowed" and bool(_PARTLY.search(" ".join(near)))
 
 
 def _passive(
@@ -108,11 +116,8 @@ def _passive(
         return
     clause = _up_to_a_verb(subject[::-1])[::-1]
     nouns = _free_nouns(clause)
-    if not nouns:  # Another clause stands between, as in "the appeal, which is late, fails".
-        clause, nouns = (
-            subject,
-            _free_nouns(subject)[:1] if _RELATIVES.intersection(subject) else [],
-        )
+    if not nouns and _RELATIVES.intersection(subject):  # "The appeal, which is late, fails."
+        clause, nouns = subject, _free_nouns(subject)[:1]
     for index in nouns:
         yield Order(result, _kind(clause, index), (*clause[index:], ";", *_up_to_a_verb(after)[:6]))
 
@@ -120,22 +125,12 @@ def _passive(
 def _active(before: list[str], verb: str, after: list[str], previous: list[str]) -> Iterator[Order]:
     """Reads "we allow the appeal", also as a later part of "we set aside the order and ..."."""
     subject, link = _split_off_link(before)
-    if verb not in TRANSITIVE or {"we", "i"}.isdisjoint(before or after) or link[-1:] == ["the"]:
+    if verb not in TRANSITIVE or {"we", "i"}.isdisjoint(before + after) or link[-1:] == ["the"]:
         return
-    is_own = not subject or subject[-1] in (
-        "we",
-        "i",
-        "hesitation",
-        "constrained",
-        "inclined",
-        "while",
-    )
-    is_joined = verb not in PARTICIPLES or verb == "aside"
-    is_joined = (
-        is_joined
-        and not verb.endswith("ing")
-        and ("," in link or before[-1:] == ["and"] or subject[-1:] in (["and"], ["but"], [";"]))
-    )
+    is_own = not subject or subject[-1] in _BEFORE_OWN_VERB
+    # In a list, "dismissed" and "dismissing" would more likely describe the order of a court below.
+    is_listed = "," in link or not {"and", "but", ";"}.isdisjoint(subject[-1:])
+    is_joined = is_listed and not verb.endswith(("ed", "ing"))
     if not (is_own or is_joined) or "not" in subject[-2:] or _is_past(subject, link):
         return
     target = _up_to_a_verb(after[after[:1] == ["of"] :])

@@ -28,19 +28,26 @@ _IMPLIED = {
     "reversed": "allowed",
     "upheld": "dismissed",
 }
+_VERDICTS_OF_A_TRIAL = {"acquitted": "other", "convicted": "other"}
+_NOTE = re.compile(
+    r"(?P<partly_allowed>(?:partly|partially) allowed|allowed (?:in part|partly|partially))"
+    r"|(?P<allowed>allowed)|(?P<dismissed>dismissed|rejected)|(?P<disposed>disposed)"
+)
 _THIS_CASE = re.compile(r"\b(?:[Tt]his|[Tt]hese|present|instant)\s(?=(.{1,40}))", re.DOTALL)
 # The next three are matched against the words of an order's subject.
-_IN_A_COURT_BELOW = re.compile(r"\bbefore (?!us|me|this)|\bin the (?:high|trial) court|on the file")
+_IN_A_COURT_BELOW = re.compile(
+    r"(?:(?!with |and )\S+ )*?(?:before (?!us|me|this)|in the (?:high|trial) court|on the file)"
+)
 _ONE_OF_SEVERAL = re.compile(
     r"\w\S* (?:nos? |\d|(?:filed|preferred|by|of|from|arising)\b(?! out of this))"
 )
 _A_PART = re.compile(
-    r"\b(?:regards?|respects?|so far|insofar|qua|as against|as to (?!cost)|rest)\b"
+    r"\b(?:regards?|respects?|so far|insofar|qua|as against|as to|rest)\b(?! (?:the )?costs?)"
 )
 # The opening of the registry's record, or of a separate opinion: "I cannot agree with my brother".
 _AFTER_THE_JUDGMENT = re.compile(
     r"""
-    \([Dd]issenting\) | \bDISSENT | RECORD\s+OF\s+PROCEEDINGS
+    \([Dd]issenting\) | \bDISSENT | RECORD\s+OF\s+PROCEEDINGS | \nJ\ ?U\ ?D\ ?G\ ?M\ ?E\ ?N\ ?T\s
     | \bI\s[^.]{0,80}? \b(?:agree|concur|differ|dissent|read|reading|perus\w+|gone\s+through)\b
       [^.]{0,120}? \b(?:[Bb]rother|[Ss]ister|[Bb]rethren|colleague|majority|Chief\s+Justice)
     """,
@@ -95,13 +102,10 @@ def _name(orders: list[_Order]) -> str:
 
 def _printed_orders(text: str, start: int, end: int) -> list[_Order]:
     """Reads a note such as "Appeal No. 12 allowed; Appeal No. 13 dismissed"."""
-    words = tokenize(note := text[start:end])
-    results = re.findall(
-        r"partly allowed|allowed in part|allowed|dismissed|disposed", " ".join(words)
-    )
-    results = [x.replace("allowed in part", "partly allowed") for x in results]
-    decided = [x for x in results if x != "disposed"] or results or ["other"] * bool(note)
-    return [_Order(result, "matter", "", (start, end)) for result in decided]
+    note = " ".join(tokenize(text[start:end]))
+    results = [str(result.lastgroup).replace("_", " ") for result in _NOTE.finditer(note)]
+    decided = [result for result in results if result != "disposed"] or results or ["other"]
+    return [_Order(result, "matter", "", (start, end)) for result in decided if note]
 
 
 def _court_orders(text: str, unquoted: str, start: int, end: int) -> list[_Order]:
@@ -117,7 +121,11 @@ def _court_orders(text: str, unquoted: str, start: int, end: int) -> list[_Order
         since = max(since, opening.start() - 2 * _NEAR_CHARACTERS)
         before = list(_orders(text, unquoted, since, opening.start()))
         if of_the_majority := _naming_the_case(before, kinds):
-            return of_the_majority
+            # A bench that is evenly divided sends the case to a larger one.
+            referred = [
+                x for x in orders if x.result == "referred" and x.span[1] > end - _NEAR_CHARACTERS
+            ]
+            return _implying_the_result(referred, kinds[0]) or of_the_majority
         since = opening.end()
     closing = [order for order in orders if order.span[1] > end - _MIN_ENDING]
     if not last and any(order.result == "adjourned" for order in closing):
@@ -139,58 +147,55 @@ def _orders(text: str, unquoted: str, start: int, end: int) -> Iterator[_Order]:
 
 
 def _own_kinds(text: str, start: int, end: int) -> list[str]:
-    """Returns what the court may call the case before it, the likeliest first."""
+    """Returns what the court may call the case before it, the likeliest first.
 
-    def first_kind(words: list[str]) -> list[str]:
-        return [NOUNS[x] for x in words if NOUNS.get(x) in CASE_KINDS[:-1] and x not in AMBIGUOUS][
-            :1
-        ]
-
+    The first kind in the heading gets votes, and so does each phrase such as "this appeal".
+    """
+    votes = Counter[str]()
     heading = tokenize(text[:_HEADING_CHARACTERS])
     numbered = [word for word, following in pairwise(heading) if following in ("no", "nos")]
-    votes = Counter(first_kind(heading) * 3)
-    votes.update(first_kind(numbered) * (10 if first_kind(numbered) == first_kind(heading) else 0))
+    if kind := _first_kind(heading):
+        votes[kind] += 13 if kind == _first_kind(numbered) else 3
     for phrase in _THIS_CASE.finditer(text, start, end):
-        weight = 3 if end - phrase.start() < _NEAR_CHARACTERS else 1
-        votes.update(first_kind(tokenize(phrase[1])[:3]) * weight)
-    own = max(CASE_KINDS[:-1], key=lambda kind: votes[kind]) if votes else "trial"
+        if kind := _first_kind(tokenize(phrase[1])[:3]):
+            votes[kind] += 3 if end - phrase.start() < _NEAR_CHARACTERS else 1
+    own = max(CASE_KINDS, key=lambda kind: votes[kind]) if votes else "trial"
     if own == "appeal":  # Its order may go on to dismiss the petition or the suit below.
-        return [own, *(kind for kind in CASE_KINDS[1:3] if votes[kind] > 1)]
-    return [own, *CASE_KINDS[:3]]
+        return [own, *(kind for kind in ("petition", "application") if votes[kind] > 1)]
+    return [own, "appeal", "petition", "application"]
+
+
+def _first_kind(words: list[str]) -> str | None:
+    kinds = (NOUNS.get(word) for word in words if word not in AMBIGUOUS)
+    return next((kind for kind in kinds if kind in CASE_KINDS and kind != "matter"), None)
 
 
 def _naming_the_case(orders: list[_Order], kinds: list[str]) -> list[_Order]:
     """Returns the final orders on the first of `kinds` that has any, with one for each result."""
-    orders = [x for x in orders if x.result in _OUTCOMES and not _IN_A_COURT_BELOW.search(x.words)]
+    orders = [x for x in orders if x.result in _OUTCOMES and not _IN_A_COURT_BELOW.match(x.words)]
     kind = next((kind for kind in kinds if any(x.subject == kind for x in orders)), None)
     if not (orders := [x for x in orders if x.subject == kind]):
         return []
     near = [x for x in orders if orders[-1].span[0] - x.span[1] < _NEAR_CHARACTERS]
     decided = [x for x in near if x.result not in ("disposed", "other")] or near[-1:]
     whole = [x for x in decided if not (_ONE_OF_SEVERAL.match(x.words) or _A_PART.search(x.words))]
-    if (
-        not whole
-        and near[-1].words.startswith(("appeals ", "petitions "))
-        and not _ONE_OF_SEVERAL.match(near[-1].words)
-    ):
-        return near[-1:]  # The court sums up its several orders: "The appeals are disposed of".
-    if whole:
-        partly = [x for x in whole if x.result == "partly allowed"]
-        parts = [x for x in decided if _A_PART.search(x.words) and x.result != whole[-1].result]
-        # The court's own sentence is a better mention than a reporter's "Appeal allowed."
-        same = [x for x in whole if x.result == whole[-1].result]
-        fullest = [x for x in same if x.span[1] - x.span[0] > _MAX_NOTE_CHARACTERS] or same
-        return partly[-1:] or [fullest[-1], *parts[-1:]]
-    return list({x.result: x for x in decided}.values())
+    if not whole:
+        last = near[-1].words
+        if last.startswith(("appeals ", "petitions ")) and not _ONE_OF_SEVERAL.match(last):
+            return near[-1:]  # The court sums up its several orders: "The appeals are disposed of".
+        return list({x.result: x for x in decided}.values())
+    if partly := [x for x in whole if x.result == "partly allowed"]:
+        return partly[-1:]
+    same = [x for x in whole if x.result == whole[-1].result]
+    # The court's own sentence is a better mention than a reporter's "Appeal allowed."
+    sentences = [x for x in same if x.span[1] - x.span[0] > _MAX_NOTE_CHARACTERS] or same
+    parts = [x for x in decided if _A_PART.search(x.words) and x.result != whole[-1].result]
+    return sentences[-1:] + parts[-1:]
 
 
 def _implying_the_result(orders: list[_Order], kind: str) -> list[_Order]:
     """Returns an order such as "the judgment is set aside", with the outcome that it implies."""
-    verdicts = (
-        {"acquitted": "allowed"}
-        if kind in _CHALLENGES
-        else {"acquitted": "other", "convicted": "other"}
-    )
+    verdicts = {"acquitted": "allowed"} if kind in _CHALLENGES else _VERDICTS_OF_A_TRIAL
     for result, outcome in (_IMPLIED | verdicts).items():
         if found := [x for x in orders if x.result == result and x.subject == "decision"]:
             return [found[-1]._replace(result=outcome)]
