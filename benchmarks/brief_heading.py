@@ -23,6 +23,8 @@ from legal_keras.data.formats.headers_footers import mask_headers_footers
 from legal_keras.linking import Brief, link
 
 COURT = "Supreme Court of India"
+# The kind's first two words, the first number and the year of "(Civil Appeals No. 60-61 of 2017)".
+PRINTED_NUMBER = re.compile(r"(?m)^\(?(\w+ \w+?)s?\b.*\bNo\D*(\d+).*?(?:of|/)\s*(\d{4})")
 MIN_SIMILARITY = 85
 # The listing and the judgment differ freely in these words.
 IGNORED_WORDS = r"\b(?:the|m/s|smt|shri|sri|mrs?|ms|dr|and|ors|anr|etc)\b"
@@ -33,9 +35,8 @@ DESCRIPTION = r"""(?x)
     | \((?:d\)|formerly|previously|now|in[ ]liquidation).*
 """
 
-Check = tuple[
-    str, bool, object, object
-]  # the field, whether it is right, the answer, the reference
+# A field, whether it is right, the answer and the reference.
+Check = tuple[str, bool, object, object]
 
 
 def party_key(name: str) -> str:
@@ -85,15 +86,17 @@ def check_report(brief: Brief, path: Path) -> Iterator[Check]:
     """The date is the line above the bench's bracket, and the case number is in the lines above."""
     with pypdfium2.PdfDocument(path) as pdf:
         page = pdf[0].get_textpage().get_text_bounded()
-    printed = re.search(r"(?s)(.*?)\n(\d\d? \w+ \d{4})\s*\n\[", page)
+    printed = re.search(r"(?s)(.*?)\n(\d\d? \w+),? (\d{4})\s*\n\[", page)
     if not printed:
-        raise ValueError(f"{path} does not print its date above the bench.")
-    date = datetime.datetime.strptime(printed[2], "%d %B %Y").date()
+        yield "date", False, brief["date"], "a line above the bench"
+        return
+    date = datetime.datetime.strptime(f"{printed[2]} {printed[3]}", "%d %B %Y").date()
     yield check_name(brief, "court", COURT)
     yield check_name(brief, "date", date.isoformat())
-    number = re.search(r"(?m)^\(?(\w+ \w+?)s?\b.*\bNo\D*(\d+).*(\d{4})", printed[1])
+    number = PRINTED_NUMBER.search(printed[1])
     if not number:
-        raise ValueError(f"{path} does not print its number above the date.")
+        yield "case number", False, brief["case_numbers"], "a line above the date"
+        return
     first = brief["case_numbers"][0]["name"] if brief["case_numbers"] else ""
     pattern = rf"{number[1]}\b.* Nos?\. {number[2]}(?:-\d+)? of {number[3]}"
     yield "case number", bool(re.fullmatch(pattern, first)), first, number[0]

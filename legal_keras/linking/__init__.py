@@ -68,5 +68,5 @@ def link(document: Document) -> Brief:
             for statute, provisions in statutes
         ],
         "unpaired_provisions": judgment.to_items(unpaired),
-        "precedents": find_precedents(judgment, heading, []),
+        "precedents": find_precedents(judgment, heading, (x.name for x in own_citations.values())),
     }

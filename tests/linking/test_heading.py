@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from legal_keras.data import Document, Entity
+from legal_keras.data import Document, Entity, read_documents
 from legal_keras.linking import link
 from legal_keras.linking.heading.courts import listed_court
 
+from ..documents import write_pdf
 from .support import linked, mentions, names
 
 FOLDER = Path(__file__).parent / "headings"
@@ -166,6 +167,22 @@ def test_a_citation_and_a_date_are_read_from_running_headers():
     assert mentions(brief, brief["date"]) == ["6 February, 2026"]
 
 
+@pytest.mark.parametrize("edge", ["top", "bottom"])
+def test_a_pdf_keeps_one_copy_of_a_citation_that_only_its_running_lines_have(edge, tmp_path):
+    first = (TOP + SIDES + BODY).splitlines()
+    pages = [first, *([f"{n}. The appeal was heard again on another day."] * 7 for n in (2, 3))]
+    line = ["2026:KER:9164"]
+    pages = [line + page if edge == "top" else page + line for page in pages]
+    [document] = read_documents(write_pdf(tmp_path / "a.pdf", pages))
+    assert document.text.startswith("2026:KER:9164\nIN THE")
+    assert document.text.count("KER:") == 1
+    assert names(link(document)["citations"]) == line
+
+
+def test_a_sentence_in_the_first_line_is_no_title():
+    assert linked("In Rao v. Kerala, Menon J. so held.\nWe agree.\n")["title"] is None
+
+
 def test_items_point_at_the_words_that_they_rest_on():
     brief = brief_of("delhi")
     assert mentions(brief, brief["date"]) == ["7th March, 2025", "MARCH 07, 2025"]
@@ -263,6 +280,12 @@ def test_a_pages_title_is_no_precedent():
     assert brief_of("kanoon_on_one_line", {title: "PRECEDENT"})["precedents"] == []
     title = "Harphool & Others vs State Of U.P. & Another"
     assert brief_of("kanoon_as_markdown", {title: "PRECEDENT"})["precedents"] == []
+
+
+def test_a_mention_with_the_judgments_own_citation_is_no_precedent():
+    cited = "See {Rao v. Kerala, 2026 INSC 9164|PRECEDENT} and {Sen v. Goa, 2024:KER:7|PRECEDENT}."
+    brief = linked("2026 INSC 9164\n" + TOP + SIDES + BODY + cited)
+    assert names(brief["precedents"]) == ["Sen v. Goa"]
 
 
 def test_a_batch_has_the_parties_of_each_case():

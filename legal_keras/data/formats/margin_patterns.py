@@ -39,6 +39,10 @@ STAMP = re.compile(
 )
 # Example: "2024:KHC-D:1234-DB".
 NEUTRAL_CITATION = re.compile(r"20\d\d:[A-Z]{2,6}(?:-[A-Z]{1,4})?:\d+(?:-[DF]B)?")
+# A line that says which judgment this is: a neutral citation, or Indian Kanoon's title and date.
+IDENTIFIER = re.compile(
+    rf"{NEUTRAL_CITATION.pattern}|\b\d{{4}} INSC \d+|(?<= vs ).* on \d\d? [A-Z][a-z]+, \d{{4}}$"
+)
 # A line such as "IN THE HIGH COURT OF DELHI".
 _COURT_TITLE = re.compile(
     r"(?i)(?:in|before) the .*\b(?:court|tribunal)\b|(?:supreme|high) court of\D+$"

@@ -19,13 +19,13 @@ _FILLER_WORDS = frozenset({"of", "the", "and", "at", "for", "in", "hon", "ble", 
 # A line that names a court, such as "Before the Hon'ble National Green Tribunal, Pune".
 _COURT_LINE = re.compile(
     r"""
-    ^[^\w\n(\[]{0,9}(?P<introduced>(?:in|before)\s)?(?:the\s)?(?:hon'?ble\s)?
+    ^[^\w\n(\[]{0,9}(?P<introduced>(?:in|before)\s|inthe)?(?:the\s)?(?:hon'?ble\s)?
     (?P<name>
         (?:[^\s:]{1,30}[ ]){0,8}?
         (?:
             court(?![ .-]*(?:no\b|room|hall|master|fee|\d)) | tribunal | commission | forum
             | (?:law|appellate)[ ]board | disputes[ ]redressal | hc(?=[ ]\()
-            | (?:high|supreme)\ncourt | c[ ]o[ ]u[ ]r[ ]t
+            | (?:high|supreme)\ncourt | c[ ]o[ ]u[ ]r[ ]t | supremecourt\w+
         )\b
         [^\n]{0,100}
     )$
@@ -66,7 +66,8 @@ _SPELLINGS = [
 _SHORT_FORMS = {
     _words(x): name for name, row in _COURTS.items() for x in row.get("short_forms", [])
 }
-_LETTER_SPACED = {" ".join(name.upper().replace(" ", "")): name for name in _COURTS}
+# For a name that is spaced out, as in "S U P R E M E", or that has lost its spaces.
+_BY_LETTERS = {name.upper().replace(" ", ""): name for name in _COURTS}
 _SERIES = {x: name for name, row in _COURTS.items() for x in row.get("series", [])}
 _LISTED_WORDS = sorted({word for words, _ in _SPELLINGS for word in words})
 
@@ -79,7 +80,7 @@ def listed_court(written: str) -> str | None:
         >>> listed_court("HIGH COURT OF JUDICATURE FOR RAJASTHAN AT JODHPUR")
         'Rajasthan High Court'
     """
-    if name := _LETTER_SPACED.get(written.upper()):
+    if name := _BY_LETTERS.get(written.upper().replace(" ", "")):
         return name
     words = {_correct(word) for word in _words(written)}
     fitting = [(len(x), name) for x, name in _SPELLINGS if x <= words]

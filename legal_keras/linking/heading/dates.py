@@ -66,6 +66,8 @@ def find_dates(text: str, start: int, end: int) -> Iterator[tuple[Span, datetime
             for name, value in found.groupdict().items()
             if value
         }
+        if text[found.end() : found.end() + 1].isdecimal():
+            continue  # `end` cuts its year short.
         day, month, year = (_to_number(parts[name]) for name in ("day", "month", "year"))
         if year < 100:
             years = re.findall(

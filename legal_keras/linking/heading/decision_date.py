@@ -134,21 +134,20 @@ def _near_signatures(heading: Heading) -> Iterator[tuple[str, Span, datetime.dat
     text = heading.text
     signatures = list(_SIGNATURE.finditer(text, heading.end + _AFTER_HEADING_CHARACTERS))
     windows = [
-        (x.start() - _SIGNATURE_REACH, x.end() + _SIGNATURE_REACH)
+        Span(x.start() - _SIGNATURE_REACH, x.end() + _SIGNATURE_REACH, "signed")
         for x in signatures
         if x["dotted"] or x is signatures[-1]
     ]
-    signed = [*windows, (len(text) - _SIGNATURE_REACH, len(text))]
-    position = heading.end
-    for start, end in sorted([*windows, (len(text) - _TAIL_CHARACTERS, len(text))]):
-        for span, date in find_dates(text, max(start, position), end + 30):
-            position, label = span.end, _label(text, span.start)
+    windows += [Span(len(text) - _SIGNATURE_REACH, len(text), "signed")]
+    windows += [Span(len(text) - _TAIL_CHARACTERS, len(text))]
+    for start, end, is_signed in windows:
+        for span, date in find_dates(text, max(start, heading.end), end):
+            label = _label(text, span.start)
             stated = _STATED.search(label)
             if stated and (_starts_line(label, stated) or "court" in stated[0].lower()):
                 yield "stated at the end", span, date
-            elif _stands_alone(text, span, label) and any(a < span.start < b for a, b in signed):
+            elif is_signed and _stands_alone(text, span, label):
                 yield "closing", span, date
-        position = max(position, end - 30)
 
 
 def _label(text: str, position: int) -> str:

@@ -80,7 +80,7 @@ _SIDE_SEPARATOR = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 # What shows that the first side has begun, so that a later "AND" separates the sides.
-_FIRST_SIDE = re.compile(rf"(?im)^b ?e ?t ?w ?e ?e ?n\b|{PETITIONER}(?:s|\(s\))?\W*$")
+_FIRST_SIDE = re.compile(rf"(?im)^b ?e ?t ?w ?e ?e ?n\b|{PETITIONER}(?:s|\(s\))?\W{{0,9}}$")
 # The court's title line, such as "IN THE HIGH COURT OF KERALA" or "In the High Court of Kerala".
 # Any sentences above it are a publisher's notice or a warning, and not yet the judgment.
 _MASTHEAD = re.compile(
@@ -110,6 +110,8 @@ _PUBLISHERS_FIELD = re.compile(r"\s(?:Equivalent citations|Author|Bench):")
 _FIRST_LINE_TITLE = re.compile(
     rf"\s?(?P<first>\S[^\n]{{0,400}}?)[ ](?:{VERSUS})[ ](?P<second>[^\n]{{1,400}})(?=\n)"
 )
+# What shows that such a line is a paragraph: its number, or a verb.
+_NOT_A_TITLE = re.compile(r"^\s?\d+\. \d|^\s?(?:In|See) (?!re\b|Re\b)| (?:is|was|held|has|that) ")
 _COURT_NAME_LINE = re.compile(r"\n(?:[A-Z][a-z]+ ){1,4}Court(?: (?:[A-Z][a-z]+|of|at|and)){0,8}\n")
 # The words about another case, such as "(Arising out of SLP (C) No. 12 of 2019)" or "From the
 # Judgment and Order dated 3.7.2023 of the High Court in W.P. No. 4 of 2021".
@@ -192,7 +194,7 @@ class Heading:
         ):
             return titles
         title = _FIRST_LINE_TITLE.match(top)
-        return [title] if title else []
+        return [title] if title and not _NOT_A_TITLE.search(title[0]) else []
 
     def _find_end(self) -> int:
         """Returns the offset of the first line of the judgment's body."""
@@ -261,6 +263,7 @@ class Heading:
             previous_end = span.end
             if (
                 self.is_in_title(span.start)
+                or _NOT_A_TITLE.search(text[max(span.start - 80, 0) : span.end].rpartition("\n")[2])
                 or (separator["and"] and not _FIRST_SIDE.search(since))  # It joins two judges.
                 or (
                     separator["letter"] and "\nIV" in text[max(span.start - 500, 0) : span.start]

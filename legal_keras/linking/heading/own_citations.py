@@ -10,7 +10,7 @@ from legal_keras.linking.precedents.citations import Citation, find_citations
 # A publisher's list, such as "Equivalent citations: AIR 1999 SC 1, (1999) 2 SCC 3", to its end.
 _LABELLED_LIST = re.compile(
     r"""
-    ^\W*(?:equivalent[ ]|neutral[ ])?citations?\b[^\n]*+
+    ^[^\w\n]{0,9}(?:equivalent[ ]|neutral[ ])?citations?\b[^\n]*+
     (?:\n(?![\w ]+:)(?=[^\n]*\d)[^\n]*+){0,40}      # the lines that have a number and no label
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,

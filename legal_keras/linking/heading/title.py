@@ -74,7 +74,7 @@ def _is_acronym(word: str, body: str) -> bool:
     if len(word) > _MAX_ACRONYM_LETTERS or f" {word.capitalize()} " in body or f" {lower} " in body:
         return False
     # An acronym keeps its capitals in a sentence, and no word starts as "NCT" or "DCIT" does.
-    cannot_be_said = re.match(r"(?!.[HLRWY]|S)[^AEIOUY]{2}", word)
+    cannot_be_said = re.match(r"(?!.[HLRWY]|S[CKMNPQT])[^AEIOUY]{2}", word)
     return bool(
         cannot_be_said
         or any(x in body for x in (f"the {word} ", f"({word})", f"'{word}'", f'"{word}"'))

@@ -50,7 +50,7 @@ _LOOSE_END = re.compile(
     r"""
     (?:
         \s(?:by|and|&) | \([^()]*       # a linking word, or a bracket that is not closed
-        | [, ]\. | (?<=[a-z]{5})\.      # a full stop that ends no abbreviation
+        | [, ][. ]+ | (?<=[a-z]{5})\.   # a full stop that ends no abbreviation
         | (?<=[a-z]{4})\d               # a footnote's number
     )[\s,]*\Z
     """,

@@ -167,7 +167,8 @@ def test_the_head_of_a_long_table_stays(lines_of):
 )
 def test_headers_that_are_set_like_the_body_go_by_their_wording(header, footer, tmp_path):
     pages = [[x.format(n) for x in header + page + footer] for n, page in enumerate(BODY, 1)]
-    assert text_of(write_pdf(tmp_path / "a.pdf", pages)) == READ
+    citation = "".join(f"{x}\n" for x in header if "KHC" in x)  # It is kept once.
+    assert text_of(write_pdf(tmp_path / "a.pdf", pages)) == citation + READ
 
 
 def test_a_court_that_is_named_only_in_the_header_is_kept_once(lines_of):

@@ -8,7 +8,7 @@ from legal_keras.data.formats.pdf import footnotes, overlays
 from legal_keras.data.formats.pdf.extraction import Page, read_pages
 from legal_keras.data.formats.pdf.lines import Row, lower_drop_caps, to_fragments, to_rows
 from legal_keras.data.formats.pdf.reading_order import in_reading_order
-from legal_keras.data.formats.pdf.running_lines import running_lines
+from legal_keras.data.formats.pdf.running_lines import identifying_lines, running_lines
 from legal_keras.data.hyphenation import join_broken_words
 from legal_keras.errors import InputError
 
@@ -47,15 +47,19 @@ def read_pdf(data: bytes, file: str) -> tuple[str, list[Removal]]:
     numbered = {row: x for part in parts for row, x in footnotes.numbered_notes(*part).items()}
     running = running_lines(level_rows, [page.height for page in pages], body_size, numbered)
 
+    identifiers = identifying_lines(level_rows[0], running) if level_rows else []
+
     texts = []
     for number, ((body, notes), turned) in enumerate(zip(parts, turned_rows, strict=True), 1):
-        removed += [Removal(number, "header", row.text) for row in body + notes if row in running]
+        left_out = (row for row in body + notes if row in running and row not in identifiers)
+        removed += [Removal(number, "header", row.text) for row in left_out]
         body, notes = ([row for row in rows if row not in running] for rows in (body, notes))
         aside = [numbered.get(row, row.text) for row in notes + turned]
         texts.append(footnotes.PageText([row.text for row in in_reading_order(body)], aside))
     _check_for_scans(pages, texts, file)
     _check_fonts(pages, file)
-    return join_broken_words("\n".join(footnotes.interleave(texts))), sorted(removed)
+    lines = [*(row.text for row in identifiers), *footnotes.interleave(texts)]
+    return join_broken_words("\n".join(lines)), sorted(removed)
 
 
 def _body_size(pages: list[Page]) -> float:

@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 from statistics import median_high
 
 from legal_keras.data.formats.margin_patterns import (
+    IDENTIFIER,
     NEUTRAL_CITATION,
     is_the_heading,
     page_number,
@@ -70,6 +71,13 @@ def running_lines(
     if pages and is_the_heading([x.text for x in headers[0]], (x.text for x in pages[0])):
         headers[0] = [row for row in headers[0] if page_number(row.text) is not None]
     return {row for rows in headers + footers for row in rows}
+
+
+def identifying_lines(first_page: list[Row], running: Container[Row]) -> list[Row]:
+    """Returns the first page's running lines that alone give the judgment's citation or date."""
+    kept = "\n".join(row.text for row in first_page if row not in running)
+    found = ((row, IDENTIFIER.search(row.text)) for row in first_page if row in running)
+    return [row for row, identifier in found if identifier and identifier[0] not in kept]
 
 
 class _Edge:
