@@ -20,6 +20,7 @@ PRESETS = {
     "indian_ner_albert_idcnn": "the same, by an IDCNN on ALBERT, which is downloaded",
     "indian_ner_roberta_bilstm": "the same, by a BiLSTM on RoBERTa, which is downloaded",
     "indian_ner_roberta_idcnn": "the same, by an IDCNN on RoBERTa, which is downloaded",
+    "indian_roles": "13 rhetorical roles of the sentences of Indian court judgments, in English",
     "chinese_charges": "202 charges from the facts of Chinese criminal cases",
 }
 
@@ -39,7 +40,7 @@ def load(name: PathLike, *, allow: Allow = ()) -> Any:
             `LEGAL_KERAS_ALLOW`, separated as in `PATH`, are allowed too.
 
     Returns:
-        The model, as its task's class: an `EntityTagger`, an `EntityEnsemble` or a
+        The model, as its task's class: an `EntityTagger`, an `EntityEnsemble`, a `RoleTagger` or a
         `ChargePredictor`.
 
     Raises:

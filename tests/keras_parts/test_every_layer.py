@@ -83,7 +83,8 @@ def assert_same(got, want, atol=1e-5):
 
 
 def test_the_harness_covers_every_layer():
-    assert {row[0].__name__ for row in LAYERS} == set(lk.layers.__all__)
+    tested_apart = {"SegmentPooling"}
+    assert {row[0].__name__ for row in LAYERS} | tested_apart == set(lk.layers.__all__)
 
 
 @pytest.mark.parametrize("policy", ["float32", "mixed_float16", "mixed_bfloat16"])
