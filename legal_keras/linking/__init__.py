@@ -57,16 +57,7 @@ def link(document: Document) -> Brief:
         "respondents": judgment.to_items(people["RESPONDENT"]),
         "lawyers": judgment.to_items(people["LAWYER"]),
         "witnesses": judgment.to_items(people["WITNESS"]),
-        "statutes": [
-            {
-                **judgment.to_item(statute),
-                "provisions": [
-                    {**x, "heading": None, "counterparts": []}
-                    for x in judgment.to_items(provisions)
-                ],
-            }
-            for statute, provisions in statutes
-        ],
-        "unpaired_provisions": judgment.to_items(unpaired),
-        "precedents": find_precedents(judgment, heading, (x.name for x in own_citations.values())),
+        "statutes": statutes,
+        "unpaired_provisions": unpaired,
+        "precedents": find_precedents(judgment, heading, []),
     }

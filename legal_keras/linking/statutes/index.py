@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TypeVar
 
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText
@@ -16,6 +16,7 @@ from legal_keras.linking.statutes.names import (
     find_statute_mentions,
     statute_key,
     statute_kind,
+    word_keys,
 )
 
 Value = TypeVar("Value")
@@ -24,6 +25,14 @@ Value = TypeVar("Value")
 _BACK_REFERENCE = re.compile(r"(?i)\b(?:said|that|aforesaid|same|above)\s$")
 # A word that more titles share is too common to show which of them a short title stands for.
 _MAX_TITLES_PER_WORD = 500
+# A year in a date, a case number or a citation. The latest approximates the year of the judgment.
+_DATED_YEAR = re.compile(
+    r"(?:\d\sof\s|\d[./-]|\d,\s|(?:ary|ch|ril|May|ne|ly|ust|ber),?\s|[(\[]|AIR\s|\b[Ii]n\s)"
+    r"((?:18|19|20)\d\d)(?![\d/])"
+)
+_UNDATED_YEAR = 2024  # A text with no date at all is read as one of the time of the tables.
+# Cases under a repealed Act are still decided for about this many years.
+_YEARS_OF_TRANSITION = 10
 
 
 @dataclass(eq=False)
@@ -77,9 +86,13 @@ class StatuteIndex:
         mention_laws: The `Law` that each mention refers to, or None if that is unclear.
     """
 
-    def __init__(self, judgment: NormalizedText) -> None:
+    def __init__(self, judgment: NormalizedText, decided: int | None = None) -> None:
+        """Indexes a judgment, given the year of its decision if that is known."""
         self._judgment = judgment
+        self._decided = decided
+        self._latest_year = decided or max(map(int, _DATED_YEAR.findall(judgment.text)), default=0)
         self.mentions = find_statute_mentions(judgment)
+        _use_title_years(self.mentions)
         self._laws: dict[tuple[str, int | None], Law] = {}
 
         # The mentions that define each short form.
@@ -96,11 +109,9 @@ class StatuteIndex:
         self._families_by_word: dict[tuple[str, str], set[str]] = defaultdict(set)
         for family, title in self._titles.items():
             category = _category(title)
-            for word in (*_word_keys(title), *_initials(title)):
+            for word in (*word_keys(title), *_initials(title)):
                 self._families_by_word[category, word].add(family)
 
-        # The latest year in the text approximates the date of the judgment.
-        self._latest_year = int(max(re.findall(r"\b(?:19|20)\d\d\b", judgment.text), default=0))
         self._first_years = {_family_key(x): x.year for x in reversed(titled)}
         self._families_by_year: dict[int | None, set[str]] = defaultdict(set)
         for mention in titled:
@@ -115,6 +126,7 @@ class StatuteIndex:
         self._laws_by_kind: dict[str, _LawsOfKind] = defaultdict(_LawsOfKind)
         for law in self._laws.values():
             self._laws_by_kind[law.kind].add(law)
+        self._law_by_number = {x.number: laws[id(x)] for x in titled if x.number}
         self._law_by_year = _index_by_year(self._laws.values())
 
         self.mention_laws: list[Law | None] = []
@@ -132,10 +144,35 @@ class StatuteIndex:
         """The distinct statutes, in the order in which they were found."""
         return list(self._laws.values())
 
+    def named(self) -> list[tuple[int, Law]]:
+        """Returns the offset of each mention whose statute is clear, with that statute."""
+        pairs = zip(self.mentions, self.mention_laws, strict=True)
+        return [(mention.span.start, law) for mention, law in pairs if law]
+
+    def is_undefined_code(self, mention: StatuteMention) -> bool:
+        """Returns whether a mention is just "the Code", which the judgment does not define."""
+        is_bare = self._judgment.text_of(mention.span).lower() == "code"
+        return is_bare and not self._find_definition(mention)
+
     def known_law(self, name: str) -> Law:
         """Returns the `Law` for a known statute, adding it if the judgment never names it."""
         family = statute_key(name)
         return self._get_or_create_law(family, max(self._years[family], default=None))
+
+    def name_with_year(self, law: Law) -> str | None:
+        """Returns a statute's name with the year of the Act that is meant, or None if in doubt.
+
+        A title with no year means the latest Act of that title, if that had long been in force when
+        the judgment was given, and the judgment shows no sign of an earlier one.
+        """
+        if len(law.years) < 2:
+            return law.group.name
+        *earlier, latest = law.years
+        signs = (*map(str, earlier), f"old {law.kind}", f"Old {law.kind}")
+        is_sure = (self._latest_year or _UNDATED_YEAR) >= latest + _YEARS_OF_TRANSITION
+        if is_sure and not any(sign in self._judgment.text for sign in signs):
+            return f"{law.group.name}, {latest}"
+        return None
 
     def _find_definition(self, mention: StatuteMention) -> StatuteMention | None:
         """Returns the mention that defines this short form: the last before it, or the first."""
@@ -152,7 +189,7 @@ class StatuteIndex:
         family = _family_key(mention)
         if family in KNOWN_STATUTES:
             return family
-        words = _word_keys(mention.title)
+        words = word_keys(mention.title)
         if len(words) < 2:
             return family
         by_initials = self._families_with(["".join(words[:-1])], mention)
@@ -179,11 +216,13 @@ class StatuteIndex:
         if not year and len(self._years[family]) == 1:
             [only_year] = self._years[family]
             known_years = KNOWN_STATUTES[family].years if family in KNOWN_STATUTES else []
-            # If the Act of that year was replaced before the judgment, it may be cited only in
-            # passing. Its year then applies only if the family's first mention gave it.
-            is_replaced = any(only_year < other < self._latest_year for other in known_years)
+            # An Act that was replaced before the judgment, or that has only just replaced another,
+            # may be cited in passing. Its year then applies only if the first mention gave it.
+            decided = self._latest_year
+            is_replaced = any(only_year < other < decided for other in known_years)
+            is_new = only_year in known_years[1:] and 0 < decided < only_year + _YEARS_OF_TRANSITION
             is_first = only_year == self._first_years.get(family)
-            year = only_year if is_first or not is_replaced else None
+            year = only_year if is_first or not (is_replaced or is_new) else None
         return self._get_or_create_law(family, year)
 
     def _get_or_create_law(self, family: str, year: int | None) -> Law:
@@ -191,7 +230,7 @@ class StatuteIndex:
         name, years, sections = KNOWN_STATUTES.get(family) or KnownStatute(title, [])
         if statute_kind(name) == "Constitution":
             year = None
-        elif not year and len(years) == 1:
+        elif not year and len(years) == 1 and years[0] <= (self._decided or years[0]):
             [year] = years
         if (family, year) not in self._laws:
             group = MentionGroup(f"{name}, {year}" if year else name)
@@ -205,6 +244,8 @@ class StatuteIndex:
             law = self._resolve_title(definition)
             law.is_defined_as_the_act |= not mention.year
             return law
+        if mention.number in self._law_by_number:
+            return self._law_by_number[mention.number]
         if mention.year:
             return self._law_by_year.get((_act_if_code(mention.kind), mention.year))
         if _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12)):
@@ -214,6 +255,28 @@ class StatuteIndex:
         ):
             return (earlier if earlier.latest else self._laws_by_kind[mention.kind]).only()
         return None
+
+
+def _use_title_years(mentions: list[StatuteMention]) -> None:
+    """Gives each mention with an Act's number the year of the Act's title.
+
+    An Act is numbered when it gets assent, which may be in the next year: "Act 2 of 1974" is the
+    Code of Criminal Procedure, 1973.
+    """
+    for first, second in pairwise(mentions):  # "... Act, 2015 (Act 3 of 2016)"
+        if first.title and second.number and second.span.start - first.span.end < 12:
+            first.number = first.number or ("" if second.title else second.number)
+    numbered = [x for x in mentions if x.title and x.number]
+    title_years = {(_family_key(x), x.year) for x in mentions if x.title and not x.number}
+    years = {}
+    for mention in numbered:
+        family, assent = _family_key(mention), int(mention.number[-4:])
+        known = KNOWN_STATUTES[family].years if family in KNOWN_STATUTES else []
+        fitting = [x for x in (assent, assent - 1) if x in known or (family, x) in title_years]
+        if mention.year == assent - 1 or fitting[:1] == [assent - 1]:
+            years[mention.number] = assent - 1
+    for mention in numbered:
+        mention.year = years.get(mention.number, mention.year)
 
 
 def _only(values: Collection[Value]) -> Value | None:
@@ -254,19 +317,14 @@ def _is_short_title_for(short_words: list[str], full: str) -> bool:
     For example, "KVAT Act" and "Value Added Tax Act" are both short for "Kerala Value Added Tax
     Act".
     """
-    full_words = _word_keys(full)
+    full_words = word_keys(full)
     remaining = iter(full_words)
     is_shorter = len(short_words) < len(full_words)
     is_subsequence = is_shorter and all(word in remaining for word in short_words)
     return is_subsequence or "".join(short_words[:-1]) in _initials(full)
 
 
-def _word_keys(name: str) -> list[str]:
-    """Returns the normalized words of a title, without words such as "the" and "of"."""
-    return [key for word in re.findall(r"[\w']+", name) if (key := statute_key(word))]
-
-
 def _initials(name: str) -> set[str]:
     """Returns a title's initials before its last word, with and without any words in brackets."""
-    forms = (_word_keys(form)[:-1] for form in (name, re.sub(r"\(.*?\)", "", name)))
+    forms = (word_keys(form)[:-1] for form in (name, re.sub(r"\(.*?\)", "", name)))
     return {"".join(word[0] for word in words) for words in forms if len(words) > 1}

@@ -10,13 +10,15 @@ from functools import cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from rapidfuzz import fuzz, process
+
 from legal_keras.linking.normalized_text import NormalizedText, Span
 
 # Maps the last word of a title to a kind of statute. "Adhiniyam" and "sanhita" are the Hindi words
 # for "act" and "code".
 _KINDS = {
     **dict.fromkeys(["act", "adhiniyam", "ordinance"], "Act"),
-    **dict.fromkeys(["code", "sanhita"], "Code"),
+    **dict.fromkeys(["code", "sanhita", "samhita", "sanhitha"], "Code"),
     "rules": "Rules",
     **dict.fromkeys(["regulation", "regulations"], "Regulations"),
     "order": "Order",
@@ -33,7 +35,7 @@ _TITLE_END = re.compile(
         | Act | ACT | act | Code | CODE | Rules | RULES | Regulations? | REGULATIONS | Ordinance
         | (?<=Letters\s)Patent
         | (?<=\)\s)Order | (?<=Control\s)Order      # "Sugar (Control) Order", not a court's order
-        | (?i:sanhita | adhiniyam | constitution(?!\sbench))
+        | (?i:sa[nm]hith?a | adhiniyam | constitution(?!\sbench))
     )
     (?![A-Za-z])
     """,
@@ -46,7 +48,8 @@ _YEAR_AFTER_TITLE = re.compile(
     \d{{0,2}}   # a footnote marker
     (?:
         ,?\s?(?:of\s)?\(?{_YEAR}(?:(?<=\(....)\))?
-        | ,?\s\(?(?:Act\s)?(?:No\.?\s?)?(?:\d{{1,3}}|[IVXLC]{{1,8}})\s(?i:of)\s{_YEAR}\)?
+        | ,?\s\(?(?:Act\s)?(?:No\.?\s?)?
+          (?P<number>(?:\d{{1,3}}|[IVXLC]{{1,8}})\s(?i:of)\s{_YEAR})\)?
     )
     (?![./-]\d)     # not part of a date or a range
     """,
@@ -66,7 +69,7 @@ _NON_TITLE_WORD = re.compile(
     (?:
         the|this|that|said|an?|under|u/s\.?|by|with|as|or|is|if|whether|since|both|also|thus|such|per
         | (?:sub-?)?(?:sections?|rules?|clauses?)|schedule|chapter|part|provisions?|act\.?|code
-        | our|new|old|principal|amended|impugned|present
+        | headnotes?|our|new|old|principal|amended|impugned|present
         | [IVX]+                # a Roman numeral
         | \S*[;:"\[\]]\S*       # a word with punctuation that no title has
         | .*\d.*                # a word with a digit
@@ -97,6 +100,8 @@ _DEFINITION_FILLER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_MIN_MISSPELT_LETTERS = 14  # Shorter titles that differ in a letter may be different statutes.
+_MAX_HEADING_CHARACTERS = 30  # A line of capitalized words up to this long is a heading.
 _MAX_FOOTNOTE_CHARACTERS = 1000  # A definition is looked for this far into a footnote.
 
 
@@ -124,6 +129,7 @@ class StatuteMention:
         title: The title or abbreviation as written, without the year. It is empty if the mention
             only refers to a statute, as "the Act" does.
         year: The year that the mention gives, if any.
+        number: The Act's number, such as "2 of 1974", if the mention gives it in place of the year.
         short_form: The short form that the judgment defines here, such as "NDPS Act", if any.
     """
 
@@ -131,23 +137,38 @@ class StatuteMention:
     kind: str
     title: str
     year: int | None = None
+    number: str = ""
     short_form: str = ""
 
     @cached_property
     def key(self) -> str:
         """A key that is equal for a title's spellings, and for a short form and its definition."""
-        return statute_key(self.title or f"{self.year or ''} {self.kind}")
+        return (
+            _known_key(self.title) if self.title else statute_key(f"{self.year or ''} {self.kind}")
+        )
 
 
 @lru_cache(maxsize=4096)
 def statute_key(name: str) -> str:
     """Normalizes a statute's name, ignoring case, punctuation, plurals and words such as "the"."""
-    plain = unicodedata.normalize("NFKC", name).lower().replace("'", "")
-    words = re.findall(r"[^\W_]+", plain.replace("sanhita", "code").replace("adhiniyam", "act"))
+    plain = (
+        unicodedata.normalize("NFKC", name)
+        .lower()
+        .replace("'", "")
+        .replace("amending", "amendment")
+    )
+    words = re.findall(
+        r"[^\W_]+", re.sub("sa[nm]hith?a", "code", plain).replace("adhiniyam", "act")
+    )
     kept = (word for word in words if word not in ("the", "of", "and", "indian", "said"))
     singular = (word.removesuffix("s") if len(word) > 4 else word for word in kept)
     # Numbers go last, so that "1996 Act" and "Act of 1996" have the same key.
     return "".join(sorted(singular, key=str.isdigit))
+
+
+def word_keys(name: str) -> list[str]:
+    """Returns the normalized words of a title, without words such as "the" and "of"."""
+    return [key for word in re.findall(r"[\w']+", name) if (key := statute_key(word))]
 
 
 def statute_kind(name: str) -> str:
@@ -173,6 +194,20 @@ KNOWN_STATUTES, _ABBREVIATIONS = _read_known_statutes()
 _KNOWN_KEY_PREFIXES = {key[:n] for key in KNOWN_STATUTES for n in range(len(key) + 1)}
 
 
+@lru_cache(maxsize=4096)
+def _known_key(title: str) -> str:
+    """Returns a title's key, or that of the known statute of which it is a misspelling."""
+    key = statute_key(title)
+    if key in KNOWN_STATUTES or len(key) < _MIN_MISSPELT_LETTERS:
+        return key
+    match = process.extractOne(key, list(KNOWN_STATUTES), scorer=fuzz.ratio, score_cutoff=90)
+    if not match:
+        return key
+    # A further word, such as the "U.P." of "U.P. General Clauses Act", makes another statute.
+    words, known_words = word_keys(title), word_keys(KNOWN_STATUTES[match[0]].name)
+    return match[0] if [x[0] for x in words] == [x[0] for x in known_words] else key
+
+
 def find_statute_mentions(judgment: NormalizedText) -> list[StatuteMention]:
     """Returns the judgment's mentions of statutes, in order and without overlaps."""
     found = list(_find_titles(judgment))
@@ -195,12 +230,12 @@ def _find_titles(judgment: NormalizedText) -> Iterator[StatuteMention]:
     """Yields the mentions that end in a word such as "Act", "Code" or "Rules"."""
     for title_end in _TITLE_END.finditer(judgment.text):
         kind, is_whole_title = statute_kind(title_end[0]), len(title_end[0].split()) > 1
-        start = title_end.start() if is_whole_title else _title_start(judgment, title_end)
+        year, number, end = _year_after(judgment.text, title_end.end())
+        start = title_end.start() if is_whole_title else _title_start(judgment, title_end, year)
         has_title = is_whole_title or start < title_end.start() or kind == "Constitution"
         words = judgment.text_of(Span(start, title_end.end())) if has_title else ""
-        year, end = _year_after(judgment.text, title_end.end())
         if (
-            not words
+            (not words or statute_key(words) == "amendmentact")
             and not year
             and (first := _YEAR_BEFORE_TITLE.search(judgment.text_before(start, 6)))
         ):
@@ -212,10 +247,10 @@ def _find_titles(judgment: NormalizedText) -> Iterator[StatuteMention]:
         else:
             is_a_name = not title_end[0].islower() or statute_key(words) in KNOWN_STATUTES
         if is_a_name:
-            yield StatuteMention(Span(start, end), kind, words, year)
+            yield StatuteMention(Span(start, end), kind, words, year, number)
 
 
-def _title_start(judgment: NormalizedText, title_end: re.Match[str]) -> int:
+def _title_start(judgment: NormalizedText, title_end: re.Match[str], year: int | None) -> int:
     """Returns where a title starts, by walking backwards over the words before its last word.
 
     A known title is matched whole, even if it is in lower case.
@@ -244,13 +279,32 @@ def _title_start(judgment: NormalizedText, title_end: re.Match[str]) -> int:
             and statute_key(judgment.text[word_start : title_end.end()]) in KNOWN_STATUTES
         ):
             start, known_start, can_extend = word_start, word_start, word == token[0]
+    if re.search(r"(?i)\b(?:the|\d\S* of)\s$", judgment.text_before(start, 14)):
+        return start
     # Capitalized words before a known title may be part of it, such as a State's name, or may
-    # only be the start of the sentence.
-    is_tagged = judgment.label_at(start) == "STATUTE"
-    is_longer = is_tagged or re.search(
-        r"(?i)\b(?:the|\d\S* of)\s$", judgment.text_before(start, 14)
+    # only be the start of the sentence. They are no part of it if the year is the known Act's.
+    known = KNOWN_STATUTES.get(statute_key(judgment.text[known_start : title_end.end()]))
+    if known and (year in known.years or judgment.label_at(start) != "STATUTE"):
+        return known_start
+    return _after_heading(judgment, Span(start, known_start), title_end.start())
+
+
+def _after_heading(judgment: NormalizedText, words: Span, last_word: int) -> int:
+    """Returns where a title starts, if `words` may start with a heading on a line of its own.
+
+    An example is "Headnotes" above "Goa Seed Growers Act". A title that is only wrapped has a long
+    first line, or goes on from a word such as "the".
+    """
+    line = judgment.line_after(words.start)
+    is_heading = (
+        line.end < min(words.end, last_word - 1)
+        and line.end - line.start <= _MAX_HEADING_CHARACTERS
+        and re.search(r"(?:^|[^a-z]\n|\b[A-Z]\w*\n)\Z", judgment.text_before(words.start, 20))
+        and judgment.text_of(line).split()[-1] not in _CONNECTIVES
+        and judgment.text[line.end + 1].isupper()
+        and " " in judgment.text[line.end + 1 : last_word]
     )
-    return start if is_longer or known_start == title_end.start() else known_start
+    return line.end + 1 if is_heading else words.start
 
 
 def _is_title_word(word: str, label: str) -> bool:
@@ -273,7 +327,7 @@ def _find_abbreviations(judgment: NormalizedText, forms: Iterable[str]) -> Itera
     for found in re.finditer(rf"(?:{any_form})(?![A-Za-z])", judgment.text):
         end = found.end() + ("." in found[0] and judgment.text.startswith(".", found.end()))
         words, known = found[0].replace("\n", " "), KNOWN_STATUTES.get(statute_key(found[0]))
-        year, after = _year_after(judgment.text, end)
+        year, _, after = _year_after(judgment.text, end)
         if not (known and year in known.years):
             year, after = None, end
         yield StatuteMention(
@@ -282,7 +336,7 @@ def _find_abbreviations(judgment: NormalizedText, forms: Iterable[str]) -> Itera
 
 
 def _trie_pattern(endings: list[str]) -> str:
-    """Returns a pattern for the longest of `endings`, in any case, with or without dots.
+    """Returns a pattern for the longest of `endings`, in any case, with any dots or spaces.
 
     Endings that start alike share a branch, so matching takes no longer when there are many.
     """
@@ -292,7 +346,7 @@ def _trie_pattern(endings: list[str]) -> str:
     ]
     if not branches:
         return ""
-    return rf"(?:(?:\.\s?)?(?:{'|'.join(branches)}))" + ("?" if "" in endings else "")
+    return rf"(?:(?:\.\s?|\s(?=[A-Z]))?(?:{'|'.join(branches)}))" + ("?" if "" in endings else "")
 
 
 def _by_first_letter(words: Iterable[str]) -> dict[str, list[str]]:
@@ -303,11 +357,11 @@ def _by_first_letter(words: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
-def _year_after(text: str, position: int) -> tuple[int | None, int]:
-    """Returns the year that follows a title and the offset after it, or None and `position`."""
+def _year_after(text: str, position: int) -> tuple[int | None, str, int]:
+    """Returns the year and the Act's number that follow a title, and the offset after them."""
     if dated := _YEAR_AFTER_TITLE.match(text, position):
-        return int(dated[1] or dated[2]), dated.end()
-    return None, position
+        return int(dated[1] or dated[3]), " ".join((dated["number"] or "").split()), dated.end()
+    return None, "", position
 
 
 def _defined_short_form(judgment: NormalizedText, position: int) -> str:

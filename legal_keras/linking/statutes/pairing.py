@@ -4,10 +4,13 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 
+from legal_keras.linking.items import Item, Provision, Statute
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText
 from legal_keras.linking.statutes.index import Law, StatuteIndex
+from legal_keras.linking.statutes.names import KNOWN_STATUTES, statute_key
 from legal_keras.linking.statutes.provisions import READ_WITH, find_provision_lists
 from legal_keras.linking.statutes.resolver import Reference, StatuteResolver
+from legal_keras.linking.statutes.section_tables import counterparts, section_heading
 
 _PARENTHETICAL = r"(?:\s?\([^()]{1,60}\))?"
 # The words between a provision and its statute, such as " of the " or ", proviso, of the said ".
@@ -46,7 +49,8 @@ _STATUTE_TO_PROVISION = re.compile(rf"(?i)\.?,?\s?(?:{READ_WITH})\s?")
 # What follows a provision of something that is not a statute, such as " of the Lease Deed".
 _OF_OTHER_DOCUMENT = re.compile(
     r"""
-    \s(?i:of)\s(?i:the\s|this\s|said\s)*
+    \s[A-Z]{3,8}\b(?<!\sAND)(?<!\sPART)(?!\s[A-Z]{2})    # an abbreviation that is not known
+    | \s(?i:of|in(?=\sthe\sschedule))\s(?i:the\s|this\s|said\s)*
     (?!(?:[Ss]ection|Article|Rule|Order|Part|Chapter)\b)    # not a larger unit of the same statute
     (?:[A-Z]|agreement|contract|deed|policy)
     """,
@@ -54,31 +58,35 @@ _OF_OTHER_DOCUMENT = re.compile(
 )
 # Documents other than the Constitution that are divided into articles.
 _HAS_ARTICLES = re.compile(r"Limitation\sAct|Articles\sof\sAssociation|DTAA|Treaty|Convention")
+_CRIMINAL_CODES = ("Indian Penal Code", "Code of Criminal Procedure")
 _THEREOF = re.compile(r"\s(?:thereof|ibid)")
 _MAX_GAP_CHARACTERS = 150  # The longest text that can join a list to a statute or another list.
 
 
 def pair_provisions_with_statutes(
-    judgment: NormalizedText,
-) -> tuple[list[tuple[MentionGroup, list[MentionGroup]]], list[MentionGroup]]:
+    judgment: NormalizedText, decided: int | None = None
+) -> tuple[list[Statute], list[Item]]:
     """Finds the cited statutes and provisions, and assigns each provision to a statute.
+
+    Args:
+        judgment: The judgment.
+        decided: The year of its decision, if that is known.
 
     Returns:
         Each statute with its provisions, in the order of first mention, and then the provisions
         whose statute could not be determined.
     """
-    statutes = StatuteIndex(judgment)
-    references = _find_references(judgment, statutes)
-    references = [x for x in references if x.provision_list.is_certain or x.law]
-    resolver = StatuteResolver(references, statutes)
+    statutes = StatuteIndex(judgment, decided)
+    references = find_references(judgment, statutes)
+    resolver = StatuteResolver(references, statutes, statutes.named())
     by_law: dict[Law | None, dict[str, MentionGroup]] = defaultdict(dict)
     for reference in references:
         for provision in reference.provision_list.provisions:
-            law = reference.law or resolver.resolve(provision, reference)
+            law = reference.law or resolver.resolve(provision, reference).law
             key = provision.name.replace("-", "").lower()
             by_law[law].setdefault(key, MentionGroup(provision.name)).spans.append(provision.span)
 
-    found = []
+    found: list[Statute] = []
     for law in statutes.laws:
         provisions = list(by_law[law].values())
         is_tagged = any(judgment.label_at(x.end - 1) == "STATUTE" for x in law.group.spans)
@@ -86,11 +94,22 @@ def pair_provisions_with_statutes(
         if provisions or is_tagged or has_year:
             # A statute that is implied but never named takes the mentions of its provisions.
             law.group.spans = law.group.spans or [x for group in provisions for x in group.spans]
-            found.append((law.group, provisions))
-    return sorted(found, key=lambda pair: min(pair[0].spans)), list(by_law[None].values())
+            name = statutes.name_with_year(law) or ""
+            items = [_with_heading(name, x) for x in judgment.to_items(provisions)]
+            found.append({**judgment.to_item(law.group), "provisions": items})
+    found.sort(key=lambda statute: statute["mentions"][0])
+    return found, judgment.to_items(by_law[None].values())
 
 
-def _find_references(judgment: NormalizedText, statutes: StatuteIndex) -> list[Reference]:
+def _with_heading(statute: str, provision: Item) -> Provision:
+    return {
+        **provision,
+        "heading": section_heading(statute, provision["name"]),
+        "counterparts": counterparts(statute, provision["name"]),
+    }
+
+
+def find_references(judgment: NormalizedText, statutes: StatuteIndex) -> list[Reference]:
     """Returns each list of provisions, with the statute next to it or to a list joined to it."""
     starts = [mention.span.start for mention in statutes.mentions]
     ends = [mention.span.end for mention in statutes.mentions]
@@ -110,7 +129,30 @@ def _find_references(judgment: NormalizedText, statutes: StatuteIndex) -> list[R
             index = bisect_left(starts, reference.provision_list.span.start) - 1
             _pair_with_previous_statute(judgment, reference, previous, statutes, index)
         previous = reference
+    references = [x for x in references if x.provision_list.is_certain or x.law]
+    _settle_the_code(references, statutes)
     return references
+
+
+def _settle_the_code(references: list[Reference], statutes: StatuteIndex) -> None:
+    """Decides what an undefined "the Code" means in a criminal judgment, from its sections.
+
+    Such a judgment often names only the Penal Code, and means the other by "Section 156 of the
+    Code". If the well-known sections point to both, "the Code" says nothing.
+    """
+    named = [law for law in statutes.laws if law.kind == "Code"]
+    if not named or not all(law.group.name.startswith(_CRIMINAL_CODES) for law in named):
+        return
+    bare = [x for x in references if x.says_the_code]
+    sections = {provision.base for x in bare for provision in x.provision_list.provisions}
+    meant = [x for x in _CRIMINAL_CODES if sections & KNOWN_STATUTES[statute_key(x)].sections]
+    for reference in bare if meant else ():
+        if len(meant) > 1:
+            reference.law, reference.is_attributed = None, False
+        elif not (reference.law and reference.law.group.name.startswith(meant[0])):
+            fitting = [law for law in named if law.group.name.startswith(meant[0])]
+            reference.law = None if len(fitting) > 1 else statutes.known_law(meant[0])
+            reference.is_attributed = reference.law is not None
 
 
 def _pair_with_next_statute(
@@ -132,17 +174,22 @@ def _pair_with_next_statute(
 
     mention = statutes.mentions[index] if index < len(statutes.mentions) else None
     if mention and is_joined_to(mention.span.start, _PROVISION_TO_STATUTE):
-        says_of = "of" in text[end : mention.span.start].lower()
+        says_of = re.search("(?i)of|schedule", text[end : mention.span.start])
         is_compatible = says_of or reference.can_belong_to(mention.kind)
         if is_compatible and (mention.kind, kind) != ("Constitution", "Section"):
             reference.law, reference.law_kind = statutes.mention_laws[index], mention.kind
-            reference.is_attributed = reference.law is not None
+            # "Of the Act of 1959" rules out the other statutes, even if that one is never named.
+            reference.is_attributed = bool(reference.law or mention.year)
+            reference.says_the_code = statutes.is_undefined_code(mention)
     elif following and is_joined_to(following.provision_list.span.start, _LIST_TO_LIST):
         is_same_kind = following.provision_list.kind == kind
         is_compatible = is_same_kind or reference.can_belong_to(following.law_kind or "none")
         if is_compatible and reference.provision_list.is_certain:
             reference.law, reference.is_attributed = following.law, following.is_attributed
-            reference.law_kind = following.law_kind
+            reference.law_kind, reference.says_the_code = (
+                following.law_kind,
+                following.says_the_code,
+            )
     else:
         reference.is_attributed = bool(_OF_OTHER_DOCUMENT.match(text, end))
 

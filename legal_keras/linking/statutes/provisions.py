@@ -61,8 +61,10 @@ _NUMBER = re.compile(
         # "498(A)"
         | \s?\([A-H]\)
     )?
-    (?P<subdivisions>   # "(1)(d)(ii)"
-        (?:\s?\(\s?(?:\d{1,3}-?[A-Za-z]{0,3}|z{0,4}[a-zA-Z]{1,2}|[ivx]{1,5}[a-z]?)\s?\)){0,12}
+    (?P<subdivisions>   # "(1)(d)(ii)", or "[1][d]" where those are not the marks of footnotes
+        (?:
+            (?:\s?\(|\[)\s?(?:\d{1,3}-?[A-Za-z]{0,3}|z{0,4}[a-zA-Z]{1,2}|[ivx]{1,5}[a-z]?)\s?[)\]]
+        ){0,12}
     )
     (?P<part>,?[\s-]\(?(?i:part)[\s-]{0,2}(?:II|I|1|2)\b\)?)?   # "Part II"
     """,
@@ -239,8 +241,9 @@ def _parse_numbers(text: str, position: int, kind: str) -> tuple[list[Provision]
 def _make_provision(number: re.Match[str], kind: str) -> Provision:
     """Builds a provision with a normalized name from a match of `_NUMBER`."""
     stem = f"{kind} {number['number']}" + re.sub(r"[\s()]", "", number["letters"] or "").upper()
+    subdivisions = "".join(number["subdivisions"].split()).replace("[", "(").replace("]", ")")
     # "(l)(d)" is a common misprint of "(1)(d)".
-    subdivisions = re.sub(r"^\(l\)(?=\()", "(1)", "".join(number["subdivisions"].split()))
+    subdivisions = re.sub(r"^\(l\)(?=\()", "(1)", subdivisions)
     if number["part"]:
         subdivisions += " Part II" if re.search("II|2", number["part"]) else " Part I"
     return Provision(stem + subdivisions, stem.replace("-", ""), Span(*number.span()))
