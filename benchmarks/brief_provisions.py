@@ -13,8 +13,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-import legal_keras as lk
 from benchmarks.brief_data import read_rows
+from benchmarks.brief_precedents import tag
 from legal_keras.data import Document
 from legal_keras.linking.normalized_text import NormalizedText
 from legal_keras.linking.statutes.index import StatuteIndex
@@ -66,7 +66,7 @@ def main() -> None:
     args = parser.parse_args()
 
     texts = [row["text"] for row in read_rows(args.data / "briefs/registry.jsonl.gz", args.split)]
-    print_table(score(lk.load("indian_ner").predict(texts)))
+    print_table(score(tag(texts)))
 
 
 if __name__ == "__main__":

@@ -34,11 +34,12 @@ def link(document: Document) -> Brief:
     judgment = NormalizedText(document)
     heading = Heading(judgment)
     people = find_people(judgment, heading)
-    statutes, unpaired = pair_provisions_with_statutes(judgment)
     own_citations = find_own_citations(judgment, heading)
     court = find_court(judgment, heading, own_citations)
     case_numbers = find_case_numbers(judgment, heading, court)
     date = find_decision_date(judgment, heading, case_numbers)
+    year = int(date.name[:4]) if date else None
+    statutes, unpaired = pair_provisions_with_statutes(judgment, year)
     return {
         "id": document.id,
         "text": document.text,
@@ -59,5 +60,5 @@ def link(document: Document) -> Brief:
         "witnesses": judgment.to_items(people["WITNESS"]),
         "statutes": statutes,
         "unpaired_provisions": unpaired,
-        "precedents": find_precedents(judgment, heading, []),
+        "precedents": find_precedents(judgment, heading, own_citations),
     }

@@ -67,6 +67,9 @@ def test_two_citations_of_one_series_are_two_cases():
         "Smt. Kamla Bai (Dead) by {LRs. v. State of Bihar & Ors.|PRECEDENT}",
         "State of NCT of Delhi through Licensing Officer, Fertilisers, Delhi vs. Mohan Talwar",
         "General Manager, {Tunga Mills Ltd. v. State|PRECEDENT} Rep. by its Secretary",
+        "In Re: Tunga River Pollution",
+        "Anwar Pathan, in re",
+        "Tunga Mills & Anr. V. Biju V. Joy",
         "Dinesh @ Dinnu and others -vs- Union of India",
     ],
 )
@@ -103,6 +106,11 @@ def test_the_judgment_is_not_its_own_precedent_but_the_one_under_appeal_is():
     assert [mentions(brief, x) for x in brief["precedents"]] == [
         ["Anil Rao v. State of Kerala, 2030 KHC 901"]
     ]
+
+
+def test_the_judgments_own_citation_is_no_precedent():
+    brief = linked(f"2031 INSC 9931\n{HEADING}It goes on in {{2031 INSC 9931|PRECEDENT}} too.")
+    assert (names(brief["citations"]), brief["precedents"]) == (["2031 INSC 9931"], [])
 
 
 def key(written):

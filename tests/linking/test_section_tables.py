@@ -63,6 +63,8 @@ def test_a_provision_has_its_heading_and_its_counterparts(text, heading, others)
         "On 4 May 2024 he cited Section 12 of the Consumer Protection Act, and then the Consumer "
         "Protection Act, 2019.",
         "On 4 May 1985 he cited Section 110 of the Motor Vehicles Act.",
+        "IN THE HIGH COURT OF KERALA\nDated: 4 May 1961\nJUDGMENT\n1. The lease, which ends in "
+        "2060, was the subject of a petition that he filed under Section 482 Cr.P.C.",
         "Section 302 of the Ranbir Penal Code",
     ],
 )

@@ -12,7 +12,7 @@ from legal_keras.linking.heading import Heading
 from legal_keras.linking.items import Precedent
 from legal_keras.linking.normalized_text import MentionGroup, NormalizedText, Span
 from legal_keras.linking.people import find_parties
-from legal_keras.linking.precedents.citations import Citation, find_citations
+from legal_keras.linking.precedents.citations import Citation
 from legal_keras.linking.precedents.keys import distinct_keys, party_words
 from legal_keras.linking.precedents.mentions import VERSUS, CaseMention, find_case_mentions
 from legal_keras.linking.precedents.ngram_index import NgramIndex
@@ -79,14 +79,14 @@ class _CitedCase:
 
 
 def find_precedents(
-    judgment: NormalizedText, heading: Heading, own_citations: Iterable[str]
+    judgment: NormalizedText, heading: Heading, own_citations: Iterable[Citation]
 ) -> list[Precedent]:
     """Returns the cited cases, in the order of their first mentions.
 
     Args:
         judgment: The judgment.
         heading: Its heading.
-        own_citations: The judgment's own citations, as written.
+        own_citations: The judgment's own citations.
     """
     notes = find_report_notes(judgment.text)
     start = min(heading.end, notes.start) if notes.end else heading.end
@@ -112,9 +112,9 @@ class _OwnCase:
     """The judgment's own parties and citations, which its title and its page headers repeat."""
 
     def __init__(
-        self, judgment: NormalizedText, heading: Heading, citations: Iterable[str]
+        self, judgment: NormalizedText, heading: Heading, citations: Iterable[Citation]
     ) -> None:
-        self._citations = {x.key for written in citations for x in find_citations(written)}
+        self._citations = {citation.key for citation in citations}
         self._parties = NgramIndex[str]()
         for party in find_parties(judgment, heading):
             self._parties.add(_party_key(judgment.text_of(party)), party.label)
@@ -124,8 +124,9 @@ class _OwnCase:
 
         One between the same parties with another citation is not: it may be the one under appeal.
         """
-        if mention.citations:
-            return not self._citations.isdisjoint(mention.citations)
+        own = self._citations.intersection(mention.citations)
+        if mention.citations and len(own) in (0, len(mention.citations)):
+            return bool(own)
         return all(
             any(x and _is_same_party(side, x) for x in self._parties.candidates(side))
             for side in mention.sides

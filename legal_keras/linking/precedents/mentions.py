@@ -7,6 +7,7 @@ read from the words around a "v.", wherever a citation shows that those words na
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from itertools import chain
 
 from legal_keras.linking.normalized_text import NormalizedText, Span
 from legal_keras.linking.precedents.citations import Citation, citation_chain, find_citations
@@ -22,8 +23,10 @@ VERSUS = re.compile(
     """,
     re.VERBOSE,
 )
+_LAST_WORD_OF_PARTY = re.compile(r"(?i)\b(?:ors|anr|others|another|ltd|limited)\.?\s$")
 # "In re", which starts the name of a case with only one party.
 _IN_RE = re.compile(r"(?i)(?:in\s)?re\b[:.,]?\s")
+_IN_RE_ANYWHERE = re.compile(r"[Ii](?<![A-Za-z].)n\s[Rr]e\b\s?[:.,]?\s")
 # What comes before a case's name, such as "(2) See also ".
 _NAME_PREFIX = re.compile(r"(?:[\W\d]|(?:and|in|In|[Ss]ee|[Vv]ide|also)\b){0,40}")
 # The start of whatever follows a case's name, such as "supra" or "reported in".
@@ -33,7 +36,7 @@ _NAME_SUFFIX = re.compile(
     | (?<=[a-z.)])\d{1,3}(?!\w)     # a footnote marker that touches the last word
     | \n\d{1,3}\s                   # a footnote, or its marker, on a line of its own
     # a case number, such as ", Civil Appeal No. 12"
-    | [,(]\s?(?:[A-Z(][\w.()]{0,15}\s){0,4}Nos?\.\s?\d
+    | [,(]\s?(?:[A-Z(][\w.()]{0,15}\s){0,4}Nos?\.(?:\s?\d|$)
     | \((?:SLP|W\.?P|(?:Civil|Criminal)\sAppeal)\b
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -105,10 +108,10 @@ class _MentionFinder:
         for citation in self._citations:
             is_tagged = self._entity_at(citation.span.start + 1) is not None
             if is_tagged and citation.span.end not in taken:
-                chain = citation_chain(self._text, citation.span.start) or [citation]
-                taken.update(x.span.end for x in chain)
-                span = Span(citation.span.start, chain[-1].span.end)
-                unnamed.append(CaseMention(span, citation.span, ("", ""), chain))
+                cited = citation_chain(self._text, citation.span.start) or [citation]
+                taken.update(x.span.end for x in cited)
+                span = Span(citation.span.start, cited[-1].span.end)
+                unnamed.append(CaseMention(span, citation.span, ("", ""), cited))
         return sorted(named + unnamed, key=lambda mention: mention.span)
 
     def _joints(self) -> list[Span]:
@@ -116,11 +119,16 @@ class _MentionFinder:
         plain: list[Span] = []
         capitals: list[Span] = []
         for found in VERSUS.finditer(self._text, self._start):
-            (capitals if found["capital"] else plain).append(Span(*found.span()))
-        others: dict[Span, Span] = {}
-        for entity in self._entities:
-            if found_in_re := _IN_RE.match(self._text, entity.start):
-                others[entity] = Span(*found_in_re.span(), "In re")
+            before = self._judgment.text_before(found.start(), 10)
+            may_be_initial = found["capital"] and not _LAST_WORD_OF_PARTY.search(before)
+            (capitals if may_be_initial else plain).append(Span(*found.span()))
+        others: dict[Span, Span] = {}  # The joint of each entity, or of each untagged "In re".
+        at_starts = (_IN_RE.match(self._text, entity.start) for entity in self._entities)
+        for found in chain(
+            _IN_RE_ANYWHERE.finditer(self._text, self._start), filter(None, at_starts)
+        ):
+            in_re = Span(*found.span(), "In re")
+            others.setdefault(self._entity_at(in_re.end - 2) or in_re, in_re)
         for capital in capitals:
             if (owner := self._entity_at(capital.start)) and capital.start > owner.start + 2:
                 others.setdefault(owner, capital)
@@ -135,14 +143,17 @@ class _MentionFinder:
 
     def _read_case(self, joint: Span, floor: int, following: Span | None) -> CaseMention | None:
         """Returns the case whose name has this "v.", or None if nothing shows that it is one."""
-        start = joint.start if joint.label else self._first_party_start(joint, floor)
         end, trailing = self._second_party_end(joint, following)
+        is_prefix = joint.label and end > joint.end  # "In re Rao", and not "Rao, In re"
+        start = joint.start if is_prefix else self._first_party_start(joint, floor)
         name = self._judgment.strip(Span(start, end), _QUOTES_AND_PUNCTUATION)
         written = self._judgment.text_of(name)
         if written.endswith(("]", ")")) and not re.search(r"[(\[][^()]*.$", written):
             name = Span(name.start, name.end - 1)  # The bracket closes around the whole name.
         first, second = self._text[name.start : joint.start], self._text[joint.end : name.end]
-        if not second.strip() or not (first.strip() or joint.label):
+        if joint.label:
+            first = second = second if is_prefix else first
+        if not (first.strip() and second.strip()):
             return None
         leading = self._citations_before(name.start, floor)
         if leading and trailing:
@@ -162,7 +173,7 @@ class _MentionFinder:
             leading[0].span.start if leading else name.start,
             trailing[-1].span.end if trailing else name.end,
         )
-        return CaseMention(span, name, (first if first.strip() else second, second), citations)
+        return CaseMention(span, name, (first, second), citations)
 
     def _first_party_start(self, joint: Span, floor: int) -> int:
         """Returns the start of the tagged name, or an earlier one if the tagger clipped it."""
@@ -197,6 +208,9 @@ class _MentionFinder:
             if separator and not is_tagged_apart:
                 ceiling = separator.start(separator.lastindex or 0)
         ends = [name_end(text, joint.end, ceiling)]
+        if joint.label:  # The title of a reference may have any words, and runs to its citation.
+            title = re.compile(r"[A-Z](?:[^.;]|\.(?!\s))*").fullmatch(text, joint.end, ceiling)
+            ends += [ceiling] if title and joint.overlaps(self._notes) else []
         if entity:
             ends.append(min(entity.end, ceiling))
         for place, end in enumerate(ends):
