@@ -112,3 +112,47 @@ def frozen_tagger(tiny):
     tagger = lk.EntityTagger.create("roberta-idcnn", train, backbone=tiny("roberta"), **options)
     tagger.fit(train, train[:12], epochs=4, learning_rate=0.01, verbose=0)
     return tagger
+
+
+@pytest.fixture(scope="session")
+def role_folder(tmp_path_factory):
+    """The folder of a tiny role model that `legal-keras train` made."""
+    from legal_keras.cli import main
+
+    from .role_samples import toy_judgments, write_judgments
+
+    folder = tmp_path_factory.mktemp("roles")
+    data = write_judgments(folder / "train.jsonl", toy_judgments(40))
+    files = [f"--train={data}", f"--dev={data}", f"--out={folder / 'toy_roles'}"]
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(
+            [
+                "train",
+                "hierarchical-idcnn",
+                *files,
+                "--units=8",
+                "--epochs=2",
+                "--learning-rate=0.02",
+            ]
+        )
+    return folder / "toy_roles"
+
+
+@pytest.fixture(scope="session")
+def toy_role_tagger(role_folder):
+    import legal_keras as lk
+
+    return lk.load(role_folder)
+
+
+@pytest.fixture(scope="session")
+def role_server(role_folder):
+    """A server with what `legal-keras export` makes of the tiny role model."""
+    import legal_keras as lk
+    from legal_keras.cli import main
+
+    folder = role_folder.with_name("saved_models")
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["export", str(role_folder), f"--to={folder}"])
+    with lk.serving.Server(folder, port=0, rest_port=0) as running:
+        yield running

@@ -99,6 +99,14 @@ def test_charges_equal_the_local_ones(spark, charge_preset):
     assert "over the limit" in long["error"]
 
 
+def test_roles_equal_the_local_ones(spark, role_folder, toy_role_tagger):
+    frame = frame_of(spark, [*(text.encode() for text in TEXTS), None])
+    *good, null = rows_of(lk.spark.predict(frame, role_folder, column="body"))
+    for row, local in zip(good, toy_role_tagger.predict(TEXTS), strict=True):
+        assert row["sentences"] == approximately(local.to_dict()["sentences"])
+    assert (null["sentences"], null["error"]) == (None, "the text is null")
+
+
 def test_a_worker_gets_the_drivers_consent_and_any_outside_member(tmp_path, monkeypatch):
     monkeypatch.setattr(lk.spark, "_opened", {})
     backbone = FORMAT_1 / "backbones" / "tiny-albert"

@@ -18,6 +18,7 @@ from legal_keras.saved_model import allowed_ops
 from legal_keras.saved_model.signature import as_documents
 
 from ..backbones import tokenizer_of, write_backbone
+from ..role_samples import roughly, toy_judgments
 from ..samples import (
     AWKWARD,
     CASE,
@@ -63,12 +64,23 @@ def in_stock_environment(folder, command, *arguments):
     return json.loads(report.read_text())
 
 
-def read_reply(texts, reply):
+def read_reply(task, texts, reply):
     """A reply as the objects that `predict` gives."""
     encode = np.frompyfunc(lambda x: x.encode() if isinstance(x, str) else x, 1, 1)
     outputs = {name: encode(np.array(values, object)) for name, values in reply.items()}
-    [task] = [x for x in lk.catalog.tasks().values() if x.outputs == set(outputs)]
-    return task.read_answers(as_documents(texts), outputs)
+    return lk.catalog.get_task(task).read_answers(as_documents(texts), outputs)
+
+
+def assert_same_roles(got, want):
+    assert got == roughly(want)
+
+
+# For each task, how its answers are compared, and their attribute that has scores.
+COMPARISONS = {
+    "entities": (assert_same_answers, "entities"),
+    "roles": (assert_same_roles, "sentences"),
+    "charges": (assert_same_predictions, "ranking"),
+}
 
 
 def assert_stock_answers_are_local(model, texts, folder):
@@ -79,13 +91,12 @@ def assert_stock_answers_are_local(model, texts, folder):
     assert report["unknown_attributes"] == []
     assert report["warm_up_requests"] > 0
 
-    is_charges = isinstance(model, lk.ChargePredictor)
-    assert_same = assert_same_predictions if is_charges else assert_same_answers
+    assert_same, scored = COMPARISONS[model.name]
     local = [model.predict(batch) for batch in batches]
     for batch, reply, want in zip(batches, report["replies"], local, strict=True):
-        assert_same(read_reply(batch, reply), want)
+        assert_same(read_reply(model.name, batch, reply), want)
     # The comparison would say little if the model answered every text alike.
-    found = (x.ranking if is_charges else x.entities for x in local[0])
+    found = (getattr(x, scored) for x in local[0])
     assert len({round(item.score, 3) for items in found for item in items}) > 3
 
 
@@ -162,6 +173,12 @@ def test_an_ensemble(backbone, tmp_path):
     pair = [backbone_tagger(backbone, "roberta", True) for _ in range(2)]
     members = [compact_tagger(), lk.EntityEnsemble(pair, vote="majority")]
     assert_stock_answers_are_local(lk.EntityEnsemble(members, threshold=0), JUDGMENTS, tmp_path)
+
+
+@pytest.mark.parametrize("architecture", list(lk.catalog.architectures("roles")))
+def test_a_role_architecture(architecture, tmp_path):
+    tagger = perturbed(lk.RoleTagger.create(architecture, toy_judgments(30), units=8))
+    assert_stock_answers_are_local(tagger, [*JUDGMENTS, "word " * 600], tmp_path)
 
 
 @pytest.mark.parametrize("architecture", CHARGE_ARCHITECTURES)
