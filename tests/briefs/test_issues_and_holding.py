@@ -66,6 +66,9 @@ def test_an_issue_is_found_by_its_role_or_its_wording(line):
         ["ANALYSIS Counsel submits that the only question is whether it was served."],
         ["ISSUE Whether Reporters of local papers may be allowed to see the judgment?"],
         ["ISSUE What order?", "ISSUE and whether it was served on the tenant at all?"],
+        ["ISSUE The learned APTEL framed the following issue: whether it was served at all?"],
+        ["ISSUE The core issues for the consideration of this Court are: -"],
+        ["ISSUE Before turning to the issue at hand, it is necessary to read the lease."],
         ["ISSUE The following questions arise for our consideration:"],
     ],
 )
@@ -100,6 +103,10 @@ def test_the_holding_is_the_reasons_and_the_ruling_without_formulas():
         "RPC I would dismiss the appeal.",
     )
     assert holding == [("RATIO", REASON), ("RATIO", conclusion), ("RPC", ORDER), ("RPC", relief)]
+
+
+def test_signatures_are_cut_from_the_order():
+    assert decide(f"NONE {ORDER} ..……..J. (Ira Wagle) New Delhi")[1] == [("RPC", ORDER)]
 
 
 def test_a_long_holding_keeps_its_last_reasons_and_its_order():

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from legal_keras.briefs.decision.law_report import LawReport
-from legal_keras.briefs.decision.lexicon import VERBS, tokenize
 from legal_keras.briefs.decision.outcome import end_of_opinion
 from legal_keras.briefs.decision.prose import Span, choose_within, plain, split_at_stops, trim
 from legal_keras.data.sentences import Sentence
@@ -20,7 +19,7 @@ _MIN_WORDS = {"RPC": 4, "RATIO": 10}
 # The court states its conclusion, as in "We are, therefore, of the view that".
 _CONCLUDES = re.compile(
     r"""\b(?:
-        (?:we|I),?\ (?:\S+\ ){0,4}?(?:hold|conclude|declare|answer|have\ no\ hesitation)
+        (?:we|I),?\ (?:\S+\ ){0,4}?(?:hold|find|conclude|declare|answer|have\ no\ hesitation)
         | (?:we|I)\ (?:\S+\ ){1,4}?of\ the\ (?:\w+\ )?(?:view|opinion)
         | this\ court\ (?:is\ of\ the\ (?:\w+\ )?(?:view|opinion)|holds|concludes)
         | in\ (?:our|my)\ (?:\w+\ )?(?:view|opinion)
@@ -28,12 +27,17 @@ _CONCLUDES = re.compile(
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MAY_CONCLUDE = re.compile(r"hold|held|conclude|declare|answer|hesitation|view|opinion")
-_GRANTS_RELIEF = re.compile(
-    r"(?i)\b(?:aside|quash|restor|remand|remit|acquit|convict|sentenc|modif|affirm|uph[eo]ld|confirm"
-    r"|decree|releas|entitled|answer|enhanc|dismiss|liberty forthwith)"
+_MAY_CONCLUDE = re.compile(r"hold|held|find|conclude|declare|answer|hesitation|view|opinion")
+_JUDGES = re.compile(
+    r"(?i)\b(?:therefore|thus|hence|erred|error|justified|rightly|sustain\w*|failed to|entitled)\b"
 )
-_DIRECTS = re.compile(r"(?i)\b(?:direct(?:s|ed)?|allowed|shall (?:pay|be paid)|hold|declared?)\b")
+# A sentence that opens so makes little sense without the one before it.
+_LEANS_BACK = re.compile(r"(?:However|But|That|Such|Any such|He|She|They|Similarly|It is also)\b")
+_GRANTS_RELIEF = re.compile(
+    r"(?i)(?<!was )(?<!were )\b(?:aside|quash|restor|remand|remit|acquit|convict|sentenc|modif"
+    r"|affirm|uph[eo]ld|confirm|decree|releas|entitled|answer|enhanc|dismiss|at liberty forthwith)"
+)
+_DIRECTS = re.compile(r"(?i)\b(?:direct(?:s|ed)?|shall (?:pay|be paid)|(?:we|I) hold|declared?)\b")
 # What every order says, and what follows the signatures.
 _ROUTINE = re.compile(
     r"""
@@ -45,12 +49,17 @@ _ROUTINE = re.compile(
     | \brecords?\b [^.]{0,60} \b(?:sent|transmitted|returned|remitted)\b | \bsend\ (?:back|down|the)
     | \bdecree\b [^.]{0,20} \b(?:drawn|prepared)\b | \bdraw\ (?:up\ )?(?:the\ )?decree
     | \bexpress\w*\ (?:any|no)\ (?:opinion|view) | \bappreciation\b | \border(?:ed)?\ accordingly\b
+    | \b(?:make\ it|made)\ clear\b | \bwe\ (?:\w+\ ){0,2}(?:clarify|hope)\b
+    | \bI\.?A\.?\ ?No | ^If\b
+    | \bis\ clarified\b | ^(?:it\ is\ the\ contention|(?:the\ )?learned\ (?:\w+\ )?counsel)
     | \bleave\ (?:is\ )?granted\b | \bdelay\ (?:is\ )?condoned\b | \bfollowing\W*(?:order\W*)?$
     | \bopen\ court\b | \bdictated\b | \bsigned\ (?:\S+\ )?(?:order|judgment) | \bsd/-
     | [.…]{4} | \b(?-i:C?JI?)\.?\)?$
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_DECIDES = re.compile(r"(?i)^(?!if\b).*\b(?:set aside|quashed|we hold)\b")
+_SIGNATURE = re.compile(r"[.…][ .…]{3,200}+C?JI?\b|\b[Ss]d/-")
 _DASH = re.compile(r"\s[\u2013\u2014-]\s")
 # A reference such as "[Para 12]", or else the next catchwords, which dashes divide.
 _END_OF_A_HEADNOTE = re.compile(r"\[Para|\.[ \t]*\r?\n(?=[A-Z][^\n]{0,200}\s[\u2013\u2014])")
@@ -70,13 +79,23 @@ def find_holding(
         end = end_of_opinion(unquoted, orders[-1][1], end)
     own = [x for x in sentences if x.end <= end and _is_own(text, unquoted, x)]
     final = [x for x in own if any(min(x.end, b) - max(x.start, a) > 12 for a, b in orders)]
-    final = [x for x in final if not VERBS.isdisjoint(tokenize(text[x.start : x.end]))] or final
+    final = [x for x in final if not plain(text[x.start : x.end]).endswith((":", "-"))] or final
     ruling = choose_within(text, _ruling(text, own, final), _RULING_WORDS, _RULING_SENTENCES)
     if not (reasons := list(_printed_reasons(text, report))):
         others = [x for x in own if x not in ruling]
         reasons = choose_within(text, _reasons(text, others), _REASON_WORDS, _REASON_SENTENCES)
-    found = [replace(x, label="RATIO") for x in reasons] + [replace(x, label="RPC") for x in ruling]
+    found = [replace(sentence, label="RATIO") for sentence in reasons]
+    found += [replace(_unsigned(text, sentence), label="RPC") for sentence in ruling]
     return sorted(found, key=lambda sentence: sentence.start)
+
+
+def _unsigned(text: str, sentence: Sentence) -> Sentence:
+    """Cuts off any signatures that follow a sentence with no clear break."""
+    signature = _SIGNATURE.search(text, sentence.start + 1, sentence.end)
+    if not signature:
+        return sentence
+    end = signature.start() + signature[0].startswith(". ")
+    return replace(sentence, end=trim(text, sentence.start, end)[1])
 
 
 def _is_own(text: str, unquoted: str, sentence: Sentence) -> bool:
@@ -96,25 +115,27 @@ def _ruling(text: str, sentences: list[Sentence], final: list[Sentence]) -> list
 
 def _reasons(text: str, sentences: list[Sentence]) -> list[Sentence]:
     """Ranks the reasons by their role and their wording, and then the last first."""
-    ranked = []
-    for sentence in sentences:
-        if sentence.label not in ("RATIO", "RPC", "ANALYSIS"):
+    scores = {}
+    for sentence in reversed(sentences):
+        is_ratio, is_ruling = sentence.label == "RATIO", sentence.label == "RPC"
+        is_analysis = sentence.label == "ANALYSIS"
+        if not (is_ratio or is_ruling or is_analysis):
             continue
-        words = text[sentence.start : sentence.end]
-        concludes = bool(_MAY_CONCLUDE.search(words) and _CONCLUDES.search(plain(words)))
-        score = (
-            2 * (sentence.label == "RATIO") + concludes + (concludes and sentence.label == "RPC")
-        )
-        if score and _is_useful(text, replace(sentence, label="RATIO")):
-            ranked.append((score, sentence.start, sentence))
-    return [sentence for *_, sentence in sorted(ranked, key=lambda x: x[:2], reverse=True)]
+        if not (is_ratio or _MAY_CONCLUDE.search(text, sentence.start, sentence.end)):
+            continue
+        words = plain(text[slice(*trim(text, sentence.start, sentence.end))])
+        concludes = bool(_CONCLUDES.search(words))
+        if (is_ratio or concludes) and _is_useful(text, replace(sentence, label="RATIO")):
+            wording = 2 * concludes + bool(_JUDGES.search(words)) - bool(_LEANS_BACK.match(words))
+            scores[sentence] = wording + 2 * (not is_analysis)
+    return sorted(scores, key=lambda sentence: -scores[sentence])
 
 
 def _is_useful(text: str, sentence: Sentence) -> bool:
     """Tells whether a sentence is whole, and more than a formula about costs or records."""
     words = plain(text[slice(*trim(text, sentence.start, sentence.end))])
     is_whole = len(words.split()) >= _MIN_WORDS[sentence.label] and not words.endswith((":", "-"))
-    is_routine = _ROUTINE.search(words) and not re.search(r"(?i)\b(?:aside|quash|hold)", words)
+    is_routine = _ROUTINE.search(words) and not _DECIDES.search(words)
     return is_whole and not words[0].islower() and not words.isupper() and not is_routine
 
 

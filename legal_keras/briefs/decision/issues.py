@@ -24,14 +24,22 @@ _STATES_AN_ISSUE = re.compile(
     | \b(?:we\ are|i\ am)\ (?:\w+\ )?(?:called\ upon|required)\ to\ (?:decide|consider|determine)
     | \b(?:appeal|petition|case)s?\ (?:raises?|involves?)\ (?:\S+\ ){0,5}(?:questions?|issues?)
     | \bthe\ (?:short|only|sole|main|core|moot|principal|seminal|central)\ (?:question|issue|point)
-    | \bfollowing\ (?:\w+\ ){0,3}(?:questions?|issues?|points?)
+    | (?:aris|ari?ose|fall|fram|formulat|refer|admit|consider|determin|decid|rais|involv)
+      [^.?]{0,90}? \bfollowing\ (?:\w+\ ){0,3}(?:question|issue|point)
+    | \bfollowing\ (?:\w+\ ){0,3}(?:question|issue|point)s?\b [^.?]{0,60}?
+      (?:aris|arose|fall|fram|formulat|refer|consider|determin|rais|emerg)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _ASKS = re.compile(r"(?i)\bwhether\b|\?\W*$|\bis,? (?:as to )?(?:what|when|which|how|who)\b")
+# As in "The controversy relates to the rent", but not "The issues are as follows:".
 _NAMES_THE_SUBJECT = re.compile(
-    r"(?i)\b(?:question|issue|point|controversy|dispute)s?\b[^.]{0,120}"
-    r"\b(?:is|are|relates?|pertains?|concerns?|revolves?|turns?)\b(?! as under| as follows)"
+    r"""
+    (?:^|,\ )the\ (?:\w+\ ){0,2}(?:question|issue|point|controversy|dispute)s?\b [^.]{0,120}?
+    (?<!\bit)\ (?:is|are|relates?|pertains?|concerns?|revolves?|turns?)\b
+    (?!\W*$|\ as\ under|\ as\ follows|\ the\ following)
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _IS_A_QUESTION = re.compile(
     r"(?i)^\W*(?:(?:issue|point|question)\W+(?:no\W+)?\w{1,4}\W+)?whether\b|\?\W*$"
@@ -42,7 +50,9 @@ _OF_ANOTHER_COURT = re.compile(
     \b(?:court|judge|tribunal|bench|arbitrator|commission)(?<!this\ court)\b [^.?]{0,60}?
         \b(?:framed|formulated|posed|settled|considered)\b
     | \b(?:framed|formulated|settled)\ by\ the\b
-    | \b(?:question|issue|point)s?\b [^.?]{0,70}? \b(?:was|arose|fell|before\ the)\b
+    | (?<!\bwe)(?<!\bI)(?<!have)(?<!this\ court)\ (?:framed|formulated)\ the\ following
+    | \b(?:question|issue|point)s?\b [^.?]{0,70}?
+        \b(?:was|were(?!\ framed|\ referred|:)|arose|fell|supra|before\ the)\b
     | \bin\ (?:that|the\ said)\ case\b | \(supra\),\ (?:the|this)\b
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -56,6 +66,7 @@ _FORM = re.compile(
     r"(?i)\bwhether (?:\S+ ){0,6}(?:reporters?|digest|speaking|reportable|fair copy|circulated)\b"
     r"|their lordships wish|this case involves a substantial question of law as to"
 )
+_FRAGMENT = re.compile(r"^(?:[a-z]|And )|:[ -]*$")
 _WHETHER = re.compile(r"(?i)\bwhether\b")
 _BETWEEN_QUESTIONS = re.compile(r";(?=\s+(?:and\s+)?(?:[A-Z]|whether|can\b|\(\w{1,4}\)\s+[A-Z]))")
 _HAS_A_CUE = re.compile(r"(?i)whether|question|issue(?!d)|point(?!e)|controversy|called\s|\?")
@@ -118,6 +129,6 @@ def _candidates(
             list_is_own = is_own if is_stated else None
             asks = _ASKS.search(words) or (is_labelled and _NAMES_THE_SUBJECT.search(words))
             score = (is_stated + is_labelled) if is_own and asks else 0
-        is_whole = not words[:1].islower() or _WHETHER.match(words)
+        is_whole = _WHETHER.match(words) or not _FRAGMENT.search(words)
         if score and is_whole and len(words.split()) >= _MIN_WORDS and not _FORM.search(words):
             yield score, sentence
