@@ -49,7 +49,7 @@ _BEFORE_PARAGRAPH = "|".join(
     [
         r"\|",
         f"(?:[^1].[.?]|[bBJ]_O|{_LIST_BREAK}){_CLOSERS}{_GAP}",
-        f'(?:[.?19)"]|O_[iI]_O){_CLOSERS}{_BREAK}',
+        f'(?:[.?19)"J]|O_[iI]_O){_CLOSERS}{_BREAK}',
         rf"(?:{_LAST_WORD}|-|[iI]_O)\r",
     ]
 )
@@ -94,7 +94,7 @@ _START_RULES = (
     _mark(f"[aA9]_~{_CLOSERS}", _GAP, _OPENING_WORD),
     _mark(f"[BI]_O{_CLOSERS}", _BREAK, _CAPITAL_ITEM),
     # After the name of the judgment's author: "Rao, J. Leave granted" and "RAO J.-This appeal"
-    _mark(rf",(?:_\*)?{_ANY_GAP}(?:I_O[_ ])?J(?:_O_I)?_O{_CLOSERS}", _BREAK, _FIRST_WORD),
+    _mark(rf",(?:_\*)?{_ANY_GAP}(?:I_O[_ ])?J(?:_O_I)?(?:_O)?{_CLOSERS}", _BREAK, _FIRST_WORD),
     _mark(f",{_GAP}J_O", " ", f"A{_GAP}a"),
     _mark("J_O(?:[_ ][:-]){0,2}", _ANY_GAP, "[TS]"),
     # The items of a list, if they start with capitals: "are: (i) Whether ...; and (ii) Whether"

@@ -56,6 +56,7 @@ LAYOUTS = [
     f"We find that {FULL_LINE} by 5 p.m.\n¦5. Anil denies it.",
     "It is so. ¦[Paras 12-25]\n¦Case Law Cited",
     "To conclude,\na. The suit fails.\n¦(ii). The appeal fails.\n¦C. The costs follow.",
+    "Dr Anantha Krishna Rao, CJI\n¦1. It may not. ¦We lift the order.",
     "We pass the following:\n¦ORDER\n¦Appeal allowed.",
     "The appeal is allowed.\n¦..............J.\n(A. RAO)",
     "The appeal is allowed. ¦..............J.",
