@@ -30,6 +30,8 @@ _MIN_PAGE_CHARACTERS = 300
 # A court's page header ends in a neutral citation, and Indian Kanoon merges that header into the
 # surrounding paragraph. This is the part before it, such as "WP No. 123 of 2024 " or "NC: ".
 _BEFORE_CITATION = re.compile(r"(?:\b[A-Z][\w.()]{1,12} N[Oo]\.? ?\d+ (?i:of) \d{4}\s+|NC: )$")
+# The footer of a first page of the Supreme Court Reports, where a star marks the judge who wrote.
+_AUTHOR_NOTE = re.compile(r"(?m)^\*\s?Author(?=[ \r]*$)")
 _PAGE_OF_PAGES = re.compile(r"Page \d{1,4} of \d{1,4}$")
 # A line that is not blank, without the whitespace around it.
 _LINE = re.compile(r"[^\s](?:[^\r\n\f]*[^\s])?")
@@ -41,6 +43,7 @@ def mask_headers_footers(text: str) -> str:
     Each one becomes a space or a line break, padded to its length with zero-width spaces.
     """
     stamps = [*(stamp.span() for stamp in STAMP.finditer(text)), *_repeated_citations(text)]
+    stamps += [note.span() for note in _AUTHOR_NOTE.finditer(text)]
     unstamped = _replace_spans(text, stamps, lambda removed: re.sub(r"\S", " ", removed))
     return _replace_spans(text, [*stamps, *_repeated_lines(unstamped)], _padded_separator)
 
