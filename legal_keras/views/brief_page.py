@@ -104,10 +104,10 @@ def _mark_mentions(entries: list[_Entry], number: int) -> list[Span]:
 
 
 def _order(brief: Brief, text: ReflowedText) -> str | None:
-    """Returns the words that the outcome rests on, unless the holding shows them."""
+    """Returns the words that the outcome rests on, unless its name and the holding tell them."""
     outcome = brief.get("outcome")
     if not outcome or not outcome["mentions"]:
         return None
     start, end = outcome["mentions"][0]
     is_shown = any(x["start"] < end and start < x["end"] for x in brief.get("holding") or ())
-    return None if is_shown else text.passage(start, end)
+    return None if is_shown and outcome["name"] != "other" else text.passage(start, end)

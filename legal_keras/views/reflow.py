@@ -151,15 +151,17 @@ class ReflowedText:
     ) -> str | None:
         """Tells what a line break ends, given the lengths that a `full` line has."""
         before, after = self._sentence_at(gap.start() - 1), self._sentence_at(gap.end())
-        is_full, has_blank_line = len(line) in full, len(_NEWLINE.findall(gap[0])) > 1
+        is_full = len(line) in full and " " in line  # A rule such as "======" has no space.
+        has_blank_line = len(_NEWLINE.findall(gap[0])) > 1
         is_an_end = before is not after or line.endswith(_BEFORE_AN_ITEM) or line.isupper()
         if is_an_end and _NUMBER.match(next_line):
             return "paragraph"
         if (before.label if before else None) not in _SET_IN_LINES:
             return "paragraph" if before is not after and (has_blank_line or not is_full) else None
-        if next_line[:1].islower() and (is_full or len(next_line) in full):
+        goes_on = next_line[:1].islower() and (is_full or len(next_line) in full)
+        if goes_on or _NUMBER.fullmatch(line):
             return None
-        return "paragraph" if has_blank_line else None if is_full else "line"
+        return "paragraph" if has_blank_line else None if is_full and before is after else "line"
 
 
 def _covering(spans: Sequence[Span], offset: int) -> Span | None:

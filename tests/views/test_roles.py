@@ -87,7 +87,7 @@ def test_the_page_holds_every_character_once_wherever_sentences_are_cut(words, c
 
 def test_a_browser_reflows_the_text_and_filters_each_document_alone(tmp_path):
     document = with_roles(
-        "[IN THE HIGH COURT\nRao v. State|PREAMBLE]\n"
+        "[IN THE HIGH COURT\n1.\nRao v. State|PREAMBLE]\n"
         "[1. The petitioner bought seed at the market, and\npaid for it.|FAC] [He fled.|FAC]\n"
         f"[2. He was found.|FAC] [{MARKUP}|{MARKUP}]",
         id=MARKUP,
@@ -110,5 +110,5 @@ def test_a_browser_reflows_the_text_and_filters_each_document_alone(tmp_path):
         "1. The petitioner bought seed at the market, and paid for it. He fled.",
         "2. He was found.",
     ]
-    assert whole == ["IN THE HIGH COURT", "Rao v. State", *facts, MARKUP]
+    assert whole == ["IN THE HIGH COURT", "1. Rao v. State", *facts, MARKUP]
     assert "paid for it. He fled." in original and MARKUP in original
