@@ -207,6 +207,8 @@ def test_items_point_at_the_words_that_they_rest_on():
         "Reserved on: 12.01.2026\nPronounced on:\n06.02.2026",
         "Pronounced on: 06.02.2026\nUploaded on: 09.02.2026",
         "Date of hearing/decision: 6.2.2026",
+        "05/Dated: 06.02.2026",
+        "Order No. 06.02.2026",
     ],
 )
 def test_spellings_of_the_date(line):
@@ -269,6 +271,22 @@ def test_a_title_above_the_courts_line_does_not_hide_it():
     assert (name(brief["court"]), brief["title"]) == (
         *("Kerala High Court", "Anil Rao v. State of Kerala"),
     )
+
+
+def test_a_whole_judgment_on_one_line():
+    brief = brief_of("supreme_court_unnumbered", change=lambda text: " ".join(text.split()))
+    assert (name(brief["court"]), name(brief["date"])) == (SUPREME_COURT, "2025-08-29")
+
+
+def test_a_later_judis_page():
+    brief = linked(
+        "http://JUDIS.NIC.IN SUPREME COURT OF INDIA Page 1 of 1\nCASE NO.:\n"
+        "Appeal (civil) 901 of 2004\nPETITIONER:\nAnil Rao\nRESPONDENT:\nState of Goa\n"
+        "DATE OF JUDGMENT: 05/03/2004\nBENCH:\nP.N. HARALE & T.K. SARANG\n" + BODY
+    )
+    assert names([brief["court"], brief["date"], *brief["case_numbers"], *brief["judges"]]) == [
+        *(SUPREME_COURT, "2004-03-05", "Civil Appeal No. 901 of 2004", "P.N. HARALE", "T.K. SARANG")
+    ]
 
 
 def test_a_case_in_re_has_one_party():

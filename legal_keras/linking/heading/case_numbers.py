@@ -73,7 +73,7 @@ _NOT_A_CASE = re.compile(
     | crime | \bf\.?i\.?r\b | \bp\.?s\b | u/s$                                  # a police report
     | arising | ^out\b | ^from | @ | \b(?-i:[a-z]{2,}\s[a-z]{2,}|in\b)          # a sentence
     | \b(?:plot|house|door|survey|flat|sy|road|ward|r/o|h|d)\b\.?$              # an address
-    | \b(?:page|year|notification|enrol\w*)\.?$
+    | \b(?:page|year|notification|enrol\w*|(?<!from[ ])order)\.?$
     """,
     re.VERBOSE | re.IGNORECASE,
 )

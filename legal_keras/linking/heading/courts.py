@@ -19,7 +19,7 @@ _FILLER_WORDS = frozenset({"of", "the", "and", "at", "for", "in", "hon", "ble", 
 # A line that names a court, such as "Before the Hon'ble National Green Tribunal, Pune".
 _COURT_LINE = re.compile(
     r"""
-    ^[^\w\n(\[]{0,9}(?P<introduced>(?:in|before)\s|inthe)?(?:the\s)?(?:hon'?ble\s)?
+    ^(?:http\S+[ ])?[^\w\n(\[]{0,9}(?P<introduced>(?:in|before)\s|inthe)?(?:the\s)?(?:hon'?ble\s)?
     (?P<name>
         (?:[^\s:]{1,30}[ ]){0,8}?
         (?:

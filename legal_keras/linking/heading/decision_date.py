@@ -59,7 +59,9 @@ _PLAIN_START = re.compile(
     re.VERBOSE,
 )
 # A label after which the line may go on: "Date : ", or an order sheet's "% " or serial number.
-_DATE_LABEL = re.compile(r"\W*(?i:dated?\W*:\W*)|% ?|\d\d?[./]? ")
+_DATE_LABEL = re.compile(
+    r"(?:\d\d?[./] ?)?\W*(?i:dated?\W*:\W*)|% ?|Order No\. ?(?:\d\d?\. )?|(?P<serial>\d\d?[./]? )"
+)
 # What shows that a sentence or a list goes on after a date.
 _GOES_ON = re.compile(r"(?i)[^\w(\[]*(?:\w+\W+){3}|,? (?:of|in|passed|and)\b|,$")
 # The end of a line whose sentence goes on in the next.
@@ -173,19 +175,17 @@ def _starts_line(label: str, stated: re.Match[str]) -> bool:
 def _stands_alone(text: str, date: Span, label: str) -> bool:
     """Returns whether a date is in no sentence, and has no label but "Dated" or a place."""
     above, _, before = label.rpartition("\n")
+    before = re.sub(r".*[.…] ?J\. ?[(\[].*[)\]]", "", before)  # a signature in the same line
     after = text[date.end : date.end + 40].partition("\n")[0]
-    if _TIME.match(text, date.end) or not (
-        _PLAIN_START.fullmatch(before) or _DATE_LABEL.fullmatch(before)
-    ):
+    if _TIME.match(text, date.end):
         return False
-    if _OTHER_LABEL.search(before) or re.search(
-        r"(?i:\b(?:on|of|in|from|order|judgment)\b)|\bd(?:ated|t)", before
-    ):
-        return False
-    if _DATE_LABEL.fullmatch(before):
-        if before[0].isdigit():
+    if labelled := _DATE_LABEL.fullmatch(before):
+        if labelled["serial"]:
             return bool(re.match(r" (?:Heard|The|This|Learned|No) ", after))
         return not re.search(r"(?i)\bsigned", text[max(date.start - 80, 0) : date.start])
+    is_sentence = re.search(r"(?i:\b(?:on|of|in|from|order|judgment)\b)|\bd(?:ated|t)", before)
+    if is_sentence or _OTHER_LABEL.search(before) or not _PLAIN_START.fullmatch(before):
+        return False
     is_labelled_above = _OTHER_LABEL.search(above) and not re.search(r"\d|\.$", above)
     continues = _UNFINISHED.search(
         text, max(date.start - len(before) - 30, 0), date.start - len(before)

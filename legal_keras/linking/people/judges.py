@@ -10,9 +10,9 @@ from legal_keras.linking.people.parties import FOLLOWED_BY_COUNSEL
 _SIGNATURE_CHARACTERS = 3000  # Signatures are looked for this far from the end of the text.
 
 # The Supreme Court's older pages list one judge on each line after "BENCH:", surname first.
-_BENCH_LIST = re.compile(r"\nBENCH:\n(?:(?:[A-Z][A-Z.,() &-]{3,60}|BENCH:)\n)+")
-# The name on a line of that list, which is whatever comes before a bracket such as "(CJ)".
-_NAME_IN_BENCH_LIST = re.compile(r"(?m)^[^(\n]*[^(\s]")
+_BENCH_LIST = re.compile(r"\nBENCH:\n(?:(?!JUDGMENT|ORDER)(?:[A-Z][A-Z.,() &-]{3,60}|BENCH:)\n)+")
+# A name in that list, which is whatever comes before a bracket such as "(CJ)".
+_NAME_IN_BENCH_LIST = re.compile(r"(?m)(?:^|(?<=& ))[^(&\n]*[^(&\s]")
 # Example: "..........J.\n(A. K. Menon)".
 _SIGNATURE = re.compile(
     r"""
