@@ -100,11 +100,11 @@ def assert_stock_answers_are_local(model, texts, folder):
     assert len({round(item.score, 3) for items in found for item in items}) > 3
 
 
-def perturbed(task):
+def perturbed(task, noise=0.3):
     """Noise on the weights stands in for training, so that no layer is left at zero."""
     rng = np.random.default_rng(0)
     for weight in task.model.trainable_weights:
-        weight.assign(weight.numpy() + rng.normal(0, 0.3, weight.shape))
+        weight.assign(weight.numpy() + rng.normal(0, noise, weight.shape))
     return task
 
 
@@ -177,7 +177,7 @@ def test_an_ensemble(backbone, tmp_path):
 
 @pytest.mark.parametrize("architecture", list(lk.catalog.architectures("roles")))
 def test_a_role_architecture(architecture, tmp_path):
-    tagger = perturbed(lk.RoleTagger.create(architecture, toy_judgments(30), units=8))
+    tagger = perturbed(lk.RoleTagger.create(architecture, toy_judgments(30), units=8), noise=0.05)
     assert_stock_answers_are_local(tagger, [*JUDGMENTS, "word " * 600], tmp_path)
 
 
