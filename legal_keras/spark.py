@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from legal_keras import presets
-from legal_keras.briefs import make_briefs
+from legal_keras.briefs import DEFAULT_SUMMARY_WORDS, check_summary_words, make_briefs
+from legal_keras.briefs.language import check_english
 from legal_keras.data.cases import DEFAULT_TOP_K
 from legal_keras.data.files import PathLike
 from legal_keras.data.records import Document, check_length
@@ -37,13 +38,23 @@ _DEFAULT_MODEL = str(ENTITIES.default_model)
 _SENT_FOLDER = "saved-model"  # in the archive that a worker gets
 _ITEM = "name: string, mentions: array<array<int>>"
 _ITEMS = f"array<struct<{_ITEM}>>"
+_SPAN = "start: int, end: int"
+_PROVISION = f"{_ITEM}, heading: string, counterparts: array<struct<statute: string, name: string>>"
+_PRECEDENT = f"{_ITEM}, citations: array<string>, key: string, treatment: struct<{_ITEM}>"
 _BRIEF_COLUMNS = {
+    "title": "string",
+    "citations": _ITEMS,
+    **dict.fromkeys(["date", "outcome"], f"struct<{_ITEM}>"),
+    **dict.fromkeys(
+        ["issues", "holding", "summary"], f"array<struct<{_SPAN}, text: string, role: string>>"
+    ),
+    "sentences": f"array<struct<{_SPAN}, label: string>>",
     "court": f"struct<{_ITEM}>",
     **dict.fromkeys(["case_numbers", "judges", "petitioners", "respondents"], _ITEMS),
     **dict.fromkeys(["lawyers", "witnesses"], _ITEMS),
-    "statutes": f"array<struct<{_ITEM}, provisions: {_ITEMS}>>",
+    "statutes": f"array<struct<{_ITEM}, provisions: array<struct<{_PROVISION}>>>>",
     "unpaired_provisions": _ITEMS,
-    "precedents": f"array<struct<{_ITEM}, citations: array<string>>>",
+    "precedents": f"array<struct<{_PRECEDENT}>>",
 }
 
 Job = Callable[[Any, list[Document]], list[Any]]  # gives a model's answers, each as a mapping
@@ -81,15 +92,50 @@ def predict(
 
 
 def brief(
-    frame: DataFrame, model: PathLike = _DEFAULT_MODEL, *, column: str = "text", allow: Allow = ()
+    frame: DataFrame,
+    model: PathLike = _DEFAULT_MODEL,
+    *,
+    column: str = "text",
+    summary_words: int = DEFAULT_SUMMARY_WORDS,
+    allow: Allow = (),
 ) -> DataFrame:
-    """Adds a column for each part of a brief, and `error`. The arguments are as for `predict`."""
+    """Adds a column for each part of a brief, and `error`, which is null unless the row is bad.
+
+    If the frame has a column of a part's name, such as `date`, that part goes in `brief_date`.
+
+    Args:
+        frame: Its other columns are kept.
+        model: The entity model, as a preset's name or a saved folder.
+        column: The column that holds the judgments, in English.
+        summary_words: The most words that a summary may have.
+        allow: The hub names and the paths that a saved folder may use, as for `legal_keras.load`.
+    """
+    check_summary_words(summary_words)
     with allowing(allow):
         if (task := presets.task_of(model)) is not ENTITIES:
             raise ModelError(
                 f"{model}: a brief needs a model that predicts entities, not {task.name}"
             )
-        return _add_columns(frame, column, model, make_briefs, _BRIEF_COLUMNS, task.max_characters)
+        taken = {name.lower() for name in frame.columns}
+        names = {part: f"brief_{part}" if part in taken else part for part in _BRIEF_COLUMNS}
+        job = partial(_briefs, names=names, summary_words=summary_words)
+        columns = {names[part]: kind for part, kind in _BRIEF_COLUMNS.items()}
+        return _add_columns(frame, column, model, job, columns, task.max_characters)
+
+
+def _briefs(
+    model: Any, documents: list[Document], names: Mapping[str, str], summary_words: int
+) -> list[Any]:
+    rows: dict[Any, Any] = {}
+    for document in documents:
+        try:
+            check_english(document.text, "the text")
+        except InputError as error:
+            rows[document.id] = {"error": str(error)}
+    if english := [document for document in documents if document.id not in rows]:
+        for found in make_briefs(model, english, summary_words):
+            rows[found["id"]] = {names[part]: x for part, x in found.items() if part in names}
+    return [rows[document.id] for document in documents]
 
 
 def _predictions(model: Any, documents: list[Document], **options: Any) -> list[Any]:

@@ -90,6 +90,18 @@ def test_results_equal_the_local_ones_and_a_bad_row_gets_an_error(spark, preset,
         lk.spark.predict(frame)
 
 
+def test_a_brief_keeps_a_column_of_its_own_name_and_reports_another_language(spark):
+    frame = frame_of(spark, [JUDGMENT.encode(), "जमानत स्वीकार की जाती है।".encode()])
+    frame = frame.selectExpr("*", "'mine' as Date")
+    english, hindi = rows_of(lk.spark.brief(frame, column="body", summary_words=40))
+    local = lk.brief(JUDGMENT, summary_words=40)
+    assert (english["Date"], english["brief_date"]) == ("mine", local["date"])
+    assert english["summary"] == local["summary"] != []
+    assert hindi["outcome"] is None and "reads only English" in hindi["error"]
+    with pytest.raises(InputError, match="summary_words must be"):
+        lk.spark.brief(frame, column="body", summary_words=0)
+
+
 def test_charges_equal_the_local_ones(spark, charge_preset):
     facts = (ROOT / "examples/case.txt").read_text(encoding="utf-8")
     frame = frame_of(spark, [facts.encode(), b"a" * 200_001])

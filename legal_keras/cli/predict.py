@@ -1,13 +1,13 @@
 """The commands that run a model on documents, such as `legal-keras ner` and `charge`."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from legal_keras.catalog import Reference, TaskSpec, resolve
+from legal_keras.catalog import Option, Reference, TaskSpec, resolve
 from legal_keras.cli.corpus.output import choose_format
 from legal_keras.cli.flags import (
     Command,
@@ -56,6 +56,7 @@ def predict_command(
     *,
     formats: Mapping[str, Reference] | None = None,
     answer: Reference = _call_predict,
+    options: Sequence[Option] = (),
 ) -> Command:
     """Returns a command that runs a local or a served model of a task on its inputs.
 
@@ -63,7 +64,9 @@ def predict_command(
         task: Gives the default model, the limits on the inputs and the further flags.
         formats: The writers, in place of the task's own.
         answer: Is called as `answer(model, documents, **options)` on each batch.
+        options: The flags that `answer` takes, besides the task's own.
     """
+    options = [*task.predict_options, *options]
     writers = {**(task.formats if formats is None else formats), **_JSON_FORMATS}
 
     def command(
@@ -78,9 +81,9 @@ def predict_command(
         from legal_keras.cli.corpus.run import Job, run
 
         writer = writers[choose_format(out, flags["output_format"], list(writers))]
-        options = read_arguments(task.predict_options, flags)
+        arguments = read_arguments(options, flags)
         run(
-            Job(task, flags["model"], server, answer, options),
+            Job(task, flags["model"], server, answer, arguments),
             inputs,
             out,
             resolve(writer),
@@ -95,6 +98,6 @@ def predict_command(
     parameters = [
         keyword("model", Model, task.default_model or inspect.Parameter.empty),
         keyword("output_format", Annotated[format_type | None, format_flag]),
-        *map(parameter_for, task.predict_options),
+        *map(parameter_for, options),
     ]
     return with_parameters(command, parameters)

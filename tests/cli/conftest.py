@@ -14,7 +14,7 @@ from legal_keras import presets
 from legal_keras.cli import main
 
 from ..samples import ROOT
-from .stand_in import StandIn
+from .stand_in import RoleStandIn, StandIn
 
 
 class Result(NamedTuple):
@@ -50,6 +50,7 @@ def model(monkeypatch):
     """Gives `ner` and `brief` a stand-in for whichever local model they name."""
     stand_in = StandIn()
     monkeypatch.setattr("legal_keras.cli.corpus.run.load_model", lambda name: stand_in)
+    monkeypatch.setattr("legal_keras.briefs._load_preset", lambda name: RoleStandIn())
     return stand_in
 
 

@@ -1,6 +1,6 @@
-"""A tagger that needs no TensorFlow, for tests of what the commands do around a model.
+"""Models that need no TensorFlow, for tests of what the commands do around a model.
 
-`python -m tests.cli.stand_in SIGNAL N ARGUMENT...` runs a command with it, and sends itself the
+`python -m tests.cli.stand_in SIGNAL N ARGUMENT...` runs a command with them, and sends itself the
 signal in the Nth batch. A signal of 0 is none.
 """
 
@@ -10,9 +10,10 @@ import sys
 import zlib
 from dataclasses import replace
 
-from legal_keras import Entity
+from legal_keras import Entity, briefs
 from legal_keras.cli import main
 from legal_keras.cli.corpus import run
+from legal_keras.data.sentences import RoleDocument, Sentence
 
 
 class StandIn:
@@ -46,9 +47,28 @@ class StandIn:
         self.batches, self.before_batch = [], interrupt
 
 
+class RoleStandIn:
+    """Takes each line as a sentence, and labels it by its wording."""
+
+    def __init__(self):
+        self.texts = []
+
+    def predict(self, texts):
+        self.texts += texts
+        return [RoleDocument(text, self._sentences(text)) for text in texts]
+
+    def _sentences(self, text):
+        def label(line):
+            return "ISSUE" if "?" in line else "RPC" if "allowed" in line else "FAC"
+
+        lines = re.finditer(r"\w.*[^\s\u200b]", text)
+        return [Sentence(*line.span(), label(line[0])) for line in lines]
+
+
 if __name__ == "__main__":
     signal_number, batch = map(int, sys.argv[1:3])
     model = StandIn()
     model.before_batch = lambda number, _: number == batch and os.kill(os.getpid(), signal_number)
     run.load_model = lambda name: model
+    briefs._load_preset = lambda name: RoleStandIn()
     main(sys.argv[3:])

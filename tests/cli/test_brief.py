@@ -11,6 +11,7 @@ import legal_keras as lk
 from ..browser import evaluate
 from ..documents import SCAN, write_pdf
 from ..samples import ROOT
+from .conftest import ids_in, write_rows
 
 pytestmark = pytest.mark.usefixtures("loaded_once")
 
@@ -33,6 +34,8 @@ def test_text_a_pdf_and_a_server_give_the_same_brief(run, preset, server):
     plain, from_pdf = map(json.loads, result.out.splitlines())
     assert plain == lk.brief(lk.Document(text, id=str(JUDGMENT)), preset)
     assert outline(plain) == outline(from_pdf)
+    # The server has only the entity model, so the roles come from the preset in this process.
+    assert all(plain[key] for key in ("outcome", "issues", "holding", "summary", "sentences"))
     assert outline(plain) == (
         [
             *("Karnataka High Court", "ANAND V. HEGDE", "DEVIKA RAO"),
@@ -58,6 +61,19 @@ def test_a_bad_file_is_reported_and_the_rest_go_on(command, run):
     assert [json.loads(x)["id"] for x in written.splitlines()] == ["in/a.pdf", "in/c.pdf"]
     assert run(command, "in/b.pdf", "in/b.pdf", "--out", "out.jsonl").status == 2
     assert Path("out.jsonl").read_text(encoding="utf-8") == written
+
+
+def test_a_judgment_in_hindi_is_reported_and_the_rest_go_on(run, model):
+    write_rows("in.jsonl", 3, {2: "अभियुक्त पर धारा 420 का आरोप है। जमानत स्वीकार की जाती है।"})
+    status, out, err = run("brief", "in.jsonl", "--format=jsonl")
+    assert (status, ids_in(out)) == (2, [1, 3])
+    assert err == "error: 2: this is not in English, and a brief reads only English\n"
+
+
+@pytest.mark.parametrize("value", ["0", "-5", "many", "1.5"])
+def test_a_bad_length_of_summary_is_refused(value, run, model):
+    status, out, err = run("brief", JUDGMENT, f"--summary-words={value}")
+    assert (status, out) == (2, "") and "Invalid value for '--summary-words'" in err
 
 
 def test_a_terminal_gets_a_progress_bar(run, monkeypatch):

@@ -94,7 +94,9 @@ def test_json_csv_and_a_workbook_agree(command, text, row, run, loaded_once):
     assert json.loads(Path("r.json").read_bytes()) == [*map(json.loads, lines)]
     assert Path("r.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
     table = [*csv.reader(Path("r.csv").read_text("utf-8-sig").splitlines())]
-    assert dict(zip(*table[:2], strict=True)).items() >= row.items()
+    rows = (dict(zip(table[0], cells, strict=True)) for cells in table[1:])
+    # Whether a lone sentence is in a brief's summary is up to the role model.
+    assert next(x for x in rows if not x.get("role")).items() >= row.items()
     assert table[-1] == ["2", *[""] * (len(table[0]) - 1)]
     [sheet] = sheets(Path("r.xlsx").read_bytes())
     for written, cell in zip(chain(*table), chain(*sheet), strict=True):
@@ -215,11 +217,12 @@ def test_standard_output_and_another_runs_progress_are_not_read_either(run, mode
 
 @pytest.mark.parametrize("command", ["ner", "brief", "charge"])
 def test_the_encoding_and_the_text_column_can_be_named(command, run, loaded_once):
-    Path("a.csv").write_text(f"text,案情\nnothing,{THEFT}\n", encoding="gb18030")
+    text = f"{SENTENCE} 盗窃" if command == "brief" else THEFT  # A brief reads only English.
+    Path("a.csv").write_text(f"text,案情\nnothing,{text}\n", encoding="gb18030")
     status, out, err = run(
         command, "a.csv", "--encoding=gb18030", "--text-column=案情", "--format=jsonl"
     )
-    assert (status, err) == (0, "") and ("盗窃" if command == "charge" else THEFT) in out
+    assert (status, err) == (0, "") and ("盗窃" if command == "charge" else text) in out
 
 
 def test_a_pipe_is_written_to_and_nothing_is_kept_beside_it(run, model):

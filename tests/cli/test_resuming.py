@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import legal_keras as lk
-from legal_keras import briefs
+from legal_keras.briefs import assembly
 from legal_keras.cli.corpus import answers, documents
 from legal_keras.cli.corpus.fingerprints import code_fingerprint
 from legal_keras.cli.corpus.progress_file import ProgressFile
@@ -80,8 +80,8 @@ def test_a_document_that_the_model_or_the_linker_refuses_spares_its_batch(run, m
         if any(x.id == 3 for x in batch):
             raise InputError("too many entities")
 
-    link = briefs.link
-    monkeypatch.setattr(briefs, "link", lambda x: 1 / 0 if x.id == 8 else link(x))
+    link = assembly.link
+    monkeypatch.setattr(assembly, "link", lambda x: 1 / 0 if x.id == 8 else link(x))
     model.before_batch = refuse
     write_rows("in.jsonl", 9)
     status, out, err = run("brief", "in.jsonl", "--format=jsonl")
@@ -154,7 +154,7 @@ def test_a_real_model_is_resumed(name, is_served, run, loaded_once, press_ctrl_c
     if is_served:
         server = request.getfixturevalue("charge_server" if name == "charge" else "server")
         command += ["--server", server.address]
-    write_rows("in.jsonl", 10, {1: THEFT, 6: None})
+    write_rows("in.jsonl", 10, {6: None} if name == "brief" else {1: THEFT, 6: None})
     unbroken = run(*command, "--format=jsonl").out
     press_ctrl_c(run, *command, "--out", OUT)
     status, _, err = run(*command, "--out", OUT)
@@ -167,6 +167,13 @@ def test_another_option_starts_over(run, loaded_once, press_ctrl_c):
     press_ctrl_c(run, "charge", *COMMAND[1:], "--top-k=1")
     assert "Starting over" in run("charge", *COMMAND[1:], "--top-k=2").err
     assert len(json.loads(OUT.read_text("utf-8").splitlines()[0])["ranking"]) == 2
+
+
+def test_another_length_of_summary_starts_over(run, model, press_ctrl_c):
+    write_rows("in.jsonl", 6)
+    press_ctrl_c(run, "brief", *COMMAND[1:], "--summary-words=50")
+    assert "Starting over" in run("brief", *COMMAND[1:], "--summary-words=2").err
+    assert json.loads(OUT.read_text("utf-8").splitlines()[0])["summary"] == []
 
 
 def test_an_edit_to_the_input_costs_only_the_work_near_it(run, model, monkeypatch):

@@ -26,9 +26,10 @@ def file_stamp(path: PathLike) -> tuple[int, ...] | None:
 
 @cache
 def code_fingerprint() -> str:
-    """Returns a hash of this package's source, and of the versions of Keras and any plugins."""
+    """Returns a hash of this package's source and presets, and of Keras' and plugins' versions."""
     package = Path(legal_keras.__file__).parent
     source = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".toml"))
+    source += sorted(package.glob(f"presets/*/{MANIFEST}"))  # A brief also runs the role preset.
     plugins = [(x.value, x.dist and x.dist.version) for x in entry_points(group="legal_keras")]
     return digest(
         legal_keras.__version__,
