@@ -22,6 +22,8 @@ SPELLINGS = {
     "SCR 2031 9 811": ["[2031] 9 S.C.R. 811", "2031 SCR (9) 811"],
     "AIR SC 2031 9150": ["AIR 2031 SC 9150", "A.I.R 2031 Supreme Court 9150", "2031 AIR 9150"],
     "AIR Bom 2031 9150": ["AIR 2031 Bom 9150", "A. I. R. (2031) Bombay 9150", "2031 AIR(Bom) 9150"],
+    "ILR Cal 16 958": ["ILR 16 Cal 958", "I.L.R. 16 Calcutta 958"],
+    "IA 98 302": ["98 I. A. 302", "98 Indian Appeals 302", "(1971) L.R. 98 I.A. 302"],
     "ILR All 1888 10 920": ["ILR (1888) 10 All 920", "(1888) I.L.R. 10 Allahabad 920"],
     "SCC OnLine Del 2031 77": ["2031 SCC OnLine Del 77", "(2031) SCC Online Delhi 77"],
     "Cri LJ 2031 77": ["2031 Cri LJ 77", "2031 Crl.L.J. 77", "2031 Criminal Law Journal 77"],

@@ -69,6 +69,7 @@ def test_two_citations_of_one_series_are_two_cases():
         "General Manager, {Tunga Mills Ltd. v. State|PRECEDENT} Rep. by its Secretary",
         "In Re: Tunga River Pollution",
         "Anwar Pathan, in re",
+        "{21st Century Mills v. State of Goa|PRECEDENT}",
         "Tunga Mills & Anr. V. Biju V. Joy",
         "Dinesh @ Dinnu and others -vs- Union of India",
     ],

@@ -77,6 +77,8 @@ def test_the_courts_plain_words_give_a_treatment(sentence, name, words):
         "He submits that the suit is in time. The decision in %s is distinguishable.",
         "He asks that we follow %s.",
         "If we follow %s, the suit is barred.",
+        "We disagree with the High Court that %s has no bearing.",
+        "We disagree with the High Court on %s.",
         "We need not rely on %s.",
         "We agree with the dissent in %s.",
         "The decision in %s is not distinguishable.",

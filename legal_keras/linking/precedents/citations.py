@@ -52,9 +52,7 @@ _SUPPLEMENT = r"(?i:Sup[pl]l?(?:ement(?:ary)?)?)(?![a-z])\.?"
 _NUMERAL = r"(?:\d{1,3}(?!\d)|[IVX]{1,4}(?![A-Za-z]|\.\s?[A-Z]))"
 # "2", "(2)", "II", "Supp (1)" or "(Suppl. 2)"
 _VOLUME = rf"(?:[(\[]?\s?(?:{_NUMERAL}|{_SUPPLEMENT})\s?[)\]]?\s?){{0,2}}"
-_WORD = (
-    r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\)|&|taxmann\.com)"  # "Bom." or "(Cri)"
-)
+_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\)|&|online|taxmann\.com)"  # "Bom." or "(Cri)"
 _SERIES = rf"{_WORD}(?:\s?{_WORD}){{0,4}}"
 _PAGE = r"(?:\s?,?\s?(?:at\s)?(?:[Pp]age|[Pp]g?\.))?\s?\d{1,6}(?!\d|[/.]\d\d?[/.]\d)"
 _CITATION = re.compile(
@@ -63,15 +61,17 @@ _CITATION = re.compile(
     (?:
         # AIR 1973 SC 1461, or ILR 1995 (2) Kerala 301
         (?:A\.?\s?I\.?\s?R\.?(?:\s?Online)? | I\.?\s?L\.?\s?R\.? | JT)
-        \s?{_ANY_YEAR},?\s?{_VOLUME}{_SERIES}{_PAGE}
+        [\s-]?{_ANY_YEAR},?\s?{_VOLUME}{_SERIES}{_PAGE}
         # 150 (2008) DLT 769
         | (?<!\d)\d{{1,3}}\s?{_BRACKETED_YEAR}\s?D\.?L\.?T\.?{_PAGE}
         # (1888) ILR 10 All 20, or (1928) L.R. 55 I.A. 41
         | {_ANY_YEAR}\s?(?:I\.?\s?)?L\.?\s?R\.?\s?\d{{1,3}}\s{_SERIES}{_PAGE}
         # (2014) 2 SCC 1, 1992 Supp (1) SCC 335, 1986 SCR (3) 561, or 2024 INSC 206
         | {_ANY_YEAR}[\s-]?{_VOLUME}{_SERIES}(?:\s?\(\d{{1,2}}\))?{_PAGE}
-        # 263 ITR 706
-        | (?<![\d.,/-])(?P<undated>\d{{1,3}})\s[A-Z][A-Za-z.]{{1,7}}+\s\d{{1,4}}(?!\d)
+        # 263 ITR 706, or 48 I. A. 302
+        | (?<![\d.,/-])(?P<undated>\d{{1,3}})\s(?:{_WORD}\s?){{1,3}}\d{{1,4}}(?!\d)
+        # ILR 16 Cal 758
+        | I\.?\s?L\.?\s?R\.?\s\d{{1,2}}\s{_SERIES}{_PAGE}
         | MANU/[A-Z]+/\d+/{_YEAR}
         # 2023:DHC:1234, or 2023:BHC-OS:1234-DB
         | (?P<neutral>{_YEAR}\s?:\s?[A-Z]{{2,8}}(?:-[A-Z]{{1,4}})?\s?:\s?\d{{1,7}})(?:-[DF]B)?

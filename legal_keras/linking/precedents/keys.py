@@ -50,12 +50,13 @@ def distinct_keys(cases: Sequence[tuple[tuple[str, str], Sequence[Citation]]]) -
 
     A case with no name has its citation as its key. Cases of one name have a citation added.
     """
-    names = ["-v-".join(map(_side_key, parties)) if parties[0] else "" for parties, _ in cases]
+    sides = [[_side_key(party) for party in parties] for parties, _ in cases]
+    names = ["-v-".join(x) if any(x) else "" for x in sides]
     counts = Counter(names)
     keys, used = [], Counter[str]()
     for name, (_, citations) in zip(names, cases, strict=True):
         key = name
-        if citations and (not name or counts[name] > 1):
+        if citations and (not name or name.startswith("-") or counts[name] > 1):
             best = min(citations, key=lambda x: (x.reporter != "SCC", x.key))
             key += "@" + "-".join(re.findall(r"\w+", best.key.lower()))
         used[key] += 1

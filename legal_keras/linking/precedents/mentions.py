@@ -28,12 +28,13 @@ _LAST_WORD_OF_PARTY = re.compile(r"(?i)\b(?:ors|anr|others|another|ltd|limited)\
 _IN_RE = re.compile(r"(?i)(?:in\s)?re\b[:.,]?\s")
 _IN_RE_ANYWHERE = re.compile(r"[Ii](?<![A-Za-z].)n\s[Rr]e\b\s?[:.,]?\s")
 # What comes before a case's name, such as "(2) See also ".
-_NAME_PREFIX = re.compile(r"(?:[\W\d]|(?:and|in|In|[Ss]ee|[Vv]ide|also)\b){0,40}")
+_NAME_PREFIX = re.compile(r"(?:\W|\d++(?!st|nd|rd|th)|(?:and|in|In|[Ss]ee|[Vv]ide|also)\b){0,40}")
 # The start of whatever follows a case's name, such as "supra" or "reported in".
 _NAME_SUFFIX = re.compile(
     r"""
     \breported\b | \bsupra\b | \bdecided\b | \[ | \(\d | \bcase\b | \band\s*$
     | (?<=[a-z.)])\d{1,3}(?!\w)     # a footnote marker that touches the last word
+    | ,\s?\d                        # a citation that cannot be read
     | \n\d{1,3}\s                   # a footnote, or its marker, on a line of its own
     # a case number, such as ", Civil Appeal No. 12"
     | [,(]\s?(?:[A-Z(][\w.()]{0,15}\s){0,4}Nos?\.(?:\s?\d|$)
@@ -58,6 +59,7 @@ _CITATION_TO_NAME = re.compile(
 _OWNER_OF_CITATION = re.compile(
     r"(?:\b(?!In\b|See\b)[A-Z][a-z]+|\bcase|supra\)|\n\[?\d+\]?)[\s,(\[]*$"
 )
+_OPEN_BRACKET = re.compile(r"[(\[](?=[A-Z])(?:[^()\[\]]|\([^()]*+\))*+\Z")
 _QUOTES_AND_PUNCTUATION = " \n,:;'\"([-"
 
 
@@ -183,9 +185,8 @@ class _MentionFinder:
             return walked
         prefix = _NAME_PREFIX.match(self._text, entity.start, joint.start)
         tagged = prefix.end() if prefix else entity.start
-        bracket = self._text.rfind("[", tagged, joint.start)
-        if bracket > self._text.rfind("]", tagged, joint.start):  # "Rao [Devika Rao v. State]"
-            return bracket + 1
+        if bracket := _OPEN_BRACKET.search(self._text, tagged, joint.start):
+            return bracket.start() + 1  # "Rao [Devika Rao v. State]"
         if cited := self._citation_before(
             joint.start, tagged
         ):  # The entity starts with a citation.

@@ -59,7 +59,7 @@ _ADVERBS = (
 )
 # The words that name a decision, such as "the law laid down by this Court in the case of".
 _DECISION_WORDS = _any_word(
-    "the a an this that of in by on and case cases matter decisions? judge?ments? rulings? orders? "
+    "the a an this of in by and case cases matter decisions? judge?ments? rulings? orders? "
     "ratio law views? principles? reasoning opinion dict(?:um|a) "
     "holding adopted observations? facts laid down taken "
     "expressed enunciated rendered passed made reported as dated said aforesaid above recent "
@@ -96,7 +96,7 @@ _COURT_GOES_ON = re.compile(
 )
 # "The decision in", and then the case, and then "is distinguishable".
 _SUBJECT = re.compile(
-    rf"{_SENTENCE_START}{_OPENER}(?:(?:[Tt]he\s)?[Rr]eliance(?:\splaced)?|[Tt]he|[Dd]ecisions?|[Jj]udge?ments?)?"
+    rf"{_SENTENCE_START}{_OPENER}(?:(?:[Tt]he\s)?[Rr]eliance(?:\splaced)?(?:\s(?:up)?on)?|[Tt]he|[Dd]ecisions?|[Jj]udge?ments?)?"
     rf"{_DECISION}{_CITED_BY}{_DECISION}{_TO_NAME}"
 )
 _PREDICATE = re.compile(
