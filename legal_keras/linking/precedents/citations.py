@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -52,7 +51,8 @@ _SUPPLEMENT = r"(?i:Sup[pl]l?(?:ement(?:ary)?)?)(?![a-z])\.?"
 _NUMERAL = r"(?:\d{1,3}(?!\d)|[IVX]{1,4}(?![A-Za-z]|\.\s?[A-Z]))"
 # "2", "(2)", "II", "Supp (1)" or "(Suppl. 2)"
 _VOLUME = rf"(?:[(\[]?\s?(?:{_NUMERAL}|{_SUPPLEMENT})\s?[)\]]?\s?){{0,2}}"
-_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\)|&|online|taxmann\.com)"  # "Bom." or "(Cri)"
+# A word of a series' name, such as "Bom." or "(Cri)".
+_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\)|&|online|taxmann\.com)"
 _SERIES = rf"{_WORD}(?:\s?{_WORD}){{0,4}}"
 _PAGE = r"(?:\s?,?\s?(?:at\s)?(?:[Pp]age|[Pp]g?\.))?\s?\d{1,6}(?!\d|[/.]\d\d?[/.]\d)"
 _CITATION = re.compile(
@@ -133,7 +133,6 @@ def citation_chain(text: str, position: int) -> list[Citation]:
     return found
 
 
-@lru_cache(maxsize=4096)
 def _parse(written: str, shape: str | None) -> tuple[str, int | None, str, bool] | None:
     """Returns a citation's reporter, year, key and `is_known`, or None if it is not a citation."""
     if shape == "neutral":

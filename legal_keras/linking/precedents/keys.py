@@ -9,7 +9,6 @@ import tomllib
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from importlib.resources import files
 
 from legal_keras.linking.precedents.citations import Citation
@@ -64,7 +63,6 @@ def distinct_keys(cases: Sequence[tuple[tuple[str, str], Sequence[Citation]]]) -
     return keys
 
 
-@lru_cache(maxsize=4096)
 def _side_key(name: str) -> str:
     plain = re.sub(r"\([^()]*\)", " ", name.lower())
     own_name = plain[: found.start()] if (found := _AFTER_NAME.search(plain, 2)) else plain
