@@ -30,6 +30,13 @@ def test_a_reports_list_names_its_cases_and_labels_each_group():
     ]
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", " "])
+@pytest.mark.parametrize("after", ["", "List of Acts"])
+def test_a_list_is_read_however_its_lines_break(line_break, after):
+    lines = [TITLE.strip(), "Case Law Cited", f"{CASE} \u2013 followed.", after]
+    assert treatments(line_break.join(lines)) == [("followed", "followed")]
+
+
 def test_a_headnotes_label_stops_at_running_text():
     assert treatments(
         f"{TITLE}HEADNOTE:\nThe High Court thought that it was bound by {CASE}, and so it "

@@ -30,14 +30,16 @@ def _any_word(words: str) -> str:
 
 
 # Where a report's own notes start, and where they end.
-_NOTES_START = re.compile(r"\n(?:HEADNOTE|Headnotes?\b|HELD\b|Case Law (?:Cited|Reference))")
+_HEADNOTE = re.compile(r"HEADNOTE|\n(?:Headnotes?|HELD)\b")
+_LIST_OF_CASES = re.compile(r"Case\sLaw\s(?:Cited|Reference)|CASE\sLAW\sCITED")
 _NOTES_END = re.compile(
     r"""
-    \n(?: List[ ]of[ ](?:Acts|Keywords) | Books[ ]and | Case[ ]Arising | (?i:judge?ment):?(?=\n)
-        | [A-Z/ ]{5,30}[ ]JURISDICTION | The[ ](?:Judgment|Order)[ ]of[ ]the[ ]Court[ ]was )
+    List\sof\s(?:Acts|Keywords) | Books\sand\sPeriodicals | Case\sArising\sFrom | JUDGMENT:
+    | \n(?i:judge?ment):?\n | [A-Z]\sJURISDICTION | (?:Judgment|Order)\sof\sthe\sCourt\swas
     """,
     re.VERBOSE,
 )
+_FIRST_PARAGRAPH = re.compile(r"\n1\.\s|\Z")
 # A label that ends a list of cases, as in " - relied on." or ", followed."
 _PRINTED = re.compile(
     rf"(?:(?<![a-z])|[,-])\s{_phrases('printed')}(?=\s?[.;]|\s[Pp]ara|\n[A-Z]|\n?$)"
@@ -115,6 +117,7 @@ _REPORTED_SPEECH = re.compile(
 )
 _FIRST_PERSON = re.compile(r"\b(?:[Ww]e|I|our|my)\s")
 _QUOTATION_MARK = re.compile(r"(?P<opens>(?<![\w.,?)\]])\"(?=[\w(\[.…'])|(?<=[:-]\s)\")|\"")
+_MAX_HEADNOTE_OFFSET = 10_000  # A headnote that starts later is quoted from another report.
 _MAX_LEAD_CHARACTERS = 260  # The longest text between a sentence's start and the case's name.
 _MAX_GAP_CHARACTERS = 200  # The longest text between two cases of a printed list.
 _MAX_QUOTATION_CHARACTERS = 4000
@@ -125,8 +128,11 @@ Mention = tuple[Span, MentionGroup]
 
 def find_report_notes(text: str) -> Span:
     """Returns the span of a law report's headnote and list of cases, which may be empty."""
-    start = _NOTES_START.search(text)
-    end = _NOTES_END.search(text, start.end()) if start else None
+    listed = _LIST_OF_CASES.search(text)
+    start = _HEADNOTE.search(text, 0, listed.start() if listed else _MAX_HEADNOTE_OFFSET) or listed
+    end = _NOTES_END.search(text, listed.end() if listed else start.end()) if start else None
+    if listed and not end:
+        end = _FIRST_PARAGRAPH.search(text, listed.end())
     return Span(start.start(), end.start()) if start and end else Span(0, 0)
 
 
