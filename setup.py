@@ -19,6 +19,7 @@ setup(
     package_data={
         "": ["py.typed", "*.pyi"],
         "legal_keras.briefs.decision": ["*.toml"],
+        "legal_keras.briefs.summary": ["*.npz", "*.toml"],
         "legal_keras.data.background": ["*.txt"],
         "legal_keras.data.hyphenation": ["*.txt"],
         "legal_keras.data.law": ["*.tsv", "*.txt"],
@@ -83,6 +84,7 @@ setup(
             "pytest-xdist>=3.8,<4",
             "python-docx>=1.2,<2",
             "pyyaml>=6.0,<7",
+            "rouge-score>=0.1.2,<0.2",
             "ruff>=0.17,<0.18",
             "seqeval>=1.2.2,<1.3",
             "thulac>=0.2.2,<0.3",

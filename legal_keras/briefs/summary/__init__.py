@@ -2,38 +2,49 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from legal_keras.briefs.summary.ngrams import find_ngrams
+from legal_keras.briefs.decision import Decision, read_decision
+from legal_keras.briefs.summary.candidates import Candidates
+from legal_keras.briefs.summary.selection import Selection
 from legal_keras.data.sentences import Sentence
 
 __all__ = ["summarize"]
 
 
-def summarize(text: str, sentences: Sequence[Sentence], max_words: int) -> list[Sentence]:
+def summarize(
+    text: str, sentences: Sequence[Sentence], max_words: int, *, decision: Decision | None = None
+) -> list[Sentence]:
     """Chooses the sentences of a judgment's summary.
+
+    The ruling, the issue and the facts get a sentence each, in that order if not all fit. The best
+    of the other sentences fill the rest of the words.
 
     Args:
         text: The judgment.
-        sentences: Its sentences in order, each labelled with its rhetorical role.
-        max_words: The most words that the chosen sentences may have together.
+        sentences: Its sentences in order, labelled with the roles of `indian_roles`.
+        max_words: The most words that the summary may have, as `str.split` counts them.
+        decision: What `read_decision` gives for this judgment, if that is known already.
 
     Returns:
         Some of `sentences`, in the judgment's order.
     """
-    body = [x for x in sentences if x.label not in ("PREAMBLE", "NONE")]
-    texts = [text[x.start : x.end] for x in body]
-    lengths = [len(x.split()) for x in texts]
-    _, pairs = find_ngrams(texts)
-    centrality = pairs.mean(np.log(np.bincount(pairs.ids))[pairs.ids])
-    ranked = [i for i in np.argsort(-centrality).tolist() if lengths[i] >= 4]
-    best = {body[i].label: i for i in reversed(ranked)}
-    required = [best[role] for role in ("RPC", "ISSUE", "FAC") if role in best]
-    pairs_of = pairs.by_sentence()
-    chosen, seen = [], set[int]()
-    for i in required + ranked:
-        if lengths[i] <= max_words and len(set(pairs_of[i]) - seen) > 0.4 * len(pairs_of[i]):
-            chosen.append(i)
-            seen.update(pairs_of[i])
-            max_words -= lengths[i]
-    return [body[i] for i in sorted(chosen)]
+    if not sentences:
+        return []
+    candidates = Candidates(text, sentences, decision or read_decision(text, sentences))
+    selection = Selection(candidates.lengths, candidates.pairs, candidates.wording, max_words)
+    _cover(selection, candidates.essentials(), candidates.lengths)
+    selection.fill(candidates.scores)
+    return [candidates.sentences[index] for index in sorted(selection.chosen)]
+
+
+def _cover(selection: Selection, parts: list[list[int]], lengths: Sequence[int]) -> None:
+    """Takes each part's best sentence that leaves room for the shortest of each later part."""
+    reserved: list[tuple[list[int], int]] = []
+    spare = selection.words_left
+    for part in parts:
+        shortest = min((lengths[index] for index in part), default=0)
+        if shortest <= spare:
+            reserved.append((part, shortest))
+            spare -= shortest
+    for number, (part, _) in enumerate(reserved, start=1):
+        later = sum(shortest for _, shortest in reserved[number:])
+        selection.take_first(part, selection.words_left - later)
