@@ -1,6 +1,7 @@
 """Puts a brief together from the answers of the models."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from legal_keras.briefs.decision import read_decision
 from legal_keras.briefs.summary import summarize
@@ -38,6 +39,9 @@ def assemble(
     brief["outcome"] = decision.outcome
     brief["issues"] = passages(decision.issues)
     brief["holding"] = passages(decision.holding)
-    brief["summary"] = passages(summarize(masked, sentences, summary_words))
+    # The words are counted in the text that the passages show, which may hold a page header.
+    summary = summarize(document.text, sentences, summary_words, decision=decision)
+    roles = {x.start: x.label for x in (*decision.holding, *decision.issues)}
+    brief["summary"] = passages(replace(x, label=roles.get(x.start, x.label)) for x in summary)
     brief["sentences"] = [{"start": x.start, "end": x.end, "label": x.label} for x in sentences]
     return brief
