@@ -34,7 +34,7 @@ _TOKENS_PER_BATCH = (256, 16_384)
 _WITHOUT_HEADING, _WITHOUT_SIGNATURE, _WITH_EXCERPT = 0.2, 0.1, 0.3  # shares of the documents
 _LONGEST_EXCERPT = 8  # sentences
 
-Row = dict[str, NDArray[Any]]  # the first token, length, position and tag of some sentences
+Row = dict[str, NDArray[Any]]  # the first token, length, position and target of some sentences
 
 
 class EncodedSentences:
@@ -88,28 +88,31 @@ class EncodedSentences:
         augment: bool = False,
         batch_size: int | None = None,
         seed: int | None = None,
+        targets: NDArray[Any] | None = None,
     ) -> Batches:
         """Returns batches of documents of a similar length. Each pass is shuffled anew, if at all.
 
         With `augment`, some documents lack their heading or signature, and some have an excerpt
-        added as a row of its own, since users pass such texts too.
+        added as a row of its own, since users pass such texts too. `targets` has a row for each
+        sentence, such as a teacher's probabilities, which a batch then holds in place of its tag.
         """
         check_batch_size(batch_size)
         rng = np.random.default_rng(seed)
-        rows = self._rows(list(self._crop(rng)) if augment else self._texts)
+        targets = self._tags if targets is None else targets
+        rows = self._rows(list(self._crop(rng)) if augment else self._texts, targets)
         max_tokens = size_for_enough_steps(int(self._lengths.sum()), *_TOKENS_PER_BATCH)
         limit: dict[str, Any] = (
             {"max_items": batch_size} if batch_size else {"max_size": max_tokens}
         )
         group = partial(bucket_by_length, rows, _padded_tokens, **limit)
 
-        def generate() -> Iterator[tuple[Row, NDArray[np.int32]]]:
+        def generate() -> Iterator[tuple[Row, NDArray[Any]]]:
             for batch in group(rng=rng if shuffle else None):
-                longest = max(len(row["tags"]) for row in batch)
+                longest = max(len(row["targets"]) for row in batch)
                 length = bucket_length(longest, buckets_per_doubling=2, min_step=16)
                 padded = {name: pad_rows([row[name] for row in batch], length) for name in batch[0]}
-                tags = padded.pop("tags")
-                yield padded | {"width": np.array(_padded_tokens(batch[0]), np.int32)}, tags
+                y = padded.pop("targets")
+                yield padded | {"width": np.array(_padded_tokens(batch[0]), np.int32)}, y
 
         ids = tf.TensorSpec((None, None), tf.int32)
         specs = {
@@ -118,11 +121,12 @@ class EncodedSentences:
             "positions": tf.TensorSpec((None, None, NUM_POSITION_FEATURES), tf.float32),
             "width": tf.TensorSpec((), tf.int32),
         }
-        return Batches(generate, (specs, ids), len(group()), self._to_model_inputs)
+        y_spec = tf.TensorSpec((None, None, *targets.shape[1:]), targets.dtype)
+        return Batches(generate, (specs, y_spec), len(group()), self._to_model_inputs)
 
-    def _to_model_inputs(self, batch: Features, tags: tf.Tensor) -> tuple[Features, tf.Tensor]:
+    def _to_model_inputs(self, batch: Features, y: tf.Tensor) -> tuple[Features, tf.Tensor]:
         inputs = model_inputs(self._per_token, **batch)
-        return {name: inputs[name] for name in self._input_names}, tags
+        return {name: inputs[name] for name in self._input_names}, y
 
     def _crop(self, rng: np.random.Generator) -> Iterator[range]:
         """Yields ranges of sentences. A heading or a signature is a run of one label at an end."""
@@ -136,7 +140,7 @@ class EncodedSentences:
             if rng.random() < _WITH_EXCERPT:
                 yield text[rng.integers(len(text)) :][: 1 + rng.integers(_LONGEST_EXCERPT)]
 
-    def _rows(self, texts: Sequence[range]) -> list[Row]:
+    def _rows(self, texts: Sequence[range], targets: NDArray[Any]) -> list[Row]:
         """Returns the windows of some ranges of sentences, each of which is read as a text."""
         chosen = np.concatenate([np.arange(text.start, text.stop) for text in texts])
         splits = tf.constant(np.cumsum([0, *map(len, texts)]), tf.int32)
@@ -145,7 +149,7 @@ class EncodedSentences:
             "firsts": self._firsts[chosen],
             "lengths": self._lengths[chosen],
             "positions": position_features(lengths, splits).numpy(),
-            "tags": self._tags[chosen],
+            "targets": targets[chosen],
         }
         windows = cut_windows(splits, WINDOWS, lengths)
         return [
