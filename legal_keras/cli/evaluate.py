@@ -20,8 +20,8 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data.
 
-    Entities get strict span precision, recall and F1. Charges get accuracy, macro scores, F1 by
-    frequency, set F1 and the most confused pairs.
+    Entities get strict span precision, recall and F1. Roles get weighted and macro F1. Charges get
+    accuracy, macro scores, F1 by frequency, set F1 and the most confused pairs.
     """
     task, known = presets.task_of(model), read_manifest(presets.locate(model))["labels"]
     examples = labelled_reader(task, encoding, text_column)(file, labels=known)

@@ -153,7 +153,10 @@ def test_export_knows_every_op_and_attribute_that_is_newer(stock):
     assert {op: names for op, names in newer.items() if names} == allowed_ops.NEWER_ATTRIBUTES
 
 
-@pytest.mark.parametrize(("name", "texts"), [("indian_ner", JUDGMENTS), ("chinese_charges", FACTS)])
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [("indian_ner", JUDGMENTS), ("indian_roles", JUDGMENTS), ("chinese_charges", FACTS)],
+)
 def test_a_default_preset(name, texts, tmp_path):
     assert_stock_answers_are_local(lk.load(name), texts, tmp_path)
 
