@@ -115,7 +115,7 @@ def test_a_long_holding_keeps_its_last_reasons_and_its_order():
     assert [words for _, words in holding] == [*reasons[-3:], ORDER]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_report_prints_the_issues_and_the_reasons(line_end):
     text = REPORT.replace("\n", line_end)
     start = text.index(ORDER)

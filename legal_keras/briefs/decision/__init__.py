@@ -7,7 +7,7 @@ from legal_keras.briefs.decision.holding import find_holding
 from legal_keras.briefs.decision.issues import find_issues
 from legal_keras.briefs.decision.law_report import read_law_report
 from legal_keras.briefs.decision.outcome import find_outcome
-from legal_keras.briefs.decision.prose import blank_quotations
+from legal_keras.briefs.decision.prose import blank_quotations, with_line_feeds
 from legal_keras.data.sentences import Sentence
 from legal_keras.linking.items import Item
 
@@ -30,6 +30,7 @@ def read_decision(text: str, sentences: Sequence[Sentence] = ()) -> Decision:
         sentences: Its sentences in order, labelled with the roles of `indian_roles`. The outcome
             does not depend on them.
     """
+    text = with_line_feeds(text)
     report, unquoted = read_law_report(text), blank_quotations(text)
     outcome = find_outcome(text, unquoted, report)
     return Decision(

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from legal_keras.briefs.decision.prose import Span, trim
+from legal_keras.briefs.decision.prose import Span, trim, with_line_feeds
 
 
 def _heading(words: str) -> re.Pattern[str]:
@@ -59,6 +59,7 @@ def blank_editorial_matter(text: str, report: LawReport) -> str:
 
 def read_law_report(text: str) -> LawReport:
     """Finds the parts of a law report by their headings."""
+    text = with_line_feeds(text)
     start, end = 0, len(text)
     editorial = issue = headnotes = result = None
     notes = _HEADNOTES.search(text)

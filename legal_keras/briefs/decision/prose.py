@@ -28,6 +28,11 @@ _NUMBERING = re.compile(
 _QUOTATION_MARK = re.compile('["“”]')
 
 
+def with_line_feeds(text: str) -> str:
+    """Replaces each carriage return that ends a line alone, so that offsets are kept."""
+    return re.sub(r"\r(?!\n)", "\n", text)
+
+
 def plain(text: str) -> str:
     """Returns a text on one line, with single spaces."""
     return " ".join(text.replace(_PADDING, " ").split())
