@@ -20,7 +20,7 @@ def run(*arguments: str) -> None:
         sys.exit(status)
 
 
-run("export", "indian_ner", "chinese_charges")
+run("export", "indian_ner", "indian_roles", "chinese_charges")
 with subprocess.Popen(command("serve", "--port", "0"), stderr=subprocess.PIPE, text=True) as server:
     try:
         for line in server.stderr:
@@ -31,9 +31,12 @@ with subprocess.Popen(command("serve", "--port", "0"), stderr=subprocess.PIPE, t
         else:
             sys.exit("The server did not start.")
         run("ner", JUDGMENT, "--server", address)
+        run("roles", JUDGMENT, "--server", address)
         run("charge", CASE, "--server", address)
-        run("brief", JUDGMENT, "--server", address, "--out", "demo.html")
-        run("brief", JUDGMENT, "--server", address)
+        # The sample is so short that a summary of the default length would hold all of it.
+        brief = ("brief", JUDGMENT, "--summary-words", "80", "--server", address)
+        run(*brief, "--out", "demo.html")
+        run(*brief)
     finally:
         server.terminate()
-print("\nOpen demo.html in a browser to see this brief beside the judgment.")
+print("\nOpen demo.html in a browser to see this brief beside the judgment and its roles.")
