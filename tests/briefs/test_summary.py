@@ -97,6 +97,7 @@ def test_the_order_is_found_though_the_role_model_missed_it():
         "The relevant clause of the registered lease deed is reproduced hereinbelow.",
         "and the tenant kept the keys of the godown until winter.",
         "The tenant kept the keys of the godown until",
+        "5. Service of notices upon tenants by electronic means 5.1",
         "5. We find no merit in this contention.",
         "The brief facts giving rise to the present appeal are these.",
         "SUBMISSIONS ON BEHALF OF THE LANDLORD AND TENANT.",

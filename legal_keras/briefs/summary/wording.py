@@ -14,8 +14,14 @@ _PHRASES = {
     for name, phrases in _TABLES["phrases"].items()
 }
 _WORD = re.compile(r"[^\W_]+")
-# A stop, which quotation marks, brackets and a footnote's mark may follow: `void."[4]`
-_FINAL_STOP = re.compile(r"""[.?!][ "'”\u2019)\]]*(?:\[?\d{1,3}\]?)?$""")
+_FINAL_STOP = re.compile(
+    r"""
+    (?! (?:(?<=\s\d)|(?<=\s\d\d)) \.\d )  # not the point of a paragraph's number, as in 5.1
+    [.?!] [ "'”\u2019)\]]*                # a stop, and any quotation marks and brackets
+    (?:\[?\d{1,3}\]?)? $                  # a footnote's mark, as in void."[4]
+    """,
+    re.VERBOSE,
+)
 _DOT_LEADER = "......"  # of a table of contents, or a signature
 _MIN_CONTENT_WORDS = 3
 _MIN_WORDS_ALONE = 12
