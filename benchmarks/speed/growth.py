@@ -1,4 +1,4 @@
-"""Shows that ten times the input takes about ten times as long to link or to read.
+"""Shows that ten times the input takes about ten times as long to link, to summarise or to read.
 
 python -m benchmarks.speed.growth [KIND...]
 
@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice, permutations
 
-from legal_keras.data import Document, Entity
+from legal_keras.briefs.assembly import assemble
+from legal_keras.data import Document, Entity, Sentence
 from legal_keras.data.formats.web import html_text
 from legal_keras.linking import link
 
@@ -153,6 +154,12 @@ def repeated(text: str, count: int) -> Document:
     return judgment([("A v. B" + text * count + " C", "PRECEDENT"), " Section 1", text * count])
 
 
+def labelled(role: str, wording: str, count: int) -> tuple[Document, list[Sentence]]:
+    """Returns a judgment of many sentences in one role, each with a word of its own."""
+    document = judgment(sentences(role, map(wording.format, words(count)), after="\n"))
+    return Document(document.text), [Sentence(x.start, x.end, role) for x in document.entities]
+
+
 # Each kind of judgment, with the smaller of its two sizes.
 JUDGMENTS: dict[str, tuple[Callable[[int], Document], int]] = {
     "one name with many citations": (one_name, 500),
@@ -174,6 +181,15 @@ JUDGMENTS: dict[str, tuple[Callable[[int], Document], int]] = {
     "one line of punctuation": (partial(repeated, ", ("), 10_000),
     "one line of capitals": (partial(repeated, " AB."), 10_000),
 }
+# Each kind of sentence, with its role. The whole brief is put together from these.
+SENTENCES = {
+    "facts": ("FAC", "The accused went to {} on the night of the fair, and was seen there."),
+    "issues": ("ISSUE", "The question for consideration is whether {} was served with notice."),
+    "reasons": ("RATIO", "We therefore hold that the sale to {} was not valid in law."),
+    "orders": ("RPC", "The appeal of {} is allowed, and the conviction is set aside."),
+    "unclosed quotations": ("ANALYSIS", 'The witness said that "{} was not there at the time.'),
+}
+SENTENCE_COUNT = 500
 # Each kind of page, as the markup that it repeats.
 PAGES = {
     "unclosed <font> tags": "<font size=2>It is so ordered.<br>",
@@ -195,16 +211,19 @@ def seconds(job: Callable[[], object]) -> float:
 
 
 def job_for(kind: str, scale: int) -> tuple[Callable[[], object], int]:
-    """Returns a function that links or reads one kind of input, and the size of that input."""
+    """Returns a function that handles one kind of input, and the size of that input."""
     if kind in PAGES:
         return partial(html_text, PAGES[kind] * PAGE_REPEATS * scale, kind), PAGE_REPEATS * scale
+    if kind in SENTENCES:
+        document, spans = labelled(*SENTENCES[kind], SENTENCE_COUNT * scale)
+        return partial(assemble, document, document.text, spans, 300), len(spans)
     make, count = JUDGMENTS[kind]
     return partial(link, make(count * scale)), count * scale
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=[*JUDGMENTS, *PAGES], metavar="KIND")
+    parser.add_argument("kinds", nargs="*", default=[*JUDGMENTS, *SENTENCES, *PAGES], metavar="KIND")
     ratios = []
     print("| Input | Count | Seconds | With ten times as many | Ratio |\n|---|---:|---:|---:|---:|")
     for kind in parser.parse_args().kinds:
