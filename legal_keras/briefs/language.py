@@ -12,6 +12,7 @@ _ENGLISH_WORDS = {
     *("the", "of", "and", "that", "with", "this", "was", "were", "by", "from", "not", "which"),
     *("be", "it", "under", "has", "have", "are", "court", "section", "act", "appeal", "order"),
     *("petitioner", "respondent", "appellant", "state", "advocate", "adv", "mr", "versus", "ors"),
+    *("to", "for", "is", "learned", "counsel", "heard", "notice", "date", "list"),
 }
 _LATIN_WORD = re.compile(r"[a-z\xe0-\u024f]{2,}")
 # Letters and vowel signs of other scripts, from Greek through the Indian ones to Chinese.

@@ -34,6 +34,8 @@ def test_another_language_is_refused(text):
     [
         "",
         "12 345",
+        "Heard learned counsel for parties. Learned APP seeks time to file reply. Time granted. "
+        "List on Monday. Interim relief to continue till next date. Issue notice to complainant.",
         "Section 5: जुर्माना",
         ENGLISH + HINDI,
         ENGLISH * 5 + HINDI * 50 + ENGLISH * 5,

@@ -31,6 +31,9 @@ def outcome(text):
         (APPEAL, "The appeals succeed to the extent indicated.", "partly allowed"),
         (APPEAL, "In other respects the appeal is dismissed.", "partly allowed"),
         (APPEAL, "We allow the appeal with costs here and in the High Court.", "allowed"),
+        (APPEAL, "The appeal is allowed and the cross-appeal is dismissed.", "allowed"),
+        (APPEAL, "We allow the appeal and dismiss the State's appeal.", "allowed"),
+        (APPEAL, "The assessee's appeal is dismissed.", "dismissed"),
         (APPEAL, "The appeal fails.", "dismissed"),
         (APPEAL, "The appeal cannot be allowed.", "dismissed"),
         (APPEAL, "We find no merit in this appeal, which is dismissed.", "dismissed"),
@@ -64,6 +67,10 @@ def test_the_order_is_read_and_is_the_mention(heading, order, name):
         "The appeal has been allowed by the District Judge.",
         "Counsel submits that the appeal must be allowed.",
         "The appellant prays that the appeal be allowed.",
+        "According to the State, the appeal deserves to be dismissed.",
+        "Had the notice been served, the appeal would be dismissed.",
+        "Should the appeal be allowed?",
+        "The result of the case: nothing survives.",
         'The High Court said: "We see nothing in it. The appeal is dismissed."',
         "The High Court said: “The appeal is dismissed.”",
         "If the deposit is not made, the appeal shall stand dismissed.",
@@ -150,3 +157,11 @@ def test_five_times_the_input_takes_about_five_times_the_calls(piece):
         return pstats.Stats(profile).total_calls
 
     assert calls(400) < 7 * calls(80)
+
+
+def test_a_witnesss_sister_opens_no_separate_opinion():
+    text = (
+        f"{APPEAL}2. It is said that the appeal must be dismissed. I have perused the deposition "
+        "of the victim's sister.\n3. The appeal is allowed."
+    )
+    assert outcome(text) == ("allowed", ["The appeal is allowed."])

@@ -20,7 +20,7 @@ _LISTS = _heading(
 # The Supreme Court Reports' heading, and that of their older volumes on the court's own site.
 _JUDGMENT = _heading("judgment ?/ ?order of the supreme court|judgment(?=:)")
 _HELD = re.compile(r"\b(?:Held|HELD) ?:")
-_RESULT = re.compile(r"Result\s+of\s+the\s+case\s*:", re.IGNORECASE)
+_RESULT = re.compile(r"R(?i:esult\s+of\s+the\s+case)\s*:")
 _CREDIT = re.compile(r"†?Headnotes\s+prepared\s+by", re.IGNORECASE)
 # The credit's column may run into the result's: "A. Rao, Hony. Associate Editor Appeal allowed."
 _EDITOR = re.compile(r"[^\n]*\bEditor\b")

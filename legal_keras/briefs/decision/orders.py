@@ -33,7 +33,9 @@ _NOT_THE_COURTS_WORD = re.compile(
     r"""\b(?:
         (?<!,\ )if(?!\ any|\ indeed) | unless | when(?:ever)? | in\ case(?!\ no) | in\ default
         | in\ the\ event(?!\ of\ (?:\w+\ )?arrest) | failing\ which | (?:was|were)\ inclined
-        | pray(?:s|ed|ing) | according\ to\ (?:him|her|them|the\ learned|learned|counsel)
+        | ^(?:\d+\ )?had | pray(?:s|ed|ing)
+        | according\ to\ (?:the\ )?(?:him|her|them|learned|counsel|state|prosecution|accused|revenue
+            | (?:appellant|respondent|petitioner|applicant|plaintiff|defendant|assessee)s?)
         | (?:prayer|submission|contention|argument)\ (?:\S+\ ){0,6}(?:is|was)\ that
         | (?:submit(?:s|ted)?|contend(?:s|ed|ing)|(?:argu|urg|opin)(?:es|ed|ing)|pleaded|pressed)
           \ (?:,\ )?that
@@ -119,7 +121,8 @@ def _passive(
     if not nouns and _RELATIVES.intersection(subject):  # "The appeal, which is late, fails."
         clause, nouns = subject, _free_nouns(subject)[:1]
     for index in nouns:
-        yield Order(result, _kind(clause, index), (*clause[index:], ";", *_up_to_a_verb(after)[:6]))
+        naming = (*_naming(clause, index), ";", *_up_to_a_verb(after)[:6])
+        yield Order(result, _kind(clause, index), naming)
 
 
 def _active(before: list[str], verb: str, after: list[str], previous: list[str]) -> Iterator[Order]:
@@ -138,7 +141,14 @@ def _active(before: list[str], verb: str, after: list[str], previous: list[str])
         yield from _antecedent(TRANSITIVE[verb], subject, previous)
         return
     for index in _free_nouns(target[:9]):
-        yield Order(TRANSITIVE[verb], _kind(target, index), tuple(target[index:]))
+        yield Order(TRANSITIVE[verb], _kind(target, index), _naming(target, index))
+
+
+def _naming(words: list[str], noun: int) -> tuple[str, ...]:
+    """Returns the words from a noun on. "Cross-appeal" and "State's appeal" are "appeal of ..."."""
+    is_qualified = noun > 0 and words[noun - 1] in ("cross", "s")
+    owner = ("of", *words[max(noun - 2, 0) : noun]) if is_qualified else ()
+    return (words[noun], *owner, *words[noun + 1 :])
 
 
 def _antecedent(result: str, *candidates: list[str]) -> Iterator[Order]:

@@ -49,7 +49,8 @@ _AFTER_THE_JUDGMENT = re.compile(
     r"""
     \([Dd]issenting\) | \bDISSENT | RECORD\s+OF\s+PROCEEDINGS | \nJ\ ?U\ ?D\ ?G\ ?M\ ?E\ ?N\ ?T\s
     | \bI\s[^.]{0,80}? \b(?:agree|concur|differ|dissent|read|reading|perus\w+|gone\s+through)\b
-      [^.]{0,120}? \b(?:[Bb]rother|[Ss]ister|[Bb]rethren|colleague|majority|Chief\s+Justice)
+      [^.]{0,120}? \b(?: (?:[Mm]y|[Oo]ur|learned|esteemed)\s+(?:brother|sister|colleague)
+                       | Brother | Sister | [Bb]rethren | majority | Chief\s+Justice )
     """,
     re.VERBOSE,
 )
@@ -141,7 +142,8 @@ def _orders(text: str, unquoted: str, start: int, end: int) -> Iterator[_Order]:
     previous: list[str] = []
     for span in split_at_stops(text, start, end):
         words = tokenize(unquoted[slice(*span)])
-        for result, subject, naming in read_orders(words, previous):
+        is_question = text[slice(*span)].rstrip().endswith("?")
+        for result, subject, naming in () if is_question else read_orders(words, previous):
             yield _Order(result, subject, " ".join(naming), trim(text, *span))
         previous = words if len(words) > 2 else previous
 
