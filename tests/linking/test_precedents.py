@@ -149,3 +149,11 @@ def test_two_cases_of_one_name_in_a_judgment_have_their_citations_in_their_keys(
         "See {Pai v. Rao, (2021) 1 SCC 901|PRECEDENT} and {Pai v. Rao, (2031) 2 SCC 902|PRECEDENT}."
     )
     assert [x["key"] for x in found] == ["pai-v-rao@scc-2021-1-901", "pai-v-rao@scc-2031-2-902"]
+
+
+def test_keys_differ_if_long_names_end_differently():
+    for first, second in [
+        ("Rajendra Prasad Wagle", "Rajendra Prasad Sathe"),
+        ("Municipal Corporation of Panaji", "Municipal Corporation of Greater Margao"),
+    ]:
+        assert key(f"{first} v. State of Goa") != key(f"{second} v. State of Goa")

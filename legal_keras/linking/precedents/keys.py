@@ -28,7 +28,9 @@ _AFTER_NAME = re.compile(
 )
 # What spellings of one Indian name differ in: an "h" after a consonant, and a doubled letter.
 _OPTIONAL_LETTER = re.compile(r"(?<=[^aeiou])h|([a-z])(?=\1)")
-_KEY_LETTERS = 12  # How much of each side a key keeps.
+# How much of each side a key keeps. Middle names come and go, but a surname or a place tells two
+# parties apart.
+_FIRST_LETTERS, _LAST_LETTERS = 12, 3
 
 
 def party_words(name: str) -> list[str]:
@@ -69,4 +71,5 @@ def _side_key(name: str) -> str:
     # Commas set off an office before the name, and a place after it.
     parts = (party_words(part) for part in own_name.split(","))
     words = next((x for x in parts if not _OFFICES.issuperset(x)), None) or party_words(name)
-    return _OPTIONAL_LETTER.sub("", "".join(words))[:_KEY_LETTERS]
+    letters = _OPTIONAL_LETTER.sub("", "".join(words))
+    return letters[:_FIRST_LETTERS] + letters[_FIRST_LETTERS:][-_LAST_LETTERS:]
