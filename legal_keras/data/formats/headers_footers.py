@@ -16,6 +16,7 @@ from legal_keras.data.formats.margin_patterns import (
     reads_like_body_text,
     repetition_keys,
 )
+from legal_keras.data.formats.run_in_headers import run_in_headers
 
 PAGE_BREAK = "\f"
 
@@ -44,6 +45,7 @@ def mask_headers_footers(text: str) -> str:
     """
     stamps = [*(stamp.span() for stamp in STAMP.finditer(text)), *_repeated_citations(text)]
     stamps += [note.span() for note in _AUTHOR_NOTE.finditer(text)]
+    stamps += run_in_headers(text)
     unstamped = _replace_spans(text, stamps, lambda removed: re.sub(r"\S", " ", removed))
     return _replace_spans(text, [*stamps, *_repeated_lines(unstamped)], _padded_separator)
 
