@@ -21,6 +21,8 @@ _VARIANTS = {
     " ": "\t\xa0\u2002\u2003\u2009\u202f\u200b\u2060\ufeff",
     "\n": "\r\v\f\x85\u2028\u2029",
 }
+# A row of a table that is drawn with bars, such as "|Devika Rao |..Appellant |".
+_TABLE_ROW = re.compile(r"(?m)^ *+\|.*")
 _CLOSING_PUNCTUATION = ".,'\")"
 # A footnote marker after a word, such as ".[12]" or "12". An endnote's is written "[e12]".
 _FOOTNOTE_MARKER = re.compile(
@@ -35,6 +37,10 @@ _FOOTNOTE_MARKER = re.compile(
 )
 # A line that starts with a footnote's number, such as "[12] (2014) 2 SCC 1".
 _FOOTNOTE = re.compile(r"\n(\[?)(e?\d{1,3})(?!\d)[\].]?(?=\s?([^\n]+))")
+# A web page runs the footnotes into a paragraph, as in "He 1 (2005) 6 SCC 678 submitted that".
+_RUN_IN_FOOTNOTE = re.compile(
+    r" ()(\d{1,3}) (?=((?:[(\[](?:19|20)\d\d[)\]]|AIR|(?:19|20)\d\d (?:SCC|INSC|\())[^\n]{1,80}))"
+)
 
 
 class Span(NamedTuple):
@@ -96,6 +102,7 @@ class NormalizedText:
         for plain, variants in _VARIANTS.items():
             for variant in variants:
                 text = text.replace(variant, plain)
+        text = _TABLE_ROW.sub(lambda row: row[0].replace("|", " "), text)
         edits += [(*x.span(), "\n" if "\n" in x[0] else " ") for x in re.finditer(r"\s\s+", text)]
 
         # Breaks in words and footnote marks go, and each run of whitespace becomes one character.
@@ -185,7 +192,8 @@ class NormalizedText:
     def _footnotes(self) -> dict[str, list[Span]]:
         """Maps "12" to all lines that could be footnote 12, and "[12" to those in brackets."""
         notes = defaultdict(list)
-        for note in _FOOTNOTE.finditer(self.text):
+        found = [*_FOOTNOTE.finditer(self.text), *_RUN_IN_FOOTNOTE.finditer(self.text)]
+        for note in sorted(found, key=lambda x: x.start()):
             for key in {note[2], note[1] + note[2]}:
                 notes[key].append(Span(*note.span(3)))
         return notes

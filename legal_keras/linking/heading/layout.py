@@ -65,7 +65,7 @@ _FIRST_PARAGRAPH = re.compile(r"(?m)^(?:1[.)]\s?)?[A-Z][a-z]* (?:\S+ )?[a-z]{2,}
 # The word "versus" in any of its spellings, such as "v.", "Vs" or "V/s".
 VERSUS = r"(?<![^\s-])(?:(?i:versus|v/s\.?|vs\.?|vrs\.?)|v\.?)(?![^\s-])"
 # The words for the party who brings a case, and for the other side.
-PETITIONER = r"(?:petitioner|appellant|applicant|plaintiff|complainant|claimant|revisionist)"
+PETITIONER = r"(?:petitioner|appellant|applicant|plaintiff|compl[ai]{2}nant|claimant|revisionist)"
 RESPONDENT = r"(?:respondent|defendant|opposite[ ]part(?:y|ie)|opponent|non[ -]applicant|accused)"
 # What follows such a word in a label, as in "PETITIONER(S)/ACCUSED:" or "Opposite Party :-".
 LABEL_END = r"(?:s|\(s\)|/s)?(?:[ ]?/[\w /&.()-]{1,40})?[ ]?:-?"
@@ -258,11 +258,13 @@ class Heading:
         text = self.text
         found: list[Span] = []
         previous_end, has_versus = 0, False
+        page_top_end = self.title.start() if self.title else 0  # A page's menus list other cases.
         for separator in _SIDE_SEPARATOR.finditer(text, 0, self.end):
             span, since = Span(*separator.span()), text[previous_end : separator.start()]
             previous_end = span.end
             if (
-                self.is_in_title(span.start)
+                span.start < page_top_end
+                or self.is_in_title(span.start)
                 or _NOT_A_TITLE.search(text[max(span.start - 80, 0) : span.end].rpartition("\n")[2])
                 or (separator["and"] and not _FIRST_SIDE.search(since))  # It joins two judges.
                 or (

@@ -44,6 +44,8 @@ _LISTED_BENCH = re.compile(
     | ^Bench:\s?([^\n:]{{3,300}})$
     # BEFORE SHRI A. RAO, JM & SHRI B. SEN, AM
     | ^\W?(?i:coram|before)[ :-]{{1,4}}([^\n]{{3,200}}[ ,(]{JUDGE})\W{{0,2}}$
+    # HON'BLE MEMBER (TECHNICAL), MR. A. RAO
+    | (?i:\bhon'?ble[ ]member[ ]?\(\w+\)),?[ ]([^\n,]{{3,60}})$
     # Hon'ble A. Rao,J.
     | ^(?i:(?:the[ ])?hon'?ble[ ])([^\n,]{{3,60}}),[ ]?(?:C\.?)?J\.$
     """,

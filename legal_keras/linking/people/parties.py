@@ -25,7 +25,7 @@ FOLLOWED_BY_COUNSEL = re.compile(r"(?i)[\s.…,]*+(?:for\b|(?:\w+\.? ){0,2}(?:ad
 _OTHER_LINE = re.compile(
     rf"""
     # The court and the case
-    \W*(?:(?:in|before)[ ]the\b | at[ ]\w+\W*$ | (?:\w+[ ]){{1,2}}side\W*$ | court[ ]no)
+    \W*(?:(?:in|before)[ ]the\b | at[ ]\w+\W*$ | (?:\w+[ ]){{1,2}}side\W*$ | (?:court|cnr)[ ]?n[ou])
     | \W*(?:(?:along[ ]?)?with\W*$ | in$ | assessment[ ]year | a\.?y\b)
     | .*(?:jurisdiction | \bbench\b | \bINSC\b | S\.C\.R\. | \bnos?[(s).\s_…]*of[ ]\d{{4}})
     | .*\b(?:appeal|petition|case|suit|application)s?\b.*\bnos?\b
@@ -70,6 +70,8 @@ _WRAP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# A page's header that names the case, such as "MACT no. 244/23 Ajay Rao".
+_NUMBERED = re.compile(r"(?i)\bno\.?[ ]?\d+/\d")
 _NEXT_IN_LIST = re.compile(r"\n\W?\d{1,3}[.) ]")
 # A line's end that completes a company's name, unless its workers' union is meant.
 _COMPANY_END = re.compile(
@@ -207,6 +209,7 @@ def _other_parties(judgment: NormalizedText, heading: Heading, first: list[Span]
             and index > 0
             and first[index - 1].end <= entity.start < (coram.start() if coram else heading.end)
             and not CASE_NUMBER.search(heading.text, entity.start, entity.end)
+            and not _NUMBERED.search(heading.text, entity.start, entity.end)
             and not FOLLOWED_BY_COUNSEL.match(heading.text, entity.end)
             and (name := trim_to_name(judgment, entity._replace(label=first[index - 1].label)))
         ):

@@ -9,14 +9,14 @@ SIDES = ("PETITIONER", "RESPONDENT")
 ROLE = rf"\b(?:{PETITIONER}|{RESPONDENT})"
 # What introduces the first side, such as "Petitioner :-" or "B E T W E E N".
 FIRST_LABEL = (
-    rf"{PETITIONER}(?:{LABEL_END}|/s(?=[ ]\w))"
+    rf"{PETITIONER}(?:{LABEL_END}|[ ]?/s(?=[ ]\w))"
     rf"|(?:{'[ ]?'.join('between')}|in[ ]the[ ]matter[ ]of|parties)\b[ ]?:?-?"
 )
 # What comes before a party's name, such as "2. Smt. ".
 NAME_PREFIX = re.compile(
     rf"""
     \W*(?:\d{{1,3}}\n)?                                             # a page's number
-    (?i:{FIRST_LABEL}|{RESPONDENT}(?:{LABEL_END}|/s[ ])|\w{{8,12}}[ ]?:-?)?     # a label
+    (?i:{FIRST_LABEL}|{RESPONDENT}(?:{LABEL_END}|[ ]?/s[ ])|\w{{8,12}}[ ]?:-?)?     # a label
     (?:\W*\d{{1,3}}[.)\] ]\s?(?=\D))?\W*                            # its number in the list
     (?i:(?:shri|sri|sh|ms)\.\s?|(?:m/s|smt|mrs?)\b\.?\s?|the\s)?    # an honorific
     """,

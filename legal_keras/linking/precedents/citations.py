@@ -52,7 +52,7 @@ _NUMERAL = r"(?:\d{1,3}(?!\d)|[IVX]{1,4}(?![A-Za-z]|\.\s?[A-Z]))"
 # "2", "(2)", "II", "Supp (1)" or "(Suppl. 2)"
 _VOLUME = rf"(?:[(\[]?\s?(?:{_NUMERAL}|{_SUPPLEMENT})\s?[)\]]?\s?){{0,2}}"
 # A word of a series' name, such as "Bom." or "(Cri)".
-_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\)|&|online|taxmann\.com)"
+_WORD = r"(?:[A-Z][A-Za-z&]{0,11}+\.?|\([A-Z][A-Za-z&. ]{0,10}\)|&|(?<=P\s)and|online|taxmann\.com)"
 _SERIES = rf"{_WORD}(?:\s?{_WORD}){{0,4}}"
 _PAGE = r"(?:\s?,?\s?(?:at\s)?(?:[Pp]age|[Pp]g?\.))?\s?\d{1,6}(?!\d|[/.]\d\d?[/.]\d)"
 _CITATION = re.compile(
@@ -91,8 +91,8 @@ _NOT_A_SERIES = re.compile(
 _BETWEEN_CITATIONS = re.compile(
     r"""
     (?:
-        [\s,:;=(\[\])."'-] | case | reported\s(?:in|as|at) | \bin\b
-        | \([a-z.&]{2,6}\)                                  # a court, such as "(SC)"
+        \((?!supra)[a-z.&]{2,6}\)                           # a court, such as "(SC)"
+        | [\s,:;=(\[\])."'-] | case | reported\s(?:in|as|at) | \bin\b
         | (?:at\s)?(?:pp?\.|paras?\.?)\s?\d{1,4}(?:-\d+)?   # a page or a paragraph
     ){0,12}
     """,

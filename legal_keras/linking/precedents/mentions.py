@@ -7,8 +7,9 @@ read from the words around a "v.", wherever a citation shows that those words na
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain
 
+from legal_keras.linking.heading.case_numbers import CASE_NUMBER
 from legal_keras.linking.normalized_text import NormalizedText, Span
 from legal_keras.linking.precedents.citations import Citation, citation_chain, find_citations
 from legal_keras.linking.precedents.name_bounds import MAX_SIDE_CHARACTERS, name_end, name_start
@@ -34,7 +35,7 @@ _NAME_SUFFIX = re.compile(
     r"""
     \breported\b | \bsupra\b | \bdecided\b | \[ | \(\d | \bcase\b | \band\s*$
     | (?<=[a-z.)])\d{1,3}(?!\w)     # a footnote marker that touches the last word
-    | ,\s?\d                        # a citation that cannot be read
+    | ,\s?\d | \bmanu/              # a citation that cannot be read
     | \n\d{1,3}\s                   # a footnote, or its marker, on a line of its own
     # a case number, such as ", Civil Appeal No. 12"
     | [,(]\s?(?:[A-Z(][\w.()]{0,15}\s){0,4}Nos?\.(?:\s?\d|$)
@@ -49,7 +50,7 @@ _CITED_ELSEWHERE = re.compile(r"(?i)[\s.,]{0,3}[(\[]\s?(?:supra|\d{1,2}\s?\))")
 # What joins a citation to a name that comes after it, as in 'AIR 1973 SC 1461, "A v. B"'.
 _CITATION_TO_NAME = re.compile(
     r"""
-    (?:\s?\([A-Z][A-Za-z.]{1,5}\))?[\s,:"'(\[\])-]{0,5}
+    (?:\s?\([A-Z][A-Za-z.]{1,5}\)){0,2}[\s,:"'(\[\])-]{0,5}
     (?:(?:in\s)?(?:the\s)?(?:case|matter)\sof\s | (?:en)?titled\s(?:as\s)? | in\s | between\s)?
     ["'(\[]?(?:[Tt]he\s)?
     """,
@@ -59,6 +60,19 @@ _CITATION_TO_NAME = re.compile(
 _OWNER_OF_CITATION = re.compile(
     r"(?:\b(?!In\b|See\b)[A-Z][a-z]+|\bcase|supra\)|\n\[?\d+\]?)[\s,(\[]*$"
 )
+# What may part a name from its footnote's marker: a comma, or the space in "Rao v. State 3, and".
+_BEFORE_MARKER = re.compile(r",| \d{1,2}(?:[,.;]\s| [a-z])")
+# The words between a name and a case's number, such as ", W.P. (C) " or " in Appeal No. ".
+_KIND_OF_CASE = re.compile(
+    r"(?:,|\s-|\s(?:in|and(?!\s(?i:ors|anr|other|another)))(?=\s)|(?<=Ors\.|Anr\.|Ltd\.))"
+    r"(?:\s?(?:[A-Z(][A-Za-z.()]*+|nos?\.)){1,5}\s?\Z"
+)
+_MAX_NUMBER_CHARACTERS = 20
+# The title of a list that is attached to a judgment, such as "ANNEXURE 1".
+_ANNEXURE = re.compile(r"(?m)^(?:ANNEXURE|APPENDIX|SCHEDULE|Annexure|Appendix)\b[^a-z\n.]{0,40}$")
+_MIN_CASES_IN_ANNEXURE = 5
+# What shows that a tagged name is not clipped: a list's "and", or "against the Revenue by".
+_BEFORE_A_WHOLE_NAME = re.compile(r"(?:\band|;|(?:against|favour\sof)\sthe\s\w+\sby)\s$")
 _OPEN_BRACKET = re.compile(r"[(\[](?=[A-Z])(?:[^()\[\]]|\([^()]*+\))*+\Z")
 _QUOTES_AND_PUNCTUATION = " \n,:;'\"([-"
 
@@ -85,7 +99,26 @@ def find_case_mentions(judgment: NormalizedText, start: int, notes: Span) -> lis
 
     In `notes`, which are a law report's headnote and list of cases, every "A v. B" is a case.
     """
-    return _MentionFinder(judgment, start, notes).find()
+    return _without_connected_cases(judgment.text, _MentionFinder(judgment, start, notes).find())
+
+
+def _without_connected_cases(text: str, mentions: list[CaseMention]) -> list[CaseMention]:
+    """Leaves out a closing annexure of the cases that the judgment decides, and does not cite.
+
+    Such a list has several cases, and nearly all of them have a number and no citation.
+    """
+    numbered = [
+        not x.citations
+        and bool(CASE_NUMBER.search(text, max(x.name.start - 40, 0), x.name.end + 80))
+        for x in mentions
+    ]
+    numbered_before = [0, *accumulate(numbered)]
+    for title in _ANNEXURE.finditer(text):
+        first = bisect_left(mentions, title.end(), key=lambda x: x.span.start)
+        count = numbered_before[-1] - numbered_before[first]
+        if count >= max(_MIN_CASES_IN_ANNEXURE, 0.8 * (len(mentions) - first)):
+            return mentions[:first] + [x for x in mentions[first:] if x.citations]
+    return mentions
 
 
 class _MentionFinder:
@@ -191,8 +224,8 @@ class _MentionFinder:
             joint.start, tagged
         ):  # The entity starts with a citation.
             return max(walked, cited.span.end)
-        is_list = re.search(r"(?:\band|;)\s$", self._judgment.text_before(tagged, 5))
-        return walked if walked < tagged and is_sure and not is_list else tagged
+        is_whole = _BEFORE_A_WHOLE_NAME.search(self._judgment.text_before(tagged, 40))
+        return walked if walked < tagged and is_sure and not is_whole else tagged
 
     def _second_party_end(self, joint: Span, following: Span | None) -> tuple[int, list[Citation]]:
         """Returns the end of the name, and the citations that follow it."""
@@ -216,7 +249,7 @@ class _MentionFinder:
             ends.append(min(entity.end, ceiling))
         for place, end in enumerate(ends):
             suffix = _NAME_SUFFIX.search(text, joint.end, end)
-            ends[place] = suffix.start() if suffix else end
+            ends[place] = self._before_case_number(joint.end, suffix.start() if suffix else end)
         # The longest name that a citation follows is right. If none follows, the tagged one is.
         for end in sorted(ends, reverse=True):
             if citations := citation_chain(text, end):
@@ -228,6 +261,14 @@ class _MentionFinder:
             is_footnote = re.search(r"\d\s?$", text[ends[-1] : ceiling])
             return ends[-1], [] if is_footnote else citation_chain(text, ceiling)
         return ends[-1], []
+
+    def _before_case_number(self, start: int, end: int) -> int:
+        """Returns the end of a party's name, without " in Bail Application No. 12 of 2031"."""
+        number = CASE_NUMBER.search(self._text, start, end + _MAX_NUMBER_CHARACTERS)
+        if not number or number.start() > end + 1:
+            return end
+        kind = _KIND_OF_CASE.search(self._text, start + 2, number.start())
+        return min(kind.start(), end) if kind else end
 
     def _citations_before(self, position: int, floor: int) -> list[Citation]:
         """Returns the citations that introduce the name at `position`, as in "AIR ... (A v. B)"."""
@@ -248,7 +289,8 @@ class _MentionFinder:
         return self._citations[index] if is_found else None
 
     def _footnote_citations(self, position: int) -> list[Citation]:
-        note = self._judgment.footnote_at(position + self._text.startswith(",", position))
+        is_apart = _BEFORE_MARKER.match(self._text, position)
+        note = self._judgment.footnote_at(position + bool(is_apart))
         return citation_chain(self._text, note.start) if note else []
 
     def _entity_at(self, position: int) -> Span | None:

@@ -106,6 +106,16 @@ _PREDICATE = re.compile(
     rf"(?:(?:is|are|stands?){_ADVERBS}\s{_phrases('is')}|{_phrases('does')})"
     r"(?!,?\s(?:by|only|to\sth\w+\sextent|in\s(?!so\b|the\s(?:facts|present|instant)|this|view))|\?)"
 )
+# "The issue is squarely covered by the decision in"
+_COVERED = re.compile(
+    rf"{_SENTENCE_START}{_OPENER}(?i:the|this)\s(?:(?:present|instant|said)\s)?"
+    r"(?:issue|question|point|matter|case|controversy|appeal|petition)s?"
+    r"(?:\s(?:raised|involved))?(?:\sin\s(?:this|these|the\spresent)\s\w+)?"
+    rf"{_ADVERBS}\s(?:is|are|stands?){_ADVERBS}(?:\s(?:now|squarely|directly)){{0,2}}"
+    rf"\s{_phrases('covers')}{_DECISION}{_TO_NAME}"
+)
+# What gives a statement to someone else or limits it, as in ", according to counsel" or ", but".
+_ATTRIBUTION = re.compile(r"[^.]{0,80}?\b(?:submi[ts]|conten[dt]|argu|urge|according\sto|but\b)")
 _WHICH_WE = re.compile(rf"[\s,.\d)\]\"']{{1,8}}which\s(?:we|I){_ADVERBS}\s{_phrases('we')}(?=[.,])")
 # What joins two cases that one sentence treats alike.
 _BETWEEN_CASES = re.compile(
@@ -208,10 +218,14 @@ def _statement(judgment: NormalizedText, cases: Span) -> re.Match[str] | None:
     text, lead = judgment.text, (max(cases.start - _MAX_LEAD_CHARACTERS, 0), cases.start)
     if found := _WHICH_WE.match(text, cases.end) or _WE.search(text, *lead):
         return found
-    if _COURT_GOES_ON.match(text, cases.end):
+    if covered := _COVERED.search(text, *lead):
+        subject = predicate = None if _ATTRIBUTION.match(text, cases.end) else covered
+    elif _COURT_GOES_ON.match(text, cases.end):
         return _OPENING.search(text, *lead)
-    predicate = _PREDICATE.match(text, cases.end)
-    if not predicate or not (subject := _SUBJECT.search(text, *lead)):
+    else:
+        predicate = _PREDICATE.match(text, cases.end)
+        subject = predicate and _SUBJECT.search(text, *lead)
+    if not (predicate and subject):
         return None
     before = judgment.text_before(subject.start(), _REPORTED_SPEECH_CHARACTERS)
     is_own = _FIRST_PERSON.search(text, subject.start(), predicate.end())

@@ -267,6 +267,12 @@ def _title_start(judgment: NormalizedText, title_end: re.Match[str], year: int |
             token.end() - len(word),
             word.lower() in _CONNECTIVES or word == "tax",
         )
+        if word == "-" and not re.match(
+            r"(?i)\s(?:tax|op)", judgment.text[token.end() : token.end() + 4]
+        ):
+            can_extend = (
+                False  # A dash parts a headnote's catchwords, unlike that of "Sales - Tax".
+            )
         if can_extend and not is_connective and _is_title_word(word, judgment.label_at(word_start)):
             start = word_start
         elif not (is_connective or _TITLE_PARENTHETICAL.fullmatch(word)):
