@@ -223,7 +223,9 @@ def job_for(kind: str, scale: int) -> tuple[Callable[[], object], int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=[*JUDGMENTS, *SENTENCES, *PAGES], metavar="KIND")
+    parser.add_argument(
+        "kinds", nargs="*", default=[*JUDGMENTS, *SENTENCES, *PAGES], metavar="KIND"
+    )
     ratios = []
     print("| Input | Count | Seconds | With ten times as many | Ratio |\n|---|---:|---:|---:|---:|")
     for kind in parser.parse_args().kinds:

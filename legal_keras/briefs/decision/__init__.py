@@ -33,8 +33,7 @@ def read_decision(text: str, sentences: Sequence[Sentence] = ()) -> Decision:
     text = with_line_feeds(text)
     report, unquoted = read_law_report(text), blank_quotations(text)
     outcome = find_outcome(text, unquoted, report)
-    return Decision(
-        outcome,
-        find_issues(text, unquoted, sentences, report),
-        find_holding(text, unquoted, sentences, report, outcome),
-    )
+    issues = find_issues(text, unquoted, sentences, report)
+    asked = {issue.start for issue in issues}
+    others = [x for x in sentences if x.start not in asked]
+    return Decision(outcome, issues, find_holding(text, unquoted, others, report, outcome))

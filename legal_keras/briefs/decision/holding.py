@@ -35,7 +35,8 @@ _JUDGES = re.compile(
 _LEANS_BACK = re.compile(r"(?:However|But|That|Such|Any such|He|She|They|Similarly|It is also)\b")
 _GRANTS_RELIEF = re.compile(
     r"(?i)(?<!was )(?<!were )\b(?:aside|quash|restor|remand|remit|acquit|convict|sentenc|modif"
-    r"|affirm|uph[eo]ld|confirm|decree|releas|entitled|answer|enhanc|dismiss|at liberty forthwith)"
+    r"|affirm|uph[eo]ld|confirm|decree|releas|entitled|answer|enhanc|dismiss|at liberty forthwith"
+    r"|(?:is|are|stands?) (?:\w+ )?allowed(?! to))"
 )
 _DIRECTS = re.compile(r"(?i)\b(?:direct(?:s|ed)?|shall (?:pay|be paid)|(?:we|I) hold|declared?)\b")
 # What every order says, and what follows the signatures.
@@ -79,6 +80,8 @@ def find_holding(
         end = end_of_opinion(unquoted, orders[-1][1], end)
     own = [x for x in sentences if x.end <= end and _is_own(text, unquoted, x)]
     final = [x for x in own if any(min(x.end, b) - max(x.start, a) > 12 for a, b in orders)]
+    # The order's span may run back into the heading, whose lines end in no full stop.
+    final = [x for x in final if x.label != "PREAMBLE"] or final[-1:]
     final = [x for x in final if not plain(text[x.start : x.end]).endswith((":", "-"))] or final
     ruling = choose_within(text, _ruling(text, own, final), _RULING_WORDS, _RULING_SENTENCES)
     if not (reasons := list(_printed_reasons(text, report))):

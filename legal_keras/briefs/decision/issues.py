@@ -21,6 +21,7 @@ _STATES_AN_ISSUE = re.compile(
           (?:appeal|petition|batch|reference)s?
         | before\ (?:us|me|this\ court)
     )\b
+    | \b(?:question|issue|point)s?\ involved\b
     | \b(?:we\ are|i\ am)\ (?:\w+\ )?(?:called\ upon|required)\ to\ (?:decide|consider|determine)
     | \b(?:appeal|petition|case)s?\ (?:raises?|involves?)\ (?:\S+\ ){0,5}(?:questions?|issues?)
     | \bthe\ (?:short|only|sole|main|core|moot|principal|seminal|central)\ (?:question|issue|point)

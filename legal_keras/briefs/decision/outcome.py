@@ -33,6 +33,7 @@ _NOTE = re.compile(
     r"(?P<partly_allowed>(?:partly|partially) allowed|allowed (?:in part|partly|partially))"
     r"|(?P<allowed>allowed)|(?P<dismissed>dismissed|rejected)|(?P<disposed>disposed)"
 )
+_WRIT_CASE = re.compile(r"(?i)writ\s+jurisdiction\s+case")  # a writ petition's name at Patna
 _THIS_CASE = re.compile(r"\b(?:[Tt]his|[Tt]hese|present|instant)\s(?=(.{1,40}))", re.DOTALL)
 # The next three are matched against the words of an order's subject.
 _IN_A_COURT_BELOW = re.compile(
@@ -154,7 +155,7 @@ def _own_kinds(text: str, start: int, end: int) -> list[str]:
     The first kind in the heading gets votes, and so does each phrase such as "this appeal".
     """
     votes = Counter[str]()
-    heading = tokenize(text[:_HEADING_CHARACTERS])
+    heading = tokenize(_WRIT_CASE.sub("petition", text[:_HEADING_CHARACTERS]))
     numbered = [word for word, following in pairwise(heading) if following in ("no", "nos")]
     if kind := _first_kind(heading):
         votes[kind] += 13 if kind == _first_kind(numbered) else 3

@@ -21,6 +21,10 @@ _ABBREVIATION = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# An acronym's last stop ends a sentence too, as in "under Section 439 Cr.P.C. It is granted".
+_AFTER_AN_ACRONYM = re.compile(
+    r"(?<=\.[A-Z])\.\s+(?:It|We|This|These|Accordingly|Hence|Therefore|The\s+[a-z]+)\b"
+)
 # What may stand before a sentence's first word, such as "12.", "(iv)" or a page's number.
 _NUMBERING = re.compile(
     r"(?:[\s\u200b]+|\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z]|[ivx]{2,4})[.)](?!\d)|\d{1,3}(?=\s+[A-Z]))*"
@@ -48,9 +52,10 @@ def trim(text: str, start: int, end: int) -> Span:
 
 
 def split_at_stops(text: str, start: int, end: int) -> Iterator[Span]:
-    """Yields the sentences of `text[start:end]`. The stop of an abbreviation ends none."""
+    """Yields the sentences of `text[start:end]`. Few abbreviations' stops end one."""
     for stop in _STOP.finditer(text, start, end):
-        if not _ABBREVIATION.search(text, max(stop.start() - 5, start), stop.start()):
+        is_abbreviation = _ABBREVIATION.search(text, max(stop.start() - 5, start), stop.start())
+        if not is_abbreviation or _AFTER_AN_ACRONYM.match(text, stop.start()):
             yield start, stop.end()
             start = stop.end()
     yield start, end
