@@ -66,5 +66,5 @@ def test_agreement_leaves_out_sentences_with_a_new_label():
         documents = ([document(labels)] for labels in (gold, "AAB", "ABN"))
         return role_agreement(BeforeAndAfter(*documents, ["A", "B"], ["N"]))
 
-    assert agreement("ABN") == "50.0%; the role is the same in 1 of the 2 sentences with old labels"
+    assert agreement("ABN").startswith("50.0%; the role is the same in 1 of the 2 sentences")
     assert agreement("NNN").startswith("unknown")

@@ -70,12 +70,16 @@ def role_agreement(comparison: BeforeAndAfter) -> str:
     documents, before, after, old_labels, _ = comparison
     is_same = []
     for document, old, new in zip(documents, before, after, strict=True):
-        spans = [(x.start, x.end) for x in document.sentences if x.label in old_labels]
-        answers = labels_by_overlap(spans, old.sentences), labels_by_overlap(spans, new.sentences)
-        is_same += [first == second for first, second in zip(*answers, strict=True)]
+        spans = [(x.start, x.end) for x in old.sentences]
+        marked, answers = (labels_by_overlap(spans, x.sentences) for x in (document, new))
+        is_same += [
+            sentence.label == answer
+            for sentence, mark, answer in zip(old.sentences, marked, answers, strict=True)
+            if mark is None or mark in old_labels
+        ]
     if not is_same:
         return "unknown, since every sentence there has a new label"
     return (
         f"{100 * sum(is_same) / len(is_same):.1f}%; the role is the same in {sum(is_same):,} "
-        f"of the {len(is_same):,} sentences with old labels"
+        f"of the {len(is_same):,} sentences with no new label"
     )

@@ -155,7 +155,7 @@ def test_fine_tuning_on_a_new_label_alone_keeps_the_old_ones(saved):
 
     train, dev = (judgments(count, seed, list(WORDINGS)) for count, seed in ((24, 3), (8, 4)))
     tagger = lk.load(saved)
-    tagger.fit(only_costs(train), only_costs(dev), epochs=8, learning_rate=0.005, verbose=0)
+    tagger.fit(only_costs(train), only_costs(dev), epochs=8, verbose=0)
     assert tagger.labels == ["FACT", "ORDER", "PLEA", "COSTS"]
     assert tagger.evaluate(dev).weighted_f1 > 0.95
 

@@ -21,11 +21,9 @@ from legal_keras.layers import CRF
 from legal_keras.models import CRFModel
 from legal_keras.ops.forward_backward import IMPOSSIBLE
 from legal_keras.ops.packing import Tensor
-from legal_keras.tasks.crf_models import Flags, new_tags
+from legal_keras.tasks.crf_models import Flags, distillation_loss, new_tags
 from legal_keras.tasks.entities.batches import ANY_OLD_TAG
 from legal_keras.training.rates import fine_tuning_lr_scale
-
-_TEMPERATURE = 2.0
 
 
 def count_characters(documents: Sequence[Document]) -> int:
@@ -94,22 +92,11 @@ class FineTuning:
         # The marks say nothing of the unmarked labels outside them, so there the teacher always
         # counts in full. On the other labels it counts for less the more marks there are, and not
         # at all at a token where they correct it.
-        on_unmarked = _distillation_loss(
-            teacher_scores, potentials, self.is_unmarked & ~self.is_new
-        )
-        on_all_old = _distillation_loss(teacher_scores, potentials, ~self.is_new)
+        on_unmarked = distillation_loss(teacher_scores, potentials, self.is_unmarked & ~self.is_new)
+        on_all_old = distillation_loss(teacher_scores, potentials, ~self.is_new)
         is_old = ~ops.any(is_gold & self.is_new, axis=-1) & ~is_background
         is_right = ops.take_along_axis(agrees, teacher["tags"][..., None], axis=-1)[..., 0]
         divergence = ops.where(mask & is_outside, self.lr_scale * on_unmarked, 0.0)
         divergence += ops.where(mask & is_old & is_right, (1 - self.lr_scale) * on_all_old, 0.0)
         divergence += ops.where(mask & is_background, on_unmarked, 0.0)
         return every_path - agreeing_paths + ops.sum(divergence, axis=1)
-
-
-def _distillation_loss(teacher_scores: Tensor, potentials: Tensor, among: Flags) -> Tensor:
-    """Returns each token's distillation loss over some of the tags (Hinton et al., 2015)."""
-    target, own = (
-        ops.log_softmax(ops.take(scores, np.flatnonzero(among), axis=-1) / _TEMPERATURE)
-        for scores in (teacher_scores, potentials)
-    )
-    return _TEMPERATURE**2 * ops.sum(ops.exp(target) * (target - own), axis=-1)

@@ -138,8 +138,8 @@ class EntityTagger(BaseTagger):
     def add_labels(self, labels: Iterable[str]) -> None:
         """Adds the labels that are new, and keeps what the model knows. `model` is replaced."""
         if new := sorted(set(labels) - set(self.labels)):
-            names = tag_names(self.labels + new)
-            self.model = with_tags(self.model, len(names), names)
+            copies = [0] * 2 * len(new)  # the B- and I- tags start as `O`
+            self.model = with_tags(self.model, copies, tag_names(self.labels + new))
             self.labels = self.labels + new
             compile_for_plain_fit(self._pipeline)
 

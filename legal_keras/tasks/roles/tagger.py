@@ -1,7 +1,8 @@
 """`RoleTagger`, the class that users hold."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Self
 
 import keras
@@ -25,6 +26,7 @@ from legal_keras.tasks.roles.training import (
     FineTuning,
     compile_for_plain_fit,
     count_sentences,
+    nearest_labels,
     train_role_model,
     with_predictions,
 )
@@ -123,10 +125,7 @@ class RoleTagger(Task):
 
     def add_labels(self, labels: Iterable[str]) -> None:
         """Adds the labels that are new, and keeps what the model knows. `model` is replaced."""
-        if new := sorted(set(labels) - set(self.labels)):
-            self.model = with_tags(self.model, len(self.labels) + len(new))
-            self.labels = self.labels + new
-            compile_for_plain_fit(self.model)
+        self._add_labels(dict.fromkeys(labels, self.labels[0]))
 
     def fit(
         self,
@@ -147,10 +146,10 @@ class RoleTagger(Task):
         It adds any new labels, and trains with AdamW. For an optimizer of your own, call
         `model.fit` on `dataset`. The other arguments are as for `EntityTagger.fit`.
 
-        A tagger that is already trained is fine-tuned, and keeps what it knew. A sentence that
-        `train` leaves unlabelled keeps the label that the tagger now gives it. The existing weights
-        get a reduced learning rate, which grows with the size of `train`, and the weights of a new
-        label get a high one.
+        A tagger that is already trained is fine-tuned, and keeps what it knew. At a sentence that
+        `train` leaves unlabelled, it is asked to keep the scores that it now gives. The existing
+        weights get a reduced learning rate, which grows with the size of `train`. A new label
+        starts from the old one that its sentences most often get, and has a high learning rate.
 
         Args:
             train: The documents to learn from.
@@ -162,7 +161,9 @@ class RoleTagger(Task):
                 some short excerpts.
 
         Returns:
-            A dict for each epoch, with its `epoch`, `loss` and `dev_f1`, the weighted F1.
+            A dict for each epoch, with its `epoch`, `loss` and `dev_f1`, the weighted F1. If a
+            trained tagger's `dev` is partly labelled, that is the mean of the F1 on the labelled
+            sentences and on all of them.
         """
         options = FitOptions(
             epochs=epochs,
@@ -178,29 +179,37 @@ class RoleTagger(Task):
             if not role_labels(documents):
                 raise InputError(f"the {name} documents have no labelled sentences")
         self._check_dev_labels(role_labels(dev), added=role_labels(train))
-        self.add_labels(role_labels(train))
-        size = count_sentences(train)
 
-        def plan() -> tuple[FineTuning | None, list[RoleDocument], list[RoleDocument]]:
+        def plan() -> tuple[FineTuning | None, list[RoleDocument]]:
             if not is_trained(self.model):
-                return None, train, dev
-            fine_tuning = FineTuning.plan(self.model, size, self._training_size)
-            return fine_tuning, self._completed(train), self._completed(dev)
+                self.add_labels(role_labels(train))
+                return None, dev
+            predicted, completed_dev = self.predict(train), self._completed(dev)
+            self._add_labels(nearest_labels(train, predicted, default=self.labels[0]))
+            size = count_sentences(predicted)
+            return FineTuning.plan(self.model, size, self._training_size), completed_dev
 
-        fine_tuning, completed_train, completed_dev = self._plan_once(options.checkpoint, plan)
+        fine_tuning, completed_dev = self._plan_once(options.checkpoint, plan)
+
+        def dev_f1() -> float:
+            """Gives the user's marks half of the score, however few they are."""
+            predicted = self.predict(dev)
+            return fmean(score_roles(x, predicted).weighted_f1 for x in (dev, completed_dev))
+
         try:
             history = train_role_model(
                 self.model,
-                self._encode(completed_train),
+                self._encode(train),
                 options,
-                dev_score=lambda: self.evaluate(completed_dev).weighted_f1,
+                dev_score=dev_f1,
                 fine_tuning=fine_tuning,
                 augment=augment,
                 identity=(train, dev, self.labels),
             )
         finally:
             compile_for_plain_fit(self.model)  # at the learning rate of a trained model
-        self._training_size = size + (self._training_size if fine_tuning else 0)
+        earlier = self._training_size if fine_tuning else 0
+        self._training_size = earlier + count_sentences(train)
         return history
 
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
@@ -227,6 +236,13 @@ class RoleTagger(Task):
 
     def _lookup_tables(self) -> Sequence[tf.Module]:
         return [self._featurizer]
+
+    def _add_labels(self, starts: Mapping[str, str]) -> None:
+        """Adds the keys that are new labels. Each starts as a copy of the label that it maps to."""
+        if new := sorted(set(starts) - set(self.labels)):
+            self.model = with_tags(self.model, [self.labels.index(starts[x]) for x in new])
+            self.labels = self.labels + new
+            compile_for_plain_fit(self.model)
 
     def _encode(self, documents: Sequence[RoleDocument]) -> EncodedSentences:
         return EncodedSentences(documents, self._featurizer, self.labels, list(self.model.input))
