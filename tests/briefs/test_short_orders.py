@@ -34,3 +34,16 @@ def test_the_issue_involved_is_an_issue_and_no_reason():
 def test_each_order_that_allows_the_case_is_in_the_ruling():
     orders = [ORDER, "The decree is set aside.", "The appeal succeeds on these terms."]
     assert decide(*(f"RPC {x}" for x in orders))[1] == [("RPC", x) for x in orders]
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_kept"),
+    [
+        ("We partly allow the appeal, and order thus:", True),
+        ("We pass the following order:", False),
+    ],
+)
+def test_a_list_of_directions_keeps_its_opening_if_that_states_the_result(opening, is_kept):
+    direction = "(i) The appeal is allowed as to interest."
+    holding = decide(f"RPC {opening}", f"RPC {direction}")[1]
+    assert holding == [("RPC", opening)] * is_kept + [("RPC", direction)]

@@ -38,6 +38,7 @@ _GRANTS_RELIEF = re.compile(
     r"|affirm|uph[eo]ld|confirm|decree|releas|entitled|answer|enhanc|dismiss|at liberty forthwith"
     r"|(?:is|are|stands?) (?:\w+ )?allowed(?! to))"
 )
+_STATES_THE_RESULT = re.compile(r"(?i)\b(?:allow|dismiss|dispos|succeed|fail|reject)")
 _DIRECTS = re.compile(r"(?i)\b(?:direct(?:s|ed)?|shall (?:pay|be paid)|(?:we|I) hold|declared?)\b")
 # What every order says, and what follows the signatures.
 _ROUTINE = re.compile(
@@ -82,7 +83,7 @@ def find_holding(
     final = [x for x in own if any(min(x.end, b) - max(x.start, a) > 12 for a, b in orders)]
     # The order's span may run back into the heading, whose lines end in no full stop.
     final = [x for x in final if x.label != "PREAMBLE"] or final[-1:]
-    final = [x for x in final if not plain(text[x.start : x.end]).endswith((":", "-"))] or final
+    final = [x for x in final if not _only_introduces(plain(text[x.start : x.end]))] or final
     ruling = choose_within(text, _ruling(text, own, final), _RULING_WORDS, _RULING_SENTENCES)
     if not (reasons := list(_printed_reasons(text, report))):
         others = [x for x in own if x not in ruling]
@@ -90,6 +91,11 @@ def find_holding(
     found = [replace(sentence, label="RATIO") for sentence in reasons]
     found += [replace(_unsigned(text, sentence), label="RPC") for sentence in ruling]
     return sorted(found, key=lambda sentence: sentence.start)
+
+
+def _only_introduces(words: str) -> bool:
+    """Tells "We pass the following order:" from "We allow the appeal, and direct as follows:"."""
+    return words.endswith((":", "-")) and not _STATES_THE_RESULT.search(words)
 
 
 def _unsigned(text: str, sentence: Sentence) -> Sentence:
