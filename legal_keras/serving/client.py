@@ -47,6 +47,7 @@ _ADVICE = {
 # large and a lack of memory are RESOURCE_EXHAUSTED too, in other words, and would only fail again.
 _NO_FREE_THREAD = ("Server Threadpool Exhausted", "")
 _THREADS_ADVICE = "or raise TensorFlow Serving's --grpc_max_threads"
+_METHOD_REFUSED = (grpc.StatusCode.UNIMPLEMENTED, grpc.StatusCode.PERMISSION_DENIED)
 _BUSY_ADVICE = "send fewer requests at once, or add servers"
 _VERSION_ADVICE = (
     "a server keeps older versions only with `legal-keras serve --versions N`, "
@@ -196,7 +197,13 @@ class Client:
         """Returns the task that a version's export names, and asks the server only once."""
         if version not in self._named_tasks:
             # The request names no version of its own, since that one may just have been unloaded.
-            version, signatures = self._metadata()
+            try:
+                version, signatures = self._metadata()
+            except ServingError as error:
+                if _status_code(error) not in _METHOD_REFUSED:
+                    raise
+                # A gateway may pass on nothing but Predict. Then the caller's word stands.
+                signatures = {TASK_PREFIX + self._task.name: None} if self._task else {}
             names = (x.removeprefix(TASK_PREFIX) for x in signatures if x.startswith(TASK_PREFIX))
             self._named_tasks[version] = next(names, None)
         return self._named_tasks[version]
@@ -205,8 +212,8 @@ class Client:
         try:
             return self._predict({INPUT: np.array(encode_texts(documents), object)})
         except ServingError as error:
-            code = getattr(error.__cause__, "code", lambda: None)()
-            if code == grpc.StatusCode.INVALID_ARGUMENT and INPUT not in self._signature().inputs:
+            is_invalid = _status_code(error) == grpc.StatusCode.INVALID_ARGUMENT
+            if is_invalid and INPUT not in self._signature().inputs:
                 raise ServingError(
                     f"{self._place}: it takes tensors, not text; call `Client.run`"
                 ) from error
@@ -292,6 +299,10 @@ def _as_signature_inputs(inputs: Any, expected: Any, place: str) -> dict[str, ND
         rows = {name: len(array) for name, array in arrays.items()}
         raise InputError(f"{place}: expected the same number of rows in each input, got {rows}")
     return arrays
+
+
+def _status_code(error: ServingError) -> grpc.StatusCode | None:
+    return getattr(error.__cause__, "code", lambda: None)()
 
 
 def _has_no_free_thread(error: grpc.RpcError) -> bool:

@@ -119,5 +119,5 @@ def test_fine_tuning_adds_a_label_and_reports_the_agreement(run, role_folder):
         "train", role_folder, "--train", data, "--dev", data, "--out=tuned", "--epochs=1"
     )
     assert status == 0 and "New labels: COSTS" in err
-    assert "Weighted F1" in out and "sentences with old labels" in out
+    assert "Weighted F1" in out and "sentences with no new label" in out
     assert json.loads(Path("tuned/manifest.json").read_text())["labels"][-1] == "COSTS"
