@@ -35,6 +35,13 @@ def is_trained(model: CRFModel) -> bool:
     return bool(model.crf.transitions.numpy().any())
 
 
+def copy_model(model: CRFModel) -> CRFModel:
+    """Returns a copy with weights of its own, which stays as it is while the model is trained."""
+    copy: CRFModel = type(model).from_config(model.get_config())
+    copy.set_weights(model.get_weights())
+    return copy
+
+
 def with_tags(
     model: CRFModel, copies: Sequence[int], tag_names: Sequence[str] | None = None
 ) -> CRFModel:

@@ -21,7 +21,7 @@ from legal_keras.layers import CRF
 from legal_keras.models import CRFModel
 from legal_keras.ops.forward_backward import IMPOSSIBLE
 from legal_keras.ops.packing import Tensor
-from legal_keras.tasks.crf_models import Flags, distillation_loss, new_tags
+from legal_keras.tasks.crf_models import Flags, copy_model, distillation_loss, new_tags
 from legal_keras.tasks.entities.batches import ANY_OLD_TAG
 from legal_keras.training.rates import fine_tuning_lr_scale
 
@@ -67,11 +67,9 @@ class FineTuning:
         cls, model: CRFModel, labels: Sequence[str], documents: Sequence[Document], known_size: int
     ) -> Self:
         """Plans the fine-tuning of a model that has learned from `known_size` characters."""
-        teacher = type(model).from_config(model.get_config())
-        teacher.set_weights(model.get_weights())
         is_unmarked = np.r_[True, np.repeat(~np.isin(labels, labels_of(documents)), 2)]
         lr_scale = fine_tuning_lr_scale(count_characters(documents), known_size)
-        return cls(teacher, new_tags(model), is_unmarked, lr_scale)
+        return cls(copy_model(model), new_tags(model), is_unmarked, lr_scale)
 
     def new_labels(self, labels: Sequence[str]) -> set[str]:
         """Returns those of the model's labels that it has yet to learn."""

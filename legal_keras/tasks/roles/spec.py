@@ -2,7 +2,7 @@
 
 from legal_keras.catalog import Architecture, TaskSpec
 from legal_keras.data.records import Document
-from legal_keras.data.sentences import RoleDocument, Sentence, role_labels
+from legal_keras.data.sentences import RoleDocument, as_role_document, role_labels
 from legal_keras.saved_model.signature import Outputs
 from legal_keras.tasks.entities.spec import ENTITIES
 from legal_keras.tasks.options import AUGMENT, UNITS, VECTORS
@@ -10,15 +10,7 @@ from legal_keras.tasks.options import AUGMENT, UNITS, VECTORS
 
 def read_answer(document: Document, outputs: Outputs, row: int) -> RoleDocument:
     """Returns the document with the sentences in one row of the graph's outputs."""
-    count = outputs["count"][row]
-    columns = (
-        outputs[name][row, :count].tolist() for name in ("starts", "ends", "labels", "scores")
-    )
-    sentences = [
-        Sentence(start, end, label.decode(), score)
-        for start, end, label, score in zip(*columns, strict=True)
-    ]
-    return RoleDocument(document.text, sentences, document.id)
+    return as_role_document(ENTITIES.read_answer(document, outputs, row))
 
 
 ROLES = TaskSpec(

@@ -14,7 +14,14 @@ from legal_keras.data.sentences import RoleDocument, labels_by_overlap
 from legal_keras.layers import CRF
 from legal_keras.models import CRFModel
 from legal_keras.ops.packing import Tensor
-from legal_keras.tasks.crf_models import Flags, distillation_loss, is_trained, new_tags, rate_scales
+from legal_keras.tasks.crf_models import (
+    Flags,
+    copy_model,
+    distillation_loss,
+    is_trained,
+    new_tags,
+    rate_scales,
+)
 from legal_keras.tasks.roles.batches import UNKNOWN_TAG, EncodedSentences
 from legal_keras.tasks.roles.spec import ROLES
 from legal_keras.training.checkpoints import History
@@ -44,10 +51,8 @@ class FineTuning(NamedTuple):
     @classmethod
     def plan(cls, model: CRFModel, new_size: int, known_size: int) -> Self:
         """Plans the fine-tuning of a model that has learned from `known_size` sentences."""
-        teacher = type(model).from_config(model.get_config())
-        teacher.set_weights(model.get_weights())
         lr_scale = fine_tuning_lr_scale(new_size, int(_KNOWN_SHARE * known_size))
-        return cls(teacher, new_tags(model), lr_scale)
+        return cls(copy_model(model), new_tags(model), lr_scale)
 
     def row_losses(self, crf: CRF, inputs: Any, tags: Tensor, outputs: Any) -> Tensor:
         """Returns the loss of each row. At an unlabelled sentence, the teacher is the target."""
