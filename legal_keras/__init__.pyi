@@ -15,6 +15,7 @@ from . import views as views
 from .briefs import brief as brief
 from .data import Case as Case
 from .data import Charge as Charge
+from .data import Defendant as Defendant
 from .data import Document as Document
 from .data import Entity as Entity
 from .data import Prediction as Prediction

@@ -6,6 +6,7 @@ from .case_files import read_cases as read_cases
 from .cases import MAX_FACT_CHARACTERS as MAX_FACT_CHARACTERS
 from .cases import Case as Case
 from .cases import Charge as Charge
+from .cases import Defendant as Defendant
 from .cases import Explanation as Explanation
 from .cases import Prediction as Prediction
 from .inputs import read_documents as read_documents

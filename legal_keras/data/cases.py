@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,15 @@ from legal_keras.data.records import check_length
 from legal_keras.errors import InputError
 
 MAX_FACT_CHARACTERS = 200_000
+MAX_DEFENDANTS = 200  # The most that one case may have.
 DEFAULT_TOP_K = 5  # The default number of charges in a ranking.
 HAN = "\u3400-\u9fff"  # The range of Chinese characters, for use in a regex character class.
+
+# Why a text gets no charge.
+Reason = Literal["no_text", "not_chinese", "civil_or_administrative", "no_offence", "uncertain"]
+# What the verdict in a text says. "mixed" convicts of some charges and acquits of others, and
+# "other" is any ruling that does neither, such as one that dismisses an appeal.
+Verdict = Literal["conviction", "acquittal", "mixed", "other"]
 
 
 @dataclass(frozen=True)
@@ -23,16 +30,18 @@ class Case:
     Attributes:
         fact: The description of the facts, which is the text to classify.
         charges: The names of the true charges.
-        articles: The numbers of the relevant articles of the law, if they are known.
+        articles: The relevant articles of the law, such as "264" or "133之一", if they are known.
         defendants: The defendants' names, which are kept out of a model's vocabulary.
         id: An optional identifier.
+        charges_by_defendant: Each defendant's own charges, by name, if they are known.
     """
 
     fact: str
     charges: list[str]
-    articles: list[int] = field(default_factory=list)
+    articles: list[str] = field(default_factory=list)
     defendants: list[str] = field(default_factory=list)
     id: str | int | None = None
+    charges_by_defendant: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,12 +51,29 @@ class Charge:
     Attributes:
         name: The charge's name.
         score: The probability that it is one of the case's charges.
-        articles: The numbers of the articles of the law that define it.
+        articles: The articles of the law that define it, such as "264" or "133之一".
+        current_name: The offence's name in today's law, if it has been renamed.
     """
 
     name: str
     score: float
-    articles: list[int] = field(default_factory=list)
+    articles: list[str] = field(default_factory=list)
+    current_name: str | None = None
+
+
+@dataclass(frozen=True)
+class Defendant:
+    """A model's prediction for one defendant of a case.
+
+    Attributes:
+        name: The name, as it was given or as it stands in the facts.
+        charges: The charges that the model decides on for this defendant.
+        ranking: This defendant's most likely charges, with the most likely first.
+    """
+
+    name: str
+    charges: list[Charge]
+    ranking: list[Charge]
 
 
 @dataclass(frozen=True)
@@ -58,11 +84,18 @@ class Prediction:
         charges: The charges that the model decides on. There may be one, several or none.
         ranking: The few most likely charges, with the most likely first.
         id: The id of the input, if it had one.
+        defendants: The prediction for each defendant who was named, or else found in the facts.
+        reason: Why there is no charge, or None if there is one.
+        verdict: What the text's own verdict says, or None if it holds none. The model does not
+            read the verdict or the court's reasons for it.
     """
 
     charges: list[Charge]
     ranking: list[Charge]
     id: str | int | None = None
+    defendants: list[Defendant] = field(default_factory=list)
+    reason: Reason | None = None
+    verdict: Verdict | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the prediction as a dictionary that can be written as JSON."""
