@@ -23,6 +23,7 @@ setup(
         "legal_keras.data.background": ["*.txt"],
         "legal_keras.data.hyphenation": ["*.txt"],
         "legal_keras.data.law": ["*.tsv", "*.txt"],
+        "legal_keras.data.traditional": ["*.tsv"],
         "legal_keras.linking.heading": ["*.toml"],
         "legal_keras.linking.people": ["*.toml"],
         "legal_keras.linking.precedents": ["*.toml"],

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from legal_keras.data.cases import HAN, Case
+from legal_keras.data.traditional import simplify
 
 _SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁"
@@ -38,9 +39,9 @@ class PersonNames:
         found: set[str] = set()
         after_a_role, anywhere = Counter[str](), Counter[str]()
         for case in cases:
-            found.update("".join(name.casefold().split()) for name in case.defendants)
+            found.update("".join(simplify(name).casefold().split()) for name in case.defendants)
             for pattern, counts in ((_AFTER_A_ROLE, after_a_role), (_ANYWHERE, anywhere)):
-                names = pattern.findall(case.fact.replace(" ", ""))
+                names = pattern.findall(simplify(case.fact).replace(" ", ""))
                 # It is not known where a name ends, so its first two characters count too.
                 counts.update({*names, *(name[:2] for name in names)})
         found.update(
@@ -50,6 +51,7 @@ class PersonNames:
 
     def found_in(self, entry: str) -> bool:
         """Returns whether a vocabulary entry contains one of the names."""
+        entry = simplify(entry)
         return any(
             entry[start:end] in self._names
             for start in range(len(entry))

@@ -1,11 +1,13 @@
-"""Normalises ("folds") a classifier's text: character width, case, punctuation and spaces."""
+"""Normalises ("folds") a classifier's text: width, case, Chinese script, punctuation and spaces."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import tensorflow as tf
 
+from legal_keras.data.traditional import simplified_forms
 from legal_keras.text.tokens import decode, encode, previous
-from legal_keras.text.unicode import case_fold
+from legal_keras.text.unicode import SortedTable, case_fold
 
 _SPACE = ord(" ")
 _REPLACEMENTS = {  # RE2 patterns, for variants that Unicode's own folding does not merge
@@ -30,13 +32,16 @@ class Folded(NamedTuple):
         return encode(self.codes.values, self.codes.row_splits)
 
 
-def fold(texts: tf.Tensor, *, keep_spaces: bool = False) -> Folded:
+def fold(
+    texts: tf.Tensor, *, keep_spaces: bool = False, keep_characters: frozenset[str] = frozenset()
+) -> Folded:
     """Normalises `string[batch]`. Text that is not UTF-8 raises `InvalidArgumentError`.
 
     Letters become lower case, full-width characters become their plain forms, and whitespace
     becomes single spaces between words. Unless `keep_spaces` is true, spaces next to a Chinese
     character, a punctuation mark or a symbol are removed too, so that word-segmented and
-    line-wrapped text give the same result as plain text.
+    line-wrapped text give the same result as plain text. Traditional Chinese characters become
+    simplified ones, except for those in `keep_characters`.
     """
     splits, input_codes = decode(texts)
     alphabet, index = tf.unique(input_codes)  # string work runs once for each distinct character
@@ -44,6 +49,7 @@ def fold(texts: tf.Tensor, *, keep_spaces: bool = False) -> Folded:
     for pattern, plain in _REPLACEMENTS.items():
         forms = tf.strings.regex_replace(forms, pattern, plain)
     form_splits, form_codes = decode(forms)
+    form_codes = _simplified_forms(keep_characters).lookup(form_codes, default=form_codes)
     positions = tf.ragged.range(tf.gather(form_splits, index), tf.gather(form_splits, index + 1))
     origins, positions = tf.cast(positions.value_rowids(), tf.int32), positions.values
 
@@ -70,6 +76,12 @@ def fold(texts: tf.Tensor, *, keep_spaces: bool = False) -> Folded:
     codes = tf.gather(form_codes, positions)
     row_splits = tf.searchsorted(origins, splits)
     return Folded(tf.RaggedTensor.from_row_splits(codes, row_splits, validate=False), origins)
+
+
+@lru_cache(maxsize=16)
+def _simplified_forms(keep: frozenset[str]) -> SortedTable:
+    """Returns a table from traditional characters to simplified ones."""
+    return SortedTable.from_mapping(simplified_forms(keep))
 
 
 def _characters(codes: tf.Tensor) -> tf.Tensor:

@@ -51,20 +51,22 @@ def case_fold(codes: tf.Tensor) -> tf.Tensor:
     return encode(*_expansions("folded").expand(codes))
 
 
-class _Table(NamedTuple):
+class SortedTable(NamedTuple):
     """Maps integers to integers by binary search, so that a graph has no resource to initialize."""
 
     keys: NDArray[np.int64]  # in ascending order
     values: NDArray[np.int32]
 
     @classmethod
-    def from_mapping(cls, mapping: Mapping[int, int]) -> "_Table":
+    def from_mapping(cls, mapping: Mapping[int, int]) -> "SortedTable":
         """Builds a table with the items of `mapping`."""
         keys = sorted(mapping)
         return cls(np.array(keys, np.int64), np.array([mapping[key] for key in keys], np.int32))
 
-    def lookup(self, queries: tf.Tensor, default: int) -> tf.Tensor:
+    def lookup(self, queries: tf.Tensor, default: int | tf.Tensor) -> tf.Tensor:
         """Returns the value for each query, or `default` if it is not a key."""
+        if not len(self.keys):
+            return tf.zeros_like(queries, tf.int32) + default
         keys, queries = tf.constant(self.keys), tf.cast(queries, tf.int64)
         index = tf.minimum(tf.searchsorted(keys, queries), len(self.keys) - 1)
         return tf.where(tf.gather(keys, index) == queries, tf.gather(self.values, index), default)
@@ -76,7 +78,9 @@ class _Expansions:
     def __init__(self, mapping: Mapping[int, Sequence[int]]) -> None:
         # Row 0 is one placeholder, which stands for any code point that stays as it is.
         rows = [[-1], *mapping.values()]
-        self._rows = _Table.from_mapping({code: row for row, code in enumerate(mapping, start=1)})
+        self._rows = SortedTable.from_mapping(
+            {code: row for row, code in enumerate(mapping, start=1)}
+        )
         self._splits = np.cumsum([0, *map(len, rows)], dtype=np.int32)
         self._codes = np.fromiter(chain.from_iterable(rows), np.int32)
 
@@ -184,18 +188,18 @@ def _expansions(column: str) -> _Expansions:
 
 
 @cache
-def _combining_ranks() -> _Table:
+def _combining_ranks() -> SortedTable:
     """Returns a table from each combining mark to the rank of its combining class."""
-    return _Table.from_mapping(
+    return SortedTable.from_mapping(
         {int(row.code, 16): int(row.rank) for row in _read_rows() if row.rank != "0"}
     )
 
 
 @cache
-def _compositions() -> _Table:
+def _compositions() -> SortedTable:
     """Returns a table from `first * _CODE_POINTS + second` to the character that they compose."""
     pairs = {int(row.code, 16): _parse(row.pair) for row in _read_rows() if row.pair}
     for syllable, (lead, vowel, *trail) in _hangul_syllables():
         without_trail = syllable - (syllable - _FIRST_SYLLABLE) % (len(_TRAILS) + 1)
         pairs[syllable] = [without_trail, *trail] if trail else [lead, vowel]
-    return _Table.from_mapping({a * _CODE_POINTS + b: code for code, (a, b) in pairs.items()})
+    return SortedTable.from_mapping({a * _CODE_POINTS + b: code for code, (a, b) in pairs.items()})

@@ -1,12 +1,17 @@
 import unicodedata
 
+import pytest
 import sentencepiece
 import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+from legal_keras.data.cases import Case
+from legal_keras.data.names import PersonNames
+from legal_keras.data.traditional import simplified_forms
 from legal_keras.tasks.charges.encoder import Encoder, _piece_model
 from legal_keras.text import vocabularies
+from legal_keras.text.feature_ids import UNKNOWN
 from legal_keras.text.folding import fold
 
 from ..samples import CASE, toy_cases
@@ -52,3 +57,56 @@ def test_words_and_ngrams_stay_within_their_text():
     features = encoder(tf.constant(["AB  c", "", "a 𠀀"]))
     assert features["tokens"].to_list() == [[2, 3], [], [1, 1]]
     assert [[*filter(None, row)] for row in features["ngrams"].to_list()] == [[1, 2, 3], [], [1, 5]]
+
+
+# An invented case, and what OpenCC's s2t, s2tw and s2hk make of it.
+SIMPLIFIED = "被告人拿着项链,在柜台里转账,借口不了解,用干净的家具砸坏卫生间"
+TRADITIONAL = [
+    "被告人拿着項鍊,在櫃檯裏轉賬,藉口不瞭解,用乾淨的傢俱砸壞衛生間",
+    "被告人拿著項鍊,在櫃檯裡轉賬,藉口不瞭解,用乾淨的傢俱砸壞衛生間",
+    "被告人拿着項鍊,在櫃枱裏轉賬,藉口不瞭解,用乾淨的傢俱砸壞衞生間",
+]
+
+
+def test_traditional_characters_fold_as_simplified_ones_do():
+    assert folded(*TRADITIONAL, SIMPLIFIED) == [SIMPLIFIED] * 4
+    assert folded("轉帳", "\uf902") == ["转账", "车"]  # the second is a compatibility form of 車
+    assert fold(tf.constant(["盜 竊", "\n車"])).origins.numpy().tolist() == [0, 2, 4]
+
+
+def test_folding_changes_no_character_twice():
+    once = folded("".join(map(chr, simplified_forms())))
+    assert folded(*once) == once
+
+
+def test_a_new_vocabulary_reads_both_scripts_alike():
+    texts = [SIMPLIFIED, *TRADITIONAL]
+    encoder = Encoder({"pieces": vocabularies.learn_pieces(TRADITIONAL, 100)})
+    first, *others = encoder(tf.constant(texts))["tokens"].to_list()
+    assert others == [first] * 3
+    assert UNKNOWN not in first
+
+
+@pytest.mark.parametrize(
+    "vocabulary", [{"words": ["盜", "窃", "盗"]}, {"pieces": [[x, -1.0] for x in "盜窃盗"]}]
+)
+def test_a_vocabulary_goes_on_seeing_the_traditional_characters_that_it_has(vocabulary):
+    assert Encoder(vocabulary)(tf.constant(["盜 竊 盗"]))["tokens"].to_list() == [[2, 3, 4]]
+
+
+def test_a_backbone_reads_simplified_characters_if_its_vocabulary_says_so():
+    special = [{"content": x, "id": i, "special": True} for i, x in enumerate(["[CLS]", "[SEP]"])]
+    model = {"type": "WordPiece", "continuing_subword_prefix": "##", "unk_token": "[UNK]"}
+    model["vocab"] = {"[CLS]": 0, "[SEP]": 1, "[UNK]": 2, "盜": 3, "盗": 4}
+    stored = {"tokenizer": [{"model": model, "normalizer": None, "added_tokens": special}]}
+    for vocabulary, ids in [(stored, [4]), (stored | {"kept_characters": []}, [5])]:
+        assert Encoder(vocabulary)(tf.constant(["盜"]))["tokens"].to_list() == [ids]
+
+
+def test_a_name_in_traditional_characters_is_kept_out_of_vocabularies():
+    names = PersonNames([Case("被告人劉雲帆盜竊", ["盗窃"], defendants=["歐陽嵐"])])  # invented
+    assert [*filter(names.found_in, ["刘云", "欧阳岚", "劉雲", "盗窃"])] == [
+        "刘云",
+        "欧阳岚",
+        "劉雲",
+    ]

@@ -74,7 +74,8 @@ def build_on_tokens_or_backbone(
     encoder = InWindows(
         last, opened.layout.size, opened.subwords.special_token_ids, name="backbone"
     )
-    return model_function(0, len(labels), encoder=encoder, **options), {"tokenizer": [opened.spec]}
+    vocabulary: Vocabulary = {"tokenizer": [opened.spec], "kept_characters": []}
+    return model_function(0, len(labels), encoder=encoder, **options), vocabulary
 
 
 def build_with_attributes(

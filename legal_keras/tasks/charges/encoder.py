@@ -12,6 +12,7 @@ from sentencepiece import sentencepiece_model_pb2
 
 from legal_keras.backbones.subwords import Subwords
 from legal_keras.data.segmentation import segment_if_needed
+from legal_keras.data.traditional import simplified_forms
 from legal_keras.text.feature_ids import PADDING
 from legal_keras.text.features import word_table
 from legal_keras.text.folding import Folded, fold
@@ -26,6 +27,7 @@ _SUBWORDS_PER_TOKEN = 20
 #   "pieces": [[piece, log probability], ...]    "words": [word, ...]    "tokenizer": [a backbone's]
 # It may also have these:
 #   "ngrams": [n-gram, ...]    "hints": [[a charge or an article, its ids], ...]
+#   "kept_characters": [a traditional character that is not to be simplified, ...]
 Vocabulary = dict[str, list[Any]]
 Ids = NDArray[np.int32]
 
@@ -44,6 +46,7 @@ class Encoder(tf.Module):
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.is_segmented = "words" in vocabulary
+        self._kept_characters = _kept_characters(vocabulary)
         self._has_hints, self._subwords = "hints" in vocabulary, None
         if self.is_segmented:
             self._words = word_table(vocabulary["words"])
@@ -86,8 +89,8 @@ class Encoder(tf.Module):
         return segment_if_needed(text) if self.is_segmented else text
 
     def fold(self, texts: tf.Tensor) -> Folded:
-        """Returns the texts in one spelling, without differences of case and width."""
-        return fold(texts, keep_spaces=self.is_segmented)
+        """Returns the texts in one spelling, without differences of case, width and script."""
+        return fold(texts, keep_spaces=self.is_segmented, keep_characters=self._kept_characters)
 
     def split(self, folded: Folded) -> Split:
         """Returns the pieces or the words of folded texts."""
@@ -128,6 +131,21 @@ def ngram_of(key: int) -> str:
     """Unpacks what `ngram_key` gives."""
     codes = (key >> _BITS * n & 2**_BITS - 1 for n in reversed(range(NGRAM_ORDERS)))
     return "".join(chr(code) for code in codes if code)
+
+
+def _kept_characters(vocabulary: Vocabulary) -> frozenset[str]:
+    """Returns the characters that the model must see as they are written.
+
+    Unless the vocabulary lists them, they are all that it knows. One that was learned from folded
+    text knows no traditional character, but a user's own or an older one may.
+    """
+    if "kept_characters" in vocabulary:
+        return frozenset(vocabulary["kept_characters"])
+    entries = [piece for piece, _ in vocabulary.get("pieces", ())]
+    entries += [*vocabulary.get("words", ()), *vocabulary.get("ngrams", ())]
+    if "tokenizer" in vocabulary:  # a backbone can spell any character, if only in bytes
+        entries += map(chr, simplified_forms())
+    return frozenset("".join(entries))
 
 
 def _piece_model(pieces: list[Any]) -> bytes:
