@@ -45,6 +45,7 @@ class SavedFolder(NamedTuple):
     model: keras.Model
     details: Any = None
     training_size: int | None = None  # in the task's own unit, if it records one
+    format_version: int = FORMAT_VERSION  # of a folder that was read; a new one is always current
 
 
 def check_destination(folder: PathLike) -> None:
@@ -125,8 +126,10 @@ def read_folder(folder: PathLike) -> SavedFolder:
     model = _load_model(paths["model"])
     vocabulary = json.loads(paths["vocabulary"].read_bytes())
     details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
-    size = manifest.get("training_size")
-    return SavedFolder(manifest["task"], manifest["labels"], vocabulary, model, details, size)
+    size, version = manifest.get("training_size"), manifest["format_version"]
+    return SavedFolder(
+        manifest["task"], manifest["labels"], vocabulary, model, details, size, version
+    )
 
 
 def _load_model(path: Path) -> keras.Model:

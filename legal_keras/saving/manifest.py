@@ -11,7 +11,7 @@ from legal_keras.errors import ModelError, first_line
 from legal_keras.saving.access import check_inside, real_path
 
 FORMAT = "legal-keras"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # In format 1, which is still read, a charge's articles are integers.
 MANIFEST = "manifest.json"
 SUFFIXES = {"model": ".keras", "vocabulary": ".json", "details": ".json"}  # by a file's role
 MEMBER = re.compile("member-[0-9a-f]{16}")  # the folder of one of an ensemble's taggers
@@ -41,7 +41,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             raise ModelError(f"{folder}: saved in format {v}, by a later legal-keras; upgrade")
         case {"task": str(), "labels": [_, *_] as labels} if (
             manifest.get("format") == FORMAT
-            and manifest.get("format_version") == FORMAT_VERSION
+            and manifest.get("format_version") in range(1, FORMAT_VERSION + 1)
             and all(isinstance(label, str) for label in labels)
             and isinstance(size := manifest.get("training_size", 0), int)
             and 0 <= size < 2**63

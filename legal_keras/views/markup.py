@@ -139,7 +139,7 @@ def counterparts_note(brief: Brief) -> str:
     return ""
 
 
-def format_articles(articles: Sequence[int]) -> str:
+def format_articles(articles: Sequence[str]) -> str:
     """Returns text such as "Article 264" or "Articles 232, 234", or "" if there are none."""
     return f"Article{'s' * (len(articles) > 1)} {', '.join(map(str, articles))}" if articles else ""
 

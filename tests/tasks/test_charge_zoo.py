@@ -111,10 +111,9 @@ def test_the_weak_svm_is_scikit_learns():
 
 
 def test_the_law_has_every_article_of_the_presets_charges(charge_preset):
-    articles, paragraphs = law.articles_of_charges(), law.paragraphs_by_article()
-    assert sorted(articles) == sorted(law.attributes_of_charges()) == sorted(charge_preset.labels)
-    assert {n for numbers in articles.values() for n in numbers} < set(paragraphs)
-    assert paragraphs[264][0].startswith("盗窃公私财物")
+    offences = law.offences()
+    assert charge_preset.articles == {x: [*offences[x].articles] for x in charge_preset.labels}
+    assert charge_preset.articles["危险驾驶"] == ["133之一"]
 
 
 def test_sattcaps_fine_tunes_a_backbone_and_reads_past_its_window(tiny, tmp_path):

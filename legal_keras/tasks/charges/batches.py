@@ -6,10 +6,11 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
+from legal_keras.data import law
 from legal_keras.data.batching import batch_by_size, bucket_length, pad_rows
 from legal_keras.data.cases import MAX_FACT_CHARACTERS, Case, charges_of
 from legal_keras.errors import InputError
-from legal_keras.tasks.charges.encoder import Encoder, Ids
+from legal_keras.tasks.charges.encoder import Encoder, Ids, Vocabulary
 from legal_keras.training.datasets import Batches, check_batch_size, size_for_enough_steps
 
 _BATCH_SIZES = (8, 64)
@@ -22,6 +23,22 @@ Row = tuple[dict[str, Ids], int]  # a model's inputs, and the index of one label
 def multi_hot(cases: Sequence[Case], labels: Sequence[str]) -> NDArray[np.bool_]:
     """Returns which labels each case has, as `(cases, labels)`."""
     return np.array([[label in case.charges for label in labels] for case in cases])
+
+
+def article_key(article: str) -> str:
+    """Returns an article's key among the hints, where a label may be a number too."""
+    return f"article {article}"
+
+
+def with_format_2_hints(vocabulary: Vocabulary) -> Vocabulary:
+    """Upgrades a vocabulary in format 1, where an article's key among the hints is an integer."""
+    if "hints" not in vocabulary:
+        return vocabulary
+    hints = [
+        [article_key(str(key)) if isinstance(key, int) else key, ids]
+        for key, ids in vocabulary["hints"]
+    ]
+    return vocabulary | {"hints": hints}
 
 
 def padded_lengths() -> list[int]:
@@ -41,7 +58,7 @@ class EncodedCases:
         labels: The model's labels.
         inputs: The names of the model's inputs.
         hints: The targets of a model's auxiliary loss, such as a charge's attributes, as ids for
-            each article or charge. They go in the input "hints". A case gets those of its
+            each charge or `article_key`. They go in the input "hints". A case gets those of its
             articles, or else those of its charges.
     """
 
@@ -51,7 +68,7 @@ class EncodedCases:
         encoder: Encoder,
         labels: Sequence[str],
         inputs: Sequence[str],
-        hints: Mapping[int | str, list[int]],
+        hints: Mapping[str, list[int]],
     ) -> None:
         if unknown := sorted(set(charges_of(cases)) - set(labels)):
             raise InputError(f"the predictor lacks the labels {unknown}; add_labels adds them")
@@ -60,7 +77,8 @@ class EncodedCases:
         self._features = encoder.encode([case.fact for case in cases])
         self._inputs = inputs
         for case, features in zip(cases, self._features, strict=True) if hints else ():
-            keys: Sequence[int | str] = [x for x in case.articles if x in hints] or case.charges
+            articles = law.exact_articles(map(str, case.articles), case.charges)
+            keys = [key for key in map(article_key, articles) if key in hints] or case.charges
             features["hints"] = np.array([n for key in keys for n in hints.get(key, ())], np.int32)
         self._labels = [[ids[charge] for charge in case.charges] for case in cases]
 

@@ -17,6 +17,7 @@ from legal_keras.data.files import PathLike
 from legal_keras.errors import InputError, ModelError
 from legal_keras.layers import TfidfLinear
 from legal_keras.models.charge_layers import InWindows
+from legal_keras.tasks.charges.batches import article_key
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
 from legal_keras.tasks.charges.vocabulary import LearnedVocabulary
 from legal_keras.tasks.custom_models import call_model_function
@@ -112,11 +113,14 @@ def build_with_articles(
     """Builds `models.fact_law_attention`, with the articles' text and the SVMs that pick them."""
     from legal_keras.tasks.charges import svms  # scikit-learn is slow to import
 
-    usual, paragraphs = law.articles_of_charges(), law.paragraphs_by_article()
+    usual, paragraphs = law.with_statute_articles(labels, {}), law.paragraphs_by_article()
     cited = [
-        set(x.articles) or {a for charge in x.charges for a in usual.get(charge, ())} for x in cases
+        {*law.exact_articles(map(str, x.articles), x.charges)}
+        or {article for charge in x.charges for article in usual.get(charge, ())}
+        for x in cases
     ]
-    if not (articles := sorted(set().union(*cited) & set(paragraphs))):
+    ever_cited = set().union(*cited)
+    if not (articles := [article for article in paragraphs if article in ever_cited]):
         raise InputError("the cases have no articles or charges of China's Criminal Law, Part Two")
     learned, options = _learn_vocabulary(cases, **options)
     model, vocabulary = build_on_tokens(
@@ -129,7 +133,7 @@ def build_with_articles(
     svms.fit_idf(picker, learned.rows)
     svms.fit_svms(picker, learned.rows, np.array([[a in x for a in articles] for x in cited]))
     numbers = {article: number for number, article in enumerate(articles, start=1)}
-    hints: list[Any] = [[article, [number]] for article, number in numbers.items()]
+    hints: list[Any] = [[article_key(article), [number]] for article, number in numbers.items()]
     hints += [[x, [numbers[a] for a in usual.get(x, ()) if a in numbers]] for x in labels]
     return model, vocabulary | {"hints": hints}
 

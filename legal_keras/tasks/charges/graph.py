@@ -33,7 +33,7 @@ def charge_graph(
     ignores_padding: bool,
 ) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
     """Returns a function from strings to the outputs of the charge signature."""
-    articles = [",".join(map(str, statistics.articles.get(label, []))) for label in labels]
+    articles = [",".join(statistics.articles.get(label, [])) for label in labels]
     cooccurrence = statistics.cooccurrence(labels)
 
     def predict(text: tf.Tensor) -> dict[str, tf.Tensor]:

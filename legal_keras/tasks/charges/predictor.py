@@ -27,7 +27,7 @@ from legal_keras.evaluation import ChargeReport, score_charges
 from legal_keras.saved_model.signature import Text, as_documents
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
 from legal_keras.tasks.base import Task
-from legal_keras.tasks.charges.batches import EncodedCases, multi_hot
+from legal_keras.tasks.charges.batches import EncodedCases, multi_hot, with_format_2_hints
 from legal_keras.tasks.charges.builders import MAX_NGRAMS
 from legal_keras.tasks.charges.calibration import Calibrator
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
@@ -80,14 +80,14 @@ class ChargePredictor(Task):
         labels: Sequence[str],
         vocabulary: Vocabulary,
         *,
-        articles: Mapping[str, Sequence[int]] | None = None,
+        articles: Mapping[str, Sequence[str | int]] | None = None,
     ) -> None:
         super().__init__(labels)
         self.vocabulary = dict(vocabulary)
         self._encoder = Encoder(self.vocabulary)
         self.model = with_named_inputs(model, dict.fromkeys(self._encoder.input_names, (None,)))
         check_output_shape(self.model, len(labels))
-        given = {name: [*map(int, xs)] for name, xs in (articles or {}).items() if name in labels}
+        given = {name: [*map(str, xs)] for name, xs in (articles or {}).items() if name in labels}
         self._statistics, self._calibrator = LabelStatistics(articles=given), Calibrator()
         self._training_size = _USUAL_TRAINING_SIZE
         self._new_labels: set[str] = set()  # added to a trained model, and not learned since
@@ -103,7 +103,7 @@ class ChargePredictor(Task):
         architecture: str | Callable[..., keras.Model],
         cases: Iterable[Case],
         *,
-        articles: Mapping[str, Sequence[int]] | None = None,
+        articles: Mapping[str, Sequence[str | int]] | None = None,
         **options: Any,
     ) -> Self:
         """Returns an untrained predictor, whose labels and vocabulary come from `cases`.
@@ -113,7 +113,8 @@ class ChargePredictor(Task):
                 function `build(vocabulary_size, num_charges)`, which returns a Keras model from an
                 input named "tokens" to logits.
             cases: The training data.
-            articles: Each charge's articles. By default they are those that most of its cases cite.
+            articles: Each charge's articles. By default an offence of China's Criminal Law gets
+                those that define it, and any other charge gets those that most of its cases cite.
             **options: The keyword arguments of the model's function, such as `models.sattcaps`.
                 Also `segmented`, to read the words between spaces in place of SentencePiece's
                 pieces; `vectors` for such words; and `vocabulary_size`. The variants of "sattcaps"
@@ -145,8 +146,8 @@ class ChargePredictor(Task):
         return predictor
 
     @property
-    def articles(self) -> dict[str, list[int]]:
-        """Each charge's articles of the law, where they are known."""
+    def articles(self) -> dict[str, list[str]]:
+        """Each charge's articles of the law, such as "264" or "133之一", where they are known."""
         return {label: list(self._statistics.articles.get(label, [])) for label in self.labels}
 
     @property
@@ -406,8 +407,12 @@ class ChargePredictor(Task):
     @classmethod
     def _from_folder(cls, folder: Path) -> Self:
         saved = read_folder(folder)
-        predictor = cls(saved.model, saved.labels, saved.vocabulary)
-        predictor._statistics = LabelStatistics(**saved.details["facts"])
+        vocabulary, statistics = saved.vocabulary, LabelStatistics(**saved.details["facts"])
+        if saved.format_version == 1:
+            vocabulary = with_format_2_hints(vocabulary)
+            statistics = LabelStatistics.from_format_1(saved.details["facts"], saved.labels)
+        predictor = cls(saved.model, saved.labels, vocabulary)
+        predictor._statistics = statistics
         predictor._calibrator = Calibrator(**saved.details["decision"])
         predictor._recipe = Recipe(**saved.details.get("recipe", {}))
         predictor._new_labels = set(saved.details.get("new_labels", ()))

@@ -32,7 +32,7 @@ def read_answer(
     needed = max(count, top_k) if outputs["scores"][row].any() else 0  # no text, so no ranking
     columns = (outputs[name][row, :needed].tolist() for name in ("charges", "scores", "articles"))
     ranked = [
-        Charge(name.decode(), score, [int(article) for article in articles.split(b",") if article])
+        Charge(name.decode(), score, articles.decode().split(",") if articles else [])
         for name, score, articles in zip(*columns, strict=True)
     ]
     return Prediction(ranked[:count], ranked[:top_k], document.id)
