@@ -1,7 +1,7 @@
+import re
 import unicodedata
 
 import pytest
-import sentencepiece
 import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,16 +9,23 @@ from hypothesis import strategies as st
 from legal_keras.data.cases import Case
 from legal_keras.data.names import PersonNames
 from legal_keras.data.traditional import simplified_forms
-from legal_keras.tasks.charges.encoder import Encoder, _piece_model
+from legal_keras.tasks.charges.encoder import Encoder
 from legal_keras.text import vocabularies
 from legal_keras.text.feature_ids import UNKNOWN
-from legal_keras.text.folding import fold
+from legal_keras.text.folding import Folded, fold
+from legal_keras.text.tokens import decode
 
 from ..samples import CASE, toy_cases
+from .test_unigram import sentencepiece_model
 
 
 def folded(*texts, **options):
     return vocabularies.folded_texts(texts, **options)
+
+
+def as_folded(texts):
+    splits, codes = decode(tf.constant(texts, tf.string))
+    return Folded(tf.RaggedTensor.from_row_splits(codes, splits), tf.range(tf.size(codes)))
 
 
 def test_width_case_and_spacing_give_one_spelling():
@@ -46,10 +53,9 @@ def test_pieces_are_repeatable_and_agree_with_sentencepiece():
     pieces = vocabularies.learn_pieces(texts, 300)
     assert pieces == vocabularies.learn_pieces(texts, 300)
     assert max(len(piece) for piece, _ in pieces) > 1
-    reference = sentencepiece.SentencePieceProcessor(model_proto=_piece_model(pieces))
     texts += ["", "龘 🙂"]
     got = Encoder({"pieces": pieces})(tf.constant(texts))["tokens"].to_list()
-    assert got == reference.encode(folded(*texts))
+    assert got == sentencepiece_model(pieces).encode(folded(*texts))
 
 
 def test_words_and_ngrams_stay_within_their_text():
@@ -57,6 +63,23 @@ def test_words_and_ngrams_stay_within_their_text():
     features = encoder(tf.constant(["AB  c", "", "a 𠀀"]))
     assert features["tokens"].to_list() == [[2, 3], [], [1, 1]]
     assert [[*filter(None, row)] for row in features["ngrams"].to_list()] == [[1, 2, 3], [], [1, 5]]
+
+
+@given(st.lists(st.text("ab𠀀 ", max_size=8), max_size=4))
+def test_words_and_their_offsets_are_those_between_spaces(texts):
+    ids = {"a": 2, "ab": 3, "𠀀": 4}
+    split = Encoder({"words": [*ids]}).split(as_folded(texts))
+    words = [[*re.finditer(r"\S+", text)] for text in texts]
+    assert split.ids.to_list() == [[ids.get(x[0], UNKNOWN) for x in row] for row in words]
+    assert split.starts.to_list() == [[x.start() for x in row] for row in words]
+    assert split.ends.to_list() == [[x.end() for x in row] for row in words]
+
+
+def test_folded_text_is_not_folded_again():
+    encoder = Encoder({"pieces": [["1", -1.0], ["①", -1.0]], "ngrams": ["1", "①"]})
+    assert encoder(tf.constant(["①"]))["tokens"].to_list() == [[2]]
+    features = encoder.from_folded(as_folded(["①"]))
+    assert (features["tokens"].to_list(), features["ngrams"].to_list()) == ([[3]], [[2, 0, 0]])
 
 
 # An invented case, and what OpenCC's s2t, s2tw and s2hk make of it.

@@ -1,14 +1,11 @@
 """A classifier's inputs: the ids of a text's pieces or words, and of its character n-grams."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import sentencepiece
 import tensorflow as tf
-import tensorflow_text as tf_text
 from numpy.typing import NDArray
-from sentencepiece import sentencepiece_model_pb2
 
 from legal_keras.backbones.subwords import Subwords
 from legal_keras.data.segmentation import segment_if_needed
@@ -16,7 +13,8 @@ from legal_keras.data.traditional import simplified_forms
 from legal_keras.text.feature_ids import PADDING
 from legal_keras.text.features import word_table
 from legal_keras.text.folding import Folded, fold
-from legal_keras.text.tokens import tokenize
+from legal_keras.text.tokens import encode, previous, tokenize, true_indices
+from legal_keras.text.unigram import Split, UnigramTokenizer
 from legal_keras.text.vocabularies import string_batches
 
 NGRAM_ORDERS = 3
@@ -32,14 +30,6 @@ Vocabulary = dict[str, list[Any]]
 Ids = NDArray[np.int32]
 
 
-class Split(NamedTuple):
-    """Token ids, and their offsets in bytes of the folded text; each is `[texts, None]`."""
-
-    ids: tf.RaggedTensor
-    starts: tf.RaggedTensor
-    ends: tf.RaggedTensor
-
-
 class Encoder(tf.Module):
     """Turns `string[batch]` into ragged ids, named as the model's inputs are."""
 
@@ -53,7 +43,7 @@ class Encoder(tf.Module):
         elif "tokenizer" in vocabulary:
             self._subwords = Subwords(vocabulary["tokenizer"][0], _SUBWORDS_PER_TOKEN)
         else:
-            self._pieces = tf_text.SentencepieceTokenizer(_piece_model(vocabulary["pieces"]))
+            self._pieces = UnigramTokenizer(vocabulary["pieces"])
         self.input_names = ["tokens", *(name for name in ("hints", "ngrams") if name in vocabulary)]
         self._ngrams = None
         if ngrams := vocabulary.get("ngrams"):
@@ -62,7 +52,10 @@ class Encoder(tf.Module):
             self._ngrams = tf.lookup.StaticHashTable(ids, default_value=PADDING)
 
     def __call__(self, texts: tf.Tensor) -> dict[str, tf.RaggedTensor]:
-        folded = self.fold(texts)
+        return self.from_folded(self.fold(texts))
+
+    def from_folded(self, folded: Folded) -> dict[str, tf.RaggedTensor]:
+        """Returns the ids of texts that are folded already. It reads only their `codes`."""
         features = {"tokens": self._tokens(folded)}
         if self._has_hints:  # only a labelled case has any
             features["hints"] = features["tokens"][:, :0]
@@ -95,9 +88,15 @@ class Encoder(tf.Module):
     def split(self, folded: Folded) -> Split:
         """Returns the pieces or the words of folded texts."""
         if not self.is_segmented:
-            return Split(*self._pieces.tokenize_with_offsets(folded.strings()))
-        words, starts, ends = tf_text.regex_split_with_offsets(folded.strings(), " ")
-        return Split(words.with_values(self._words.lookup(words.values)), starts, ends)
+            return self._pieces(folded.codes)
+        codes, rows = folded.codes.values, folded.codes.value_rowids()
+        in_words = true_indices(codes != ord(" "))
+        places = in_words + tf.cast(tf.gather(rows, in_words), tf.int32)  # with a gap between texts
+        firsts = true_indices(places != previous(places, -2) + 1)
+        splits = tf.concat([firsts, tf.shape(in_words)], 0)
+        ids = self._words.lookup(encode(tf.gather(codes, in_words), splits))
+        starts = tf.gather(in_words, firsts)
+        return Split.from_flat(ids, starts, starts + splits[1:] - firsts, folded.codes)
 
     def _tokens(self, folded: Folded) -> tf.RaggedTensor:
         if self._subwords is None:
@@ -146,21 +145,3 @@ def _kept_characters(vocabulary: Vocabulary) -> frozenset[str]:
     if "tokenizer" in vocabulary:  # a backbone can spell any character, if only in bytes
         entries += map(chr, simplified_forms())
     return frozenset("".join(entries))
-
-
-def _piece_model(pieces: list[Any]) -> bytes:
-    """Returns a unigram SentencePiece model that leaves its text as `fold` made it."""
-    model = sentencepiece_model_pb2.ModelProto(
-        pieces=[
-            {"piece": "<PAD>", "type": "CONTROL"},
-            {"piece": "<UNK>", "type": "UNKNOWN"},
-            *({"piece": piece, "score": score} for piece, score in pieces),
-        ],
-        normalizer_spec={"name": "identity", "add_dummy_prefix": False},
-    )
-    # The op prints a line if it has no rules. This one never applies, since `fold` leaves no tab.
-    sentencepiece.set_min_log_level(2)
-    rules = sentencepiece.SentencePieceNormalizer(norm_map=[("\t", " ")])
-    spec = sentencepiece_model_pb2.NormalizerSpec.FromString(rules.serialized_normalizer_spec())
-    model.normalizer_spec.precompiled_charsmap = spec.precompiled_charsmap
-    return bytes(model.SerializeToString())

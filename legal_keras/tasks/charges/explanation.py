@@ -59,8 +59,7 @@ class Explainer:
 
         folded = self._encoder.fold(batch)
         split, origins = self._encoder.split(folded), folded.origins.numpy()
-        widths = np.searchsorted([0, 0x80, 0x800, 0x10000], folded.codes.values, side="right")
-        offsets = np.cumsum(widths) - widths  # of each folded character, in bytes
+        offsets = np.arange(len(origins))  # of each folded character
         tokens = np.searchsorted(split.starts.values, offsets, side="right") - 1
         inside = offsets < split.ends.values.numpy()[tokens]
         amounts = keras.ops.convert_to_numpy(self._routing.routed(token_features))[0]
