@@ -20,9 +20,20 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from legal_keras.data.defendants import with_defendants
 from legal_keras.data.records import MAX_CHARACTERS, Document
 from legal_keras.errors import ModelError, first_line
-from legal_keras.saved_model.signature import Outputs, encode_texts, request_batches
+from legal_keras.saved_model.signature import (
+    DEFENDANTS,
+    INPUT,
+    NamesByText,
+    Outputs,
+    Text,
+    as_documents,
+    encode_inputs,
+    name_defendants,
+    request_batches,
+)
 
 __all__ = ["Architecture", "Option", "TaskSpec", "architectures", "register", "tasks"]
 
@@ -37,7 +48,7 @@ RESERVED_OPTION_NAMES = frozenset(
     {"start", "train", "train_file", "dev", "dev_file", "out", "epochs", "learning_rate", "seed"}
     | {"tensorboard", "coordinator", "processes", "process_id"}
     | {"inputs", "model", "format", "output_format", "server", "help"}
-    | {"encoding", "text_column"}
+    | {"encoding", "text_column", "defendant", "defendants"}
 )
 
 Reference = str | Callable[..., Any]  # a function or a class, or its "module:name"
@@ -157,7 +168,7 @@ class TaskSpec:
         read_labelled: Is called as `read_labelled(path, labels=known_labels)`, and returns the
             examples in a file.
         labels_of: Returns the sorted labels that some examples use.
-        outputs: The names of the outputs of the task's graph, and so of its exports.
+        outputs: The outputs that every export of the task has, by which a client knows it.
         read_answer: Is called as `read_answer(document, outputs, row, **options)`, and makes one
             document's answer from a batch of outputs. An answer has a `to_dict`.
         metric: The name of the dev score in the history that `fit` returns.
@@ -169,6 +180,8 @@ class TaskSpec:
             takes an iterable of `views.writers.Result`, and a stream.
         spark_columns: The Spark type of each key of an answer's `to_dict` that becomes a column.
         max_characters: The limit on the length of one text.
+        reads_defendants: Whether a text may come with its defendants' names. The graph then takes
+            them as a second argument, and an export has a second signature for them.
         create_options: The options of `create` that every architecture takes.
         fit_options: The options of `fit` beyond those that every task has.
         fit_default_names: The arguments of `fit` that an architecture's `fit_defaults` may set.
@@ -196,6 +209,7 @@ class TaskSpec:
     formats: Mapping[str, Reference] = field(default_factory=dict)
     spark_columns: Mapping[str, str] = field(default_factory=dict)
     max_characters: int = MAX_CHARACTERS
+    reads_defendants: bool = False
     create_options: Sequence[Option] = ()
     fit_options: Sequence[Option] = ()
     fit_default_names: Sequence[str] = ()
@@ -204,13 +218,29 @@ class TaskSpec:
     dev_report: Reference | None = None
     describe_agreement: Reference | None = None
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the inputs of the task's graph, each of which has a string for each text."""
+        return (INPUT, DEFENDANTS) if self.reads_defendants else (INPUT,)
+
+    def documents(
+        self, texts: Iterable[Text], defendants: NamesByText | None = None
+    ) -> list[Document]:
+        """Checks the arguments of a `predict`, and returns what this task reads of each text."""
+        documents = as_documents(texts, self.max_characters)
+        if self.reads_defendants:
+            return name_defendants(documents, defendants)
+        if defendants is not None:
+            raise TypeError(f"A model that predicts {self.name} takes no defendants.")
+        return [with_defendants(document, []) for document in documents]
+
     def answers(
-        self, documents: Iterable[Document], run: Callable[[list[bytes]], Outputs], **options: Any
+        self, documents: Iterable[Document], run: Callable[..., Outputs], **options: Any
     ) -> list[Any]:
-        """Sends the documents through `run`, a batch at a time, and returns their answers."""
+        """Calls `run` with each batch's inputs by name, and returns the documents' answers."""
         answers = []
         for batch in request_batches(documents):
-            answers += self.read_answers(batch, run(encode_texts(batch)), **options)
+            answers += self.read_answers(batch, run(**encode_inputs(batch)), **options)
         return answers
 
     def read_answers(

@@ -81,11 +81,17 @@ def names(charges):
 
 def assert_same_predictions(got, want):
     def exact(p):
-        return p.id, names(p.charges), [(charge.name, charge.articles) for charge in p.ranking]
+        answers = [
+            (names(x.charges), [(c.name, c.articles, c.current_name) for c in x.ranking])
+            for x in (p, *p.defendants)
+        ]
+        return p.id, p.reason, p.verdict, names(p.defendants), answers
+
+    def scores(predictions):
+        return [c.score for p in predictions for x in (p, *p.defendants) for c in x.ranking]
 
     assert [*map(exact, got)] == [*map(exact, want)]
-    scores = [[c.score for p in predictions for c in p.ranking] for predictions in (got, want)]
-    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+    assert scores(got) == pytest.approx(scores(want), abs=1e-4)
 
 
 def interrupter(before_epoch):

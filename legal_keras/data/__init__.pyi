@@ -9,6 +9,8 @@ from .cases import Charge as Charge
 from .cases import Defendant as Defendant
 from .cases import Explanation as Explanation
 from .cases import Prediction as Prediction
+from .defendants import MAX_DEFENDANTS as MAX_DEFENDANTS
+from .defendants import CaseDocument as CaseDocument
 from .inputs import read_documents as read_documents
 from .records import MAX_CHARACTERS as MAX_CHARACTERS
 from .records import Document as Document

@@ -12,7 +12,6 @@ from legal_keras.data.records import check_length
 from legal_keras.errors import InputError
 
 MAX_FACT_CHARACTERS = 200_000
-MAX_DEFENDANTS = 200  # The most that one case may have.
 DEFAULT_TOP_K = 5  # The default number of charges in a ranking.
 HAN = "\u3400-\u9fff"  # The range of Chinese characters, for use in a regex character class.
 

@@ -1,19 +1,27 @@
-"""Finds the text and the id of a JSON record."""
+"""Finds the text, the id and the defendants of a JSON record."""
 
 import re
 from functools import lru_cache
 from typing import Any
 
+from legal_keras.data.defendants import list_defendants
 from legal_keras.data.files import lower_keys
 from legal_keras.data.tables.columns import NAMES, normalize_heading
 from legal_keras.errors import InputError
 
 _TEXT_KEYS = ("text", "fact", "fact_cut", "question")
+_NESTS = ("meta", "data")  # CAIL2018 and Label Studio keep some fields under these keys.
 # What Label Studio exports in place of a text that it loads from elsewhere.
 _ADDRESS = re.compile(r"\s*((https?|s3|gs|azure-blob)://|/data/|/tasks/|/storage-data/)[^\n]*\s*")
 
 
-def record_text(record: dict[str, Any], place: str, text_key: str | None = None) -> str:
+def record_text(
+    record: dict[str, Any],
+    place: str,
+    text_key: str | None = None,
+    *,
+    advice: str = "; --text-column names another key",
+) -> str:
     """Returns the text of a record with lower-case keys, or raises an `InputError` at `place`."""
     data = record.get("data")  # Label Studio keeps a task's text under this key.
     fields = record | lower_keys(data) if isinstance(data, dict) else record
@@ -21,7 +29,7 @@ def record_text(record: dict[str, Any], place: str, text_key: str | None = None)
     key = next((key for key in keys if key in fields), None)
     if key is None or not isinstance(text := fields[key], str):
         names = " or ".join(f'"{key}"' for key in keys[:2])
-        advice = "; --text-column names another key" * (key is None and not text_key)
+        advice *= key is None and not text_key
         raise InputError(f"{place}: expected a string under {names}{advice}")
     if isinstance(data, dict) or "annotation_id" in record:
         refuse_address(text, place)
@@ -40,10 +48,21 @@ def refuse_address(text: str, place: str) -> None:
 
 def record_id(record: dict[str, Any]) -> Any:
     """Returns a record's id, from any key that a table's id column may have, or None."""
-    return next((record[key] for key in _id_keys(tuple(record)) if record[key] is not None), None)
+    values = (record[key] for key in _keys_for("id", tuple(record)))
+    return next((value for value in values if value is not None), None)
+
+
+def record_defendants(record: dict[str, Any]) -> list[Any]:
+    """Returns a record's defendants as `list_defendants` does, also from CAIL2018's `meta`."""
+    parts = [record, *(lower_keys(x) for x in map(record.get, _NESTS) if isinstance(x, dict))]
+    values = [part[key] for part in parts for key in _keys_for("defendants", tuple(part))]
+    if isinstance(record.get("name"), list):  # A lone string there may be the name of the case.
+        values.append(record["name"])
+    return next(filter(None, map(list_defendants, values)), [])
 
 
 @lru_cache(maxsize=64)
-def _id_keys(keys: tuple[str, ...]) -> list[str]:
+def _keys_for(kind: str, keys: tuple[str, ...]) -> list[str]:
+    """Returns those of `keys` that could head a table's column of this kind, the best first."""
     headings = {normalize_heading(key): key for key in sorted(keys, key=len, reverse=True)}
-    return [headings[name] for name in NAMES["id"] if name in headings]
+    return [headings[name] for name in NAMES[kind] if name in headings]

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from legal_keras.data import decoding, files, tables
-from legal_keras.data.fields import record_id, record_text
+from legal_keras.data.defendants import defendant_names, with_defendants
+from legal_keras.data.fields import record_defendants, record_id, record_text
 from legal_keras.data.files import STDIN, PathLike
 from legal_keras.data.formats import MAX_DOCUMENT_BYTES, document_text
 from legal_keras.data.records import MAX_CHARACTERS, Document, check_length
@@ -52,7 +53,8 @@ def read_documents(
 
     Returns:
         An iterator of documents with no entities. A document's id is its file's path. For a row,
-            it is the row's own, under a name such as `id` or 案号, or else `path:line`.
+            it is the row's own, under a name such as `id` or 案号, or else `path:line`. A row
+            that names its defendants is a `CaseDocument`, which carries them to a charge model.
 
     Raises:
         InputError: Immediately if an input is missing or is an empty folder, and during iteration
@@ -175,19 +177,23 @@ def _read_file(
                 yield InputError(f"{row.place}: the text's cell is empty or holds an error")
             else:
                 name = row.cells.get("id", "").strip() or row.default_id
-                yield _document(row.cells["text"], name, row.place, limit)
+                yield _document(
+                    row.cells["text"], name, row.place, limit, row.cells.get("defendants")
+                )
     except InputError as error:
         yield error
     except OSError as error:
         yield InputError(f"{file}: {error.strerror}")
 
 
-def _document(text: str, name: str | int, place: str, limit: int) -> Document | InputError:
+def _document(
+    text: str, name: str | int, place: str, limit: int, defendants: Any = None
+) -> Document | InputError:
     try:
         check_length(len(text), place, limit)
     except InputError as error:
         return error
-    return Document(text, id=name)
+    return with_defendants(Document(text, id=name), defendant_names(defendants))
 
 
 def _json_document(
@@ -199,7 +205,8 @@ def _json_document(
         text, name = record_text(record, place, text_key), record_id(record)
     except InputError as error:
         return error
-    return _document(text, f"{file}:{line}" if name is None else name, place, limit)
+    name = f"{file}:{line}" if name is None else name
+    return _document(text, name, place, limit, record_defendants(record))
 
 
 def _json_values(

@@ -23,6 +23,7 @@ from legal_keras.saved_model.session import (
 from legal_keras.saved_model.signature import SIGNATURE, TASK_PREFIX
 
 Batch = Mapping[str, tf.Tensor]
+Signatures = Mapping[str, tuple[Any, Sequence[Batch]]]  # each name's graph and warm-up batches
 
 
 def check_backend() -> None:
@@ -37,6 +38,8 @@ def export_version(
     resources: Sequence[Any],
     warm_up: Sequence[Batch],
     task: str | None = None,
+    *,
+    others: Signatures | None = None,
 ) -> Path:
     """Exports `graph`. No numbered folder appears unless it is whole and has passed the checks.
 
@@ -47,8 +50,12 @@ def export_version(
             found.
         warm_up: Batches of inputs. The export is checked on them, and the server warms up on them.
         task: The name of the task whose graph it is, if any.
+        others: Further signatures by name, each as a graph and its warm-up batches. They use no
+            variables but those of `graph`.
     """
-    signatures = {SIGNATURE: graph} | ({TASK_PREFIX + task: graph} if task else {})
+    checked = {SIGNATURE: (graph, warm_up), **(others or {})}
+    signatures = {name: function for name, (function, _) in checked.items()}
+    signatures |= {TASK_PREFIX + task: graph} if task else {}
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f".draft-{uuid.uuid4().hex[:8]}"  # servers look at integer names alone
     try:
@@ -58,8 +65,8 @@ def export_version(
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
         tf.saved_model.save(root, str(draft), signatures=signatures, options=options)
         _check_ops(draft)
-        _check_answers(draft, graph, warm_up)
-        _write_warm_up(draft, folder.name, warm_up)
+        _check_answers(draft, checked)
+        _write_warm_up(draft, folder.name, checked)
         return _publish(draft, folder)
     except tf.errors.OpError as error:  # TensorFlow's own file errors, such as for a full disk
         cause = first_line(error.message.rpartition("; ")[2].partition(" [Op:")[0])
@@ -73,13 +80,17 @@ def _check_ops(draft: Path) -> None:
         raise ModelError(f"not exported: TensorFlow Serving cannot run {', '.join(refused)}")
 
 
-def _check_answers(draft: Path, graph: Any, batches: Sequence[Batch]) -> None:
+def _check_answers(draft: Path, signatures: Signatures) -> None:
     try:
         model = SessionModel(draft)
-        answers = [model.run(SIGNATURE, {k: x.numpy() for k, x in b.items()}) for b in batches]
+        answers = [
+            (graph, batch, model.run(signature, {name: x.numpy() for name, x in batch.items()}))
+            for signature, (graph, batches) in signatures.items()
+            for batch in batches
+        ]
     except tf.errors.OpError as error:
         raise ModelError(f"not exported: it fails in a Session: {first_line(error)}") from error
-    for batch, served in zip(batches, answers, strict=True):
+    for graph, batch, served in answers:
         rows = next(iter(batch.values())).shape[0]
         for name, tensor in graph(batch).items():
             local = np.asarray(tensor)
@@ -98,13 +109,14 @@ def _same(local: Any, served: Any) -> bool:
     return bool(np.array_equal(local, served))
 
 
-def _write_warm_up(draft: Path, name: str, batches: Sequence[Batch]) -> None:
+def _write_warm_up(draft: Path, name: str, signatures: Signatures) -> None:
+    requests = [(signature, x) for signature, (_, batches) in signatures.items() for x in batches]
     (draft / WARM_UP_FILE).parent.mkdir()
     with tf.io.TFRecordWriter(str(draft / WARM_UP_FILE)) as writer:
-        for batch in batches:
+        for signature, batch in requests:
             log = prediction_log_pb2.PredictionLog()
             request = log.predict_log.request
-            request.model_spec.name, request.model_spec.signature_name = name, SIGNATURE
+            request.model_spec.name, request.model_spec.signature_name = name, signature
             for key, tensor in batch.items():
                 request.inputs[key].CopyFrom(tf.make_tensor_proto(tensor.numpy(), tensor.dtype))
             writer.write(log.SerializeToString())

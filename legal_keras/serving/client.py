@@ -18,18 +18,21 @@ from tensorflow_serving.apis import (
 
 from legal_keras import catalog
 from legal_keras.data.cases import DEFAULT_TOP_K
+from legal_keras.data.defendants import defendants_of
 from legal_keras.data.records import Document
 from legal_keras.errors import InputError, ServingError
 from legal_keras.saved_model.signature import (
+    DEFENDANTS,
     INPUT,
     MAX_INPUT_ELEMENTS,
     MAX_REQUEST_ROWS,
     SIGNATURE,
     TASK_PREFIX,
+    NamesByText,
     Outputs,
     Text,
     as_documents,
-    encode_texts,
+    encode_inputs,
     request_batches,
 )
 from legal_keras.saved_model.tensors import as_input, flatten, input_name, unflatten
@@ -48,6 +51,7 @@ _ADVICE = {
 _NO_FREE_THREAD = ("Server Threadpool Exhausted", "")
 _THREADS_ADVICE = "or raise TensorFlow Serving's --grpc_max_threads"
 _METHOD_REFUSED = (grpc.StatusCode.UNIMPLEMENTED, grpc.StatusCode.PERMISSION_DENIED)
+_NO_SUCH_SIGNATURE = grpc.StatusCode.FAILED_PRECONDITION
 _BUSY_ADVICE = "send fewer requests at once, or add servers"
 _VERSION_ADVICE = (
     "a server keeps older versions only with `legal-keras serve --versions N`, "
@@ -102,6 +106,7 @@ class Client:
         self.retries = retries
         self._task = None if task is None else catalog.get_task(task)
         self._named_tasks: dict[int, str | None] = {}  # for each version that has been asked
+        self._task_with_defendants: catalog.TaskSpec | None = None  # once a reply has shown it
         if credentials or address.startswith(_TLS):
             credentials = credentials or grpc.ssl_channel_credentials()
             self._channel = grpc.secure_channel(address.removeprefix(_TLS), credentials, _OPTIONS)
@@ -110,20 +115,29 @@ class Client:
         self._service = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
 
     def predict(
-        self, texts: Iterable[Text], *, top_k: int = DEFAULT_TOP_K, **options: Any
+        self,
+        texts: Iterable[Text],
+        *,
+        defendants: NamesByText | None = None,
+        top_k: int = DEFAULT_TOP_K,
+        **options: Any,
     ) -> list[Any]:
         """Returns the same objects as the `predict` of the task that was exported.
 
         Args:
-            texts: Strings, documents or cases.
+            texts: Strings, documents, cases, or rows such as `{"text": ..., "defendants": [...]}`.
+            defendants: For a charge model, the defendants' names for each text, or None for a
+                text's own. A text with no names has them found in its facts.
             top_k: The length of a ranking, for a task that gives one.
             **options: Any other arguments of that `predict`.
 
         Raises:
             ServingError: If the server cannot be reached, or refuses.
         """
-        answers = []
-        for batch in request_batches(as_documents(texts)):
+        documents, answers = as_documents(texts), []
+        if defendants is not None or any(map(defendants_of, documents)):
+            documents = self._task_for_names().documents(documents, defendants)
+        for batch in request_batches(documents):
             reply = self._predict_texts(batch)
             outputs, task = _arrays(reply), self._task_of(reply)
             answers += task.read_answers(batch, outputs, **task.applicable(top_k=top_k), **options)
@@ -171,11 +185,18 @@ class Client:
     def _place(self) -> str:
         return f"{self.address}, model {self.model}"
 
-    def _model_spec(self) -> Any:
-        spec = model_pb2.ModelSpec(name=self.model, signature_name=SIGNATURE)
+    def _model_spec(self, signature: str = SIGNATURE) -> Any:
+        spec = model_pb2.ModelSpec(name=self.model, signature_name=signature)
         if self.version is not None:
             spec.version.value = self.version
         return spec
+
+    def _task_for_names(self) -> catalog.TaskSpec:
+        """Returns the model's task, which says whether to send any names. It may have to ask."""
+        task = self._task or self._task_with_defendants
+        task = task or self._task_of(self._predict_texts([Document("")]))
+        self._task_with_defendants = task if task.reads_defendants else None
+        return task
 
     def _task_of(self, reply: Any) -> catalog.TaskSpec:
         """Returns the task that has a reply's outputs. If several do, the export names its own."""
@@ -209,9 +230,17 @@ class Client:
         return self._named_tasks[version]
 
     def _predict_texts(self, documents: list[Document]) -> Any:
+        inputs = {name: np.array(x, object) for name, x in encode_inputs(documents).items()}
+        signature = DEFENDANTS if DEFENDANTS in inputs else SIGNATURE
         try:
-            return self._predict({INPUT: np.array(encode_texts(documents), object)})
+            return self._predict(inputs, signature)
         except ServingError as error:
+            if signature == DEFENDANTS and _status_code(error) == _NO_SUCH_SIGNATURE:
+                self._task_of(self._predict_texts([Document("")]))  # It may be of another task.
+                raise ServingError(
+                    f"{self._place}: this export is too old to take defendants' names; export the "
+                    "model again with `legal-keras export`, or send the texts alone"
+                ) from error
             is_invalid = _status_code(error) == grpc.StatusCode.INVALID_ARGUMENT
             if is_invalid and INPUT not in self._signature().inputs:
                 raise ServingError(
@@ -219,8 +248,8 @@ class Client:
                 ) from error
             raise
 
-    def _predict(self, inputs: Mapping[str, NDArray[Any]]) -> Any:
-        request = predict_pb2.PredictRequest(model_spec=self._model_spec())
+    def _predict(self, inputs: Mapping[str, NDArray[Any]], signature: str = SIGNATURE) -> Any:
+        request = predict_pb2.PredictRequest(model_spec=self._model_spec(signature))
         for name, array in inputs.items():
             dtype = tf.string if array.dtype == object else None
             request.inputs[name].CopyFrom(tf.make_tensor_proto(array, dtype))

@@ -12,11 +12,12 @@ from legal_keras import catalog
 from legal_keras.data.files import PathLike
 from legal_keras.errors import InputError, ModelError, first_line
 from legal_keras.saved_model.export import check_backend, export_version
-from legal_keras.saved_model.signature import INPUT, Outputs, Text, as_documents
+from legal_keras.saved_model.signature import DEFENDANTS, INPUT, Outputs, Text
 from legal_keras.saving.access import Allow, allowing
 from legal_keras.saving.manifest import model_files, read_manifest
 
 Plan = TypeVar("Plan")
+Graph = Callable[..., dict[str, tf.Tensor]]  # takes a `string[batch]` for each input
 
 
 class Task(ABC):
@@ -31,6 +32,7 @@ class Task(ABC):
 
     name: ClassVar[str]  # that of the task's spec
     _warm_up_text: ClassVar[str] = "The appeal is allowed."  # an export is checked on it too
+    _warm_up_defendants: ClassVar[str] = "A"  # the names in that text, for a task that reads them
 
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = list(labels)
@@ -67,15 +69,22 @@ class Task(ABC):
     def predict(self, texts: Iterable[Text]) -> list[Any]:
         """Returns the answer for each text."""
         spec = catalog.get_task(self.name)
-        return spec.answers(as_documents(texts, spec.max_characters), self._run)
+        return spec.answers(spec.documents(texts), self._run)
 
     def export(self, folder: PathLike) -> Path:
         """Writes the next numbered version for TensorFlow Serving, and returns its path."""
         check_backend()
         batches = [[self._warm_up_text], ["", "A", self._warm_up_text * 50]]
         warm_up = [{INPUT: tf.constant(batch)} for batch in batches]
+        graph, others = self._graph(), {}
+        if catalog.get_task(self.name).reads_defendants:
+            names = [[self._warm_up_defendants], ["A", "", f"{self._warm_up_defendants}\nB"]]
+            named = [x | {DEFENDANTS: tf.constant(y)} for x, y in zip(warm_up, names, strict=True)]
+            others[DEFENDANTS] = graph, named
+            # The default signature calls the same function, so the export holds it only once.
+            graph = text_function(lambda text: _call_graph(self._graph(), text))
         return export_version(
-            Path(folder), self._graph(), self._lookup_tables(), warm_up, self.name
+            Path(folder), graph, self._lookup_tables(), warm_up, self.name, others=others
         )
 
     @classmethod
@@ -84,8 +93,8 @@ class Task(ABC):
         """Opens a saved folder whose manifest names this task."""
 
     @abstractmethod
-    def _build_graph(self) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
-        """Returns a function in TensorFlow ops, from `string[batch]` to the spec's `outputs`."""
+    def _build_graph(self) -> Graph:
+        """Returns a function in TensorFlow ops, from the spec's `inputs` to its outputs."""
 
     @abstractmethod
     def _graph_parts(self) -> Sequence[Any]:
@@ -95,13 +104,14 @@ class Task(ABC):
         """Returns the modules that hold the graph's lookup tables, which an export must save."""
         return []
 
-    def _run(self, texts: list[bytes]) -> Outputs:
-        return run_graph(self._graph(), texts)
+    def _run(self, text: list[bytes], **others: list[bytes]) -> Outputs:
+        return run_graph(self._graph(), text, **others)
 
     def _graph(self) -> Any:
         parts = self._graph_parts()
         if self._traced is None or [*map(id, self._traced[0])] != [*map(id, parts)]:
-            self._traced = parts, text_function(self._build_graph())
+            inputs = catalog.get_task(self.name).inputs
+            self._traced = parts, text_function(self._build_graph(), inputs)
         return self._traced[1]
 
     @classmethod
@@ -141,15 +151,25 @@ class Task(ABC):
         return plan
 
 
-def text_function(function: Callable[[tf.Tensor], dict[str, tf.Tensor]]) -> Any:
-    """Traces a function of `{"text": string[batch]}`. The graph sees later weights too."""
-    signature = [{INPUT: tf.TensorSpec([None], tf.string, name=INPUT)}]
+def text_function(function: Graph, names: Sequence[str] = (INPUT,)) -> Any:
+    """Traces a function of a `string[batch]` for each name. The graph sees later weights too."""
+    signature = [{name: tf.TensorSpec([None], tf.string, name=name) for name in names}]
     return tf.function(
-        lambda inputs: function(inputs[INPUT]), input_signature=signature, autograph=False
+        lambda inputs: function(*(inputs[name] for name in names)),
+        input_signature=signature,
+        autograph=False,
     ).get_concrete_function()
 
 
-def run_graph(graph: Any, texts: list[bytes] | tf.Tensor) -> Outputs:
+def run_graph(graph: Any, text: list[bytes] | tf.Tensor, **others: list[bytes]) -> Outputs:
     """Runs what `text_function` gave, and returns its outputs as arrays."""
-    outputs = graph({INPUT: tf.convert_to_tensor(texts)})
-    return {name: values.numpy() for name, values in outputs.items()}
+    return {name: values.numpy() for name, values in _call_graph(graph, text, **others).items()}
+
+
+def _call_graph(graph: Any, text: Any, **others: Any) -> dict[str, tf.Tensor]:
+    """Calls what `text_function` gave. An input that is left out is "" for each text."""
+    given = {
+        name: tf.convert_to_tensor(x, tf.string) for name, x in {INPUT: text, **others}.items()
+    }
+    [names], _ = graph.structured_input_signature
+    return dict(graph(dict.fromkeys(names, tf.fill(tf.shape(given[INPUT]), "")) | given))

@@ -28,7 +28,10 @@ NAMES = {
         *("案件编号", "编号", "編號", "cnr", "uid", "uuid", "序号", "序號", "srno", "slno", "sno"),
     ),
     "articles": ("relevantarticles", "articles", "article", "laws", "law", "法条", "相关法条"),
-    "defendants": ("criminals", "defendants", "defendant", "被告人"),
+    "defendants": (
+        *("defendants", "defendant", "defendantnames", "defendantname", "criminals"),
+        *("metacriminals", "被告人", "被告人姓名", "被告", "犯罪嫌疑人", "嫌疑人"),
+    ),
 }
 _OTHER_NAMES = {name for names in NAMES.values() for name in names} | {"url", "link", "path"}
 _NAME_IT = "name the one to read with --text-column"

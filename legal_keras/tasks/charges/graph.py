@@ -1,6 +1,6 @@
 """The one graph from strings to charges, which local prediction runs and an export holds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import keras
 import numpy as np
@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from legal_keras.data.cases import MAX_FACT_CHARACTERS
 from legal_keras.data.records import MAX_CHARACTERS
-from legal_keras.tasks.base import run_graph, text_function
+from legal_keras.tasks.base import Graph, run_graph, text_function
 from legal_keras.tasks.charges.batches import padded_lengths
 from legal_keras.tasks.charges.calibration import Calibrator
 from legal_keras.tasks.charges.encoder import Encoder
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
+from legal_keras.tasks.charges.named_defendants import named_defendants
 from legal_keras.tasks.host import call_in_graph
 from legal_keras.text.batching import fold_over_batches
 from legal_keras.text.vocabularies import string_batches
@@ -21,6 +22,7 @@ from legal_keras.text.vocabularies import string_batches
 _ROWS_AT_ONCE = 32
 _TOKENS_AT_ONCE = 16_384
 _MAX_TEXTS = 10_000  # each gets a row of every label
+_CHARGES_PER_DEFENDANT = 20
 
 
 def charge_graph(
@@ -31,24 +33,43 @@ def charge_graph(
     calibrator: Calibrator,
     *,
     ignores_padding: bool,
-) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
-    """Returns a function from strings to the outputs of the charge signature."""
+) -> Graph:
+    """Returns a function from texts and their defendants to the charge signatures' outputs."""
     articles = [",".join(statistics.articles.get(label, [])) for label in labels]
     cooccurrence = statistics.cooccurrence(labels)
 
-    def predict(text: tf.Tensor) -> dict[str, tf.Tensor]:
+    def predict(text: tf.Tensor, defendants: tf.Tensor) -> dict[str, tf.Tensor]:
         features = encoder(_within_limits(text))
         logits = _logits(model, features, ignores_padding)
         order, scores, count = calibrator.rank(logits, cooccurrence)
         has_text = features["tokens"].row_lengths() > 0
-        return {
+        case = {
             "charges": tf.gather(tf.constant(labels), order),
             "articles": tf.gather(tf.constant(articles), order),
             "scores": tf.where(has_text[:, None], scores, 0.0),
             "count": tf.where(has_text, count, 0),
         }
+        reason = tf.where(has_text, tf.where(count > 0, "", "uncertain"), "no_text")
+        return {
+            **case,
+            **_same_for_each(case, named_defendants(defendants, text)),
+            "reason": reason,
+            "verdict": tf.fill(tf.shape(text), ""),
+        }
 
     return predict
+
+
+def _same_for_each(case: Mapping[str, tf.Tensor], names: tf.RaggedTensor) -> dict[str, tf.Tensor]:
+    """Returns the outputs that give each defendant the decision of the whole case."""
+    kept = {
+        name: case[name][:, :_CHARGES_PER_DEFENDANT] for name in ("charges", "articles", "scores")
+    }
+    kept["count"] = tf.minimum(case["count"], _CHARGES_PER_DEFENDANT)
+    return {"defendants": names.to_tensor()} | {
+        f"defendant_{name}": names.with_values(tf.gather(x, names.value_rowids())).to_tensor()
+        for name, x in kept.items()
+    }
 
 
 def predict_logits(

@@ -24,9 +24,9 @@ from legal_keras.data.files import PathLike
 from legal_keras.data.segmentation import segment_if_needed
 from legal_keras.errors import InputError, ModelError
 from legal_keras.evaluation import ChargeReport, score_charges
-from legal_keras.saved_model.signature import Text, as_documents
+from legal_keras.saved_model.signature import NamesByText, Text, as_documents
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
-from legal_keras.tasks.base import Task
+from legal_keras.tasks.base import Graph, Task
 from legal_keras.tasks.charges.batches import EncodedCases, multi_hot, with_format_2_hints
 from legal_keras.tasks.charges.builders import MAX_NGRAMS
 from legal_keras.tasks.charges.calibration import Calibrator
@@ -73,6 +73,7 @@ class ChargePredictor(Task):
 
     name = CHARGES.name
     _warm_up_text = "被告人某甲趁无人之机，窃取他人手机一部，价值人民币3000元。"
+    _warm_up_defendants = "某甲"
 
     def __init__(
         self,
@@ -155,9 +156,22 @@ class ChargePredictor(Task):
         """Whether the model routes its tokens to capsules, which `explain` needs."""
         return is_explainable(self.model)
 
-    def predict(self, texts: Iterable[Text], *, top_k: int = DEFAULT_TOP_K) -> list[Prediction]:
-        """Reads each text whole, and returns its decision and its `top_k` likeliest charges."""
-        documents = as_documents(texts, CHARGES.max_characters)
+    def predict(
+        self,
+        texts: Iterable[Text],
+        *,
+        defendants: NamesByText | None = None,
+        top_k: int = DEFAULT_TOP_K,
+    ) -> list[Prediction]:
+        """Reads each text whole, and returns the charges of the case and of each defendant.
+
+        Args:
+            texts: Strings, documents, cases, or rows such as `{"text": ..., "defendants": [...]}`.
+            defendants: The defendants' names for each text, or None for a text's own. A text with
+                no names has them found in its facts.
+            top_k: The length of a ranking. A defendant's has 20 charges at most.
+        """
+        documents = CHARGES.documents(texts, defendants)
         prepared = [replace(x, text=self._encoder.prepare(x.text)) for x in documents]
         return CHARGES.answers(prepared, self._run, top_k=top_k)
 
@@ -425,7 +439,7 @@ class ChargePredictor(Task):
     def _graph_parts(self) -> Sequence[Any]:
         return self.model, self._encoder, self._statistics, self._calibrator
 
-    def _build_graph(self) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
+    def _build_graph(self) -> Graph:
         return charge_graph(
             self.model,
             self._encoder,

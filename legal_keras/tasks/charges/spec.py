@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from legal_keras.catalog import Architecture, Option, TaskSpec
+from legal_keras.data import law
 from legal_keras.data.case_files import find_attributes_file
 from legal_keras.data.cases import (
     DEFAULT_TOP_K,
     MAX_FACT_CHARACTERS,
     Charge,
+    Defendant,
     Prediction,
     charges_of,
 )
@@ -28,14 +30,38 @@ def read_answer(
     """Returns the prediction in one row of the graph's outputs."""
     if top_k < 1:
         raise ValueError(f"Expected a top_k of at least 1, got {top_k}.")
-    count = int(outputs["count"][row])
-    needed = max(count, top_k) if outputs["scores"][row].any() else 0  # no text, so no ranking
-    columns = (outputs[name][row, :needed].tolist() for name in ("charges", "scores", "articles"))
-    ranked = [
-        Charge(name.decode(), score, articles.decode().split(",") if articles else [])
-        for name, score, articles in zip(*columns, strict=True)
+    charges, ranking = _decision_and_ranking(outputs, "", row, top_k)
+    if "defendants" not in outputs:  # The first release exported only the case's own charges.
+        reason: Any = None if charges else "uncertain" if ranking else "no_text"
+        return Prediction(charges, ranking, document.id, reason=reason)
+    defendants = [
+        Defendant(name.decode(), *_decision_and_ranking(outputs, "defendant_", (row, n), top_k))
+        for n, name in enumerate(outputs["defendants"][row])
+        if name
     ]
-    return Prediction(ranked[:count], ranked[:top_k], document.id)
+    reason, verdict = (outputs[name][row].decode() or None for name in ("reason", "verdict"))
+    return Prediction(charges, ranking, document.id, defendants, reason, verdict)
+
+
+def _decision_and_ranking(
+    outputs: Outputs, prefix: str, index: int | tuple[int, int], top_k: int
+) -> tuple[list[Charge], list[Charge]]:
+    """Reads the outputs whose names start with `prefix`, for one case or one defendant."""
+    names, scores, articles, count = (
+        outputs[prefix + name][index] for name in ("charges", "scores", "articles", "count")
+    )
+    needed = max(count, top_k) if scores.any() else 0  # no text, so no ranking
+    ranked = [
+        _charge(name.decode(), float(score), cited.decode())
+        for name, score, cited in zip(names[:needed], scores, articles, strict=False)
+    ]
+    return ranked[:count], ranked[:top_k]
+
+
+def _charge(name: str, score: float, articles: str) -> Charge:
+    offence = law.find_offence(name)
+    current_name = offence.current_name if offence else None
+    return Charge(name, score, articles.split(",") if articles else [], current_name)
 
 
 TOP_K = Option("top_k", int, f"The length of a ranking. [default: {DEFAULT_TOP_K}]")
@@ -55,7 +81,18 @@ ATTRIBUTES = Option(
     if_absent=lambda paths: find_attributes_file(paths.train_file),
 )
 
-_SPARK_CHARGES = "array<struct<name: string, score: double, articles: array<int>>>"
+_SPARK_CHARGES = (
+    "array<struct<name: string, score: double, articles: array<string>, current_name: string>>"
+)
+_SPARK_COLUMNS = {
+    "charges": _SPARK_CHARGES,
+    "ranking": _SPARK_CHARGES,
+    "defendants": (
+        f"array<struct<name: string, charges: {_SPARK_CHARGES}, ranking: {_SPARK_CHARGES}>>"
+    ),
+    "reason": "string",
+    "verdict": "string",
+}
 
 CHARGES = TaskSpec(
     name="charges",
@@ -79,8 +116,9 @@ CHARGES = TaskSpec(
         "csv": "legal_keras.views.writers:write_charges_csv",
         "xlsx": "legal_keras.views.writers:write_charges_xlsx",
     },
-    spark_columns={"charges": _SPARK_CHARGES, "ranking": _SPARK_CHARGES},
+    spark_columns=_SPARK_COLUMNS,
     max_characters=MAX_FACT_CHARACTERS,
+    reads_defendants=True,
     metric="dev_accuracy",
     epochs=30,
     create_options=(VECTORS, SEGMENTED),
