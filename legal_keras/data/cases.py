@@ -1,13 +1,16 @@
 """The records for charge prediction: cases, predicted charges and explanations."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from legal_keras.data.articles import parse_articles
+from legal_keras.data.defendants import defendant_names, validate_names
 from legal_keras.data.records import check_length
 from legal_keras.errors import InputError
 
@@ -30,9 +33,12 @@ class Case:
         fact: The description of the facts, which is the text to classify.
         charges: The names of the true charges.
         articles: The relevant articles of the law, such as "264" or "133之一", if they are known.
-        defendants: The defendants' names, which are kept out of a model's vocabulary.
+            A model also reads 264, "133-1" and "第一百三十三条之一".
+        defendants: The defendants' names. A prediction has an answer for each, and training keeps
+            them out of the vocabulary.
         id: An optional identifier.
-        charges_by_defendant: Each defendant's own charges, by name, if they are known.
+        charges_by_defendant: Each defendant's own charges, by name, if they are known. They
+            count among the case's `charges` and `defendants` without being repeated there.
     """
 
     fact: str
@@ -140,13 +146,54 @@ def normalize_charge_name(given: str) -> str:
 
 
 def validate_case(case: Case, place: str) -> Case:
-    """Validates a case and returns it without duplicate charges. Errors start with `place`."""
+    """Validates a case, and returns it in its standard form. Errors start with `place`.
+
+    That has no duplicates, its articles are spelled as "133之一" is, and its `charges` and
+    `defendants` include those of `charges_by_defendant`.
+    """
     if not isinstance(case, Case) or isinstance(case.charges, str):
         raise TypeError(f"Expected {place} to be a Case, with a list of charges; got {case!r:.60}.")
     check_length(len(case.fact), place, MAX_FACT_CHARACTERS)
-    if not case.charges:
+    by_defendant = _validate_charges_by_defendant(case.charges_by_defendant, place)
+    if not (charges := [*dict.fromkeys(chain(case.charges, *by_defendant.values()))]):
         raise InputError(f"{place}: the case has no charge")
-    return replace(case, charges=list(dict.fromkeys(case.charges)))
+    return replace(
+        case,
+        charges=charges,
+        articles=_validate_articles(case.articles, place),
+        defendants=validate_names([*defendant_names(case.defendants), *by_defendant], place),
+        charges_by_defendant=by_defendant,
+    )
+
+
+def _validate_charges_by_defendant(given: object, place: str) -> dict[str, list[str]]:
+    if not isinstance(given, Mapping) or not all(
+        isinstance(charges, list | tuple) and all(isinstance(x, str) for x in charges)
+        for charges in given.values()
+    ):
+        raise TypeError(
+            f"Expected the charges_by_defendant of {place} to map each name to a list of charges; "
+            f"got {given!r:.60}."
+        )
+    by_defendant: dict[str, list[str]] = {}
+    for key, charges in given.items():
+        if not (names := validate_names([key], place)):
+            raise InputError(f"{place}: a defendant has charges but no name")
+        if not charges:
+            raise InputError(f"{place}: the defendant {key} has no charge; list them in defendants")
+        by_defendant[names[0]] = [*dict.fromkeys([*by_defendant.get(names[0], ()), *charges])]
+    return by_defendant
+
+
+def _validate_articles(given: Any, place: str) -> list[str]:
+    articles = []
+    for citation in map(str, [given] if isinstance(given, str | int) else given):
+        # Another law's citation, such as "18 U.S.C. 1343", keeps its own spelling.
+        is_foreign = re.search("[A-Za-z]", citation)
+        if not (found := [citation.strip()] if is_foreign else parse_articles(citation)):
+            raise InputError(f"{place}: found no article's number in {citation[:40]!r}")
+        articles += found
+    return list(dict.fromkeys(articles))
 
 
 def validate_cases(cases: Iterable[Case]) -> list[Case]:

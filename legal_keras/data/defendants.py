@@ -115,7 +115,7 @@ def _split_cell(cell: str) -> list[Any]:
     if cell[0] in "[{":  # A data frame writes ['a', 'b'], or ['a' 'b'] for an array.
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return list_defendants(ast.literal_eval(re.sub(r"'\s+'", "', '", cell)))
-    names = []
+    names: list[str] = []
     for part in (x.strip(_WRAPPING) for x in _SEPARATOR.split(cell)):
         names += part.split() if _SPACED_NAMES.fullmatch(part) else [part]
     return [name for name in names if name]

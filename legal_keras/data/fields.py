@@ -52,13 +52,13 @@ def record_id(record: dict[str, Any]) -> Any:
     return next((value for value in values if value is not None), None)
 
 
-def record_defendants(record: dict[str, Any]) -> list[Any]:
-    """Returns a record's defendants as `list_defendants` does, also from CAIL2018's `meta`."""
+def record_defendants(record: dict[str, Any]) -> Any:
+    """Returns the value that lists a record's defendants, also from CAIL2018's `meta`, or None."""
     parts = [record, *(lower_keys(x) for x in map(record.get, _NESTS) if isinstance(x, dict))]
     values = [part[key] for part in parts for key in _keys_for("defendants", tuple(part))]
     if isinstance(record.get("name"), list):  # A lone string there may be the name of the case.
         values.append(record["name"])
-    return next(filter(None, map(list_defendants, values)), [])
+    return next(filter(list_defendants, values), None)
 
 
 @lru_cache(maxsize=64)

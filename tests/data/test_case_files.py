@@ -58,7 +58,7 @@ def test_every_spelling_gives_the_same_cases(content, read):
 def test_articles_may_be_strings(read):
     meta = {"accusation": ["盗窃"], "relevant_articles": ["264", 67], "criminals": ["某甲"]}
     assert read(json.dumps({"fact": "a", "meta": meta})) == [
-        Case("a", ["盗窃"], [264, 67], ["某甲"])
+        Case("a", ["盗窃"], ["264", "67"], ["某甲"])
     ]
 
 

@@ -99,7 +99,7 @@ def test_a_header_that_will_not_do(header, options, message, file):
 )
 def test_articles_and_defendants_are_read(cell, articles, file):
     path = file(f"text,label,articles,被告人\na,b,{cell},某甲、某乙\n")
-    assert read_cases(path) == [Case("a", ["b"], articles, ["某甲", "某乙"])]
+    assert read_cases(path) == [Case("a", ["b"], [*map(str, articles)], ["某甲", "某乙"])]
 
 
 STRAY = ['"Heard the parties.', "Section 302 applies", 'He said so."', "four"]
@@ -189,9 +189,9 @@ def test_stray_quotes_do_not_hide_a_row_that_is_too_wide(file):
     assert ["line 3: expected 2 cells, got 3" in str(error) for error in errors] == [True]
 
 
-def test_articles_that_are_not_in_digits_get_a_warning(file):
-    with pytest.warns(UserWarning, match="line 2: found no article's number in '第二百六十四条'"):
-        assert read_cases(file("text,label,法条\na,b,第二百六十四条\n"))[0].articles == []
+def test_a_citation_of_no_article_gets_a_warning(file):
+    with pytest.warns(UserWarning, match="line 2: found no article's number in '见判决书'"):
+        assert read_cases(file("text,label,法条\na,b,见判决书\n"))[0].articles == []
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,7 @@ def test_a_workbook_is_read_as_a_csv_is(file):
 @pytest.mark.parametrize("name", ["cases.xls", "cases.ods"])
 def test_the_other_formats_of_workbook(name):
     assert read_cases(WORKBOOKS / name) == [
-        Case("某甲窃取手机。\n次日归案。", ["盗窃"], [264], id="412"),
+        Case("某甲窃取手机。\n次日归案。", ["盗窃"], ["264"], id="412"),
         Case("He struck her", ["assault"], id="2031-03-04"),
     ]
 
