@@ -68,7 +68,13 @@ def test_served_answers_are_the_local_ones(charge_preset, charge_server):
 def test_the_signature_ranks_every_label(charge_server):
     outputs = predict(charge_server.address, request([THEFT, ""], "chinese_charges")).outputs
     shapes = {name: [d.size for d in x.tensor_shape.dim] for name, x in outputs.items()}
-    assert shapes == {"charges": [2, 202], "articles": [2, 202], "scores": [2, 202], "count": [2]}
+    most = shapes["defendants"][1]
+    assert shapes == {
+        **{x: [2, 202] for x in ("charges", "articles", "scores")},
+        **{x: [2] for x in ("count", "reason", "verdict")},
+        **{x: [2, most] for x in ("defendants", "defendant_count")},
+        **{f"defendant_{x}": [2, most, 20] for x in ("charges", "articles", "scores")},
+    }
     scores = outputs["scores"].float_val[:202]
     assert scores == sorted(scores, reverse=True)
     assert (outputs["articles"].string_val[0], outputs["count"].int_val) == (b"264", [1, 0])
