@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from legal_keras.data.articles import parse_chinese_numeral
 from legal_keras.data.law.bundled import read_lines
 
 _HEADING = re.compile(r"第([零一二三四五六七八九十百]+)条(之.)?\s")  # 第一百三十三条之一
@@ -47,19 +48,9 @@ def _articles() -> dict[str, list[str]]:
     for line in read_lines("criminal_law.txt"):
         if heading := _HEADING.match(line):
             paragraphs = [line[heading.end() :]]
-            articles[f"{_parse_chinese_numeral(heading[1])}{heading[2] or ''}"] = paragraphs
+            articles[f"{parse_chinese_numeral(heading[1])}{heading[2] or ''}"] = paragraphs
         elif line.startswith("（"):
             paragraphs[-1] += f"\n{line}"
         else:
             paragraphs.append(line)
     return articles
-
-
-def _parse_chinese_numeral(numeral: str) -> int:
-    """Converts a Chinese numeral below 1,000, such as 二百六十四, to an integer."""
-    total = 0
-    for digit, unit in re.findall(r"([一二三四五六七八九]?)([百十]?)", numeral):
-        if digit or unit:
-            value = "一二三四五六七八九".index(digit or "一") + 1
-            total += value * {"百": 100, "十": 10, "": 1}[unit]
-    return total
