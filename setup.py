@@ -30,6 +30,7 @@ setup(
         "legal_keras.linking.statutes": ["*.toml", "*.tsv"],
         "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.md"],
         "legal_keras.text": ["*.toml", "*.tsv"],
+        "legal_keras.text.chinese": ["*.npz", "*.toml"],
         "legal_keras.views": ["templates/*"],
     },
     include_package_data=False,

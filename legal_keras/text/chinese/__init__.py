@@ -1,0 +1,1 @@
+"""Readers of Chinese criminal texts, in core TensorFlow ops: defendants' names, and verdicts."""
