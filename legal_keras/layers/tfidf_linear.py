@@ -5,6 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from legal_keras.ops import inverted_index
 from legal_keras.ops.packing import Tensor, full_mask, zero_masked
 
 Shape = tuple[int | None, ...]
@@ -62,13 +63,19 @@ class TfidfLinear(keras.layers.Layer):
         )
 
     def call(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
-        features = ops.take(ops.transpose(self.tfidf(inputs, mask)), self.terms, axis=0)
-        scores = ops.matmul(self.kernel[:, None, :], features)[:, 0]  # (units, batch)
-        return ops.cast(ops.transpose(scores) + self.bias, self.compute_dtype)
+        def over_all_weights() -> Tensor:
+            features = ops.take(ops.transpose(self.tfidf(inputs, mask)), self.terms, axis=0)
+            return ops.transpose(ops.matmul(self.kernel[:, None, :], features)[:, 0])
+
+        if inverted_index.is_enabled():
+            sums = inverted_index.weighted_sums(self, _term_ids(inputs, mask), over_all_weights)
+        else:
+            sums = over_all_weights()
+        return ops.cast(sums + self.bias, self.compute_dtype)
 
     def tfidf(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
         """Returns the L2-normalised TF-IDF features `x`, `(batch, num_terms)`."""
-        ids = zero_masked(full_mask(inputs, mask), ops.cast(inputs, "int32"))
+        ids = _term_ids(inputs, mask)
         batch = ops.shape(ids)[0]
         flat_indices = ops.ravel(ids + self.num_terms * ops.arange(batch, dtype="int32")[:, None])
         ones = ops.cast(ops.ravel(ids) > 0, self.variable_dtype)
@@ -86,3 +93,8 @@ class TfidfLinear(keras.layers.Layer):
     def get_config(self) -> dict[str, Any]:
         names = ("num_terms", "units", "terms_per_unit")
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
+
+
+def _term_ids(inputs: Tensor, mask: Tensor | None) -> Tensor:
+    """Returns the ids as int32, with 0 at padding."""
+    return zero_masked(full_mask(inputs, mask), ops.cast(inputs, "int32"))

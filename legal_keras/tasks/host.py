@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from legal_keras.data.batching import bucket_length
-from legal_keras.ops import fused_lstm
+from legal_keras.ops import fused_lstm, inverted_index
 
 
 def call_in_graph(
@@ -33,7 +33,7 @@ def call_in_graph(
     """
     if keras.backend.backend() != "tensorflow":
         return _run_on_host(model, inputs, output_specs, leading_shape, keep_length)
-    with fused_lstm.enabled():
+    with fused_lstm.enabled(), inverted_index.enabled():
         outputs = keras.tree.flatten(model(dict(inputs), training=False))
     return [tf.cast(x, spec.dtype) for x, spec in zip(outputs, output_specs, strict=True)]
 
