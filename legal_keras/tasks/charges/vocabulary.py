@@ -13,6 +13,7 @@ from legal_keras.data.names import PersonNames
 from legal_keras.errors import InputError
 from legal_keras.tasks.charges.encoder import Encoder, Ids, Vocabulary
 from legal_keras.text import vocabularies
+from legal_keras.text.chinese.mentions import OTHER_DEFENDANT, THIS_DEFENDANT
 from legal_keras.text.feature_ids import FIRST_WORD
 from legal_keras.text.word_vectors import Vectors, embedding_table, scaled_to_rms, with_words
 
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _PIECES, _WORDS = 16_000, 100_000
 _VECTOR_RMS = 0.3
+_MARKER_SCORE = -5.0  # a log probability, like that of a common piece
 
 
 class LearnedVocabulary:
@@ -50,11 +52,14 @@ class LearnedVocabulary:
         """Learns SentencePiece's pieces, or the words if `segmented`, without defendants' names."""
         logger.info("Learning the vocabulary")
         texts, names = [case.fact for case in cases], PersonNames(cases)
+        is_by_defendant = any(case.charges_by_defendant for case in cases)
+        markers = [THIS_DEFENDANT, OTHER_DEFENDANT] if is_by_defendant else []
         if not segmented:
             pieces = vocabularies.learn_pieces(texts, vocabulary_size or _PIECES)
-            return cls(cases, {"pieces": [x for x in pieces if not names.found_in(x[0])]}, None)
+            pieces = [x for x in pieces if not names.found_in(x[0]) and x[0] not in markers]
+            return cls(cases, {"pieces": pieces + [[x, _MARKER_SCORE] for x in markers]}, None)
         words = vocabularies.frequent_words_between_spaces(texts, vocabulary_size or _WORDS)
-        words = [word for word in words if not names.found_in(word)]
+        words = [x for x in words if not names.found_in(x) and x not in markers] + markers
         return cls(cases, {"words": words}, _vector_table(vectors, words) if vectors else None)
 
     @cached_property
