@@ -79,7 +79,9 @@ class Mentions:
             return tf.gather(values, positions.values)
 
         def any_in_part(flags: tf.Tensor, parts: tf.Tensor) -> tf.Tensor:
-            opens = (copied(parts) != previous(copied(parts), -1)) | (copies != previous(copies, -1))
+            opens = (copied(parts) != previous(copied(parts), -1)) | (
+                copies != previous(copies, -1)
+            )
             return _any_in_part(flags, tf.cumsum(tf.cast(opens, tf.int32)))
 
         is_own = copied(self._people) == tf.gather(people, copies)
