@@ -8,7 +8,7 @@ import tensorflow as tf
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
 from legal_keras.tasks.charges import recipe
-from legal_keras.tasks.charges.calibration import Calibrator, Prior
+from legal_keras.tasks.charges.inference.calibration import Calibrator, Prior
 
 from ..samples import ACTS, assert_same_predictions, interrupter, names, toy_cases
 

@@ -11,7 +11,7 @@ from scipy.special import log_softmax, logsumexp
 import legal_keras as lk
 from legal_keras.data.background import negative_examples
 from legal_keras.data.records import filter_entities
-from legal_keras.tasks.charges.calibration import Calibrator, Prior
+from legal_keras.tasks.charges.inference.calibration import Calibrator, Prior
 from legal_keras.tasks.entities.batches import ANY_OLD_TAG
 from legal_keras.tasks.entities.fine_tuning import FineTuning
 

@@ -29,10 +29,10 @@ from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
 from legal_keras.tasks.base import Graph, Task
 from legal_keras.tasks.charges.batches import EncodedCases, multi_hot, with_format_2_hints
 from legal_keras.tasks.charges.builders import MAX_NGRAMS
-from legal_keras.tasks.charges.calibration import Calibrator
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
-from legal_keras.tasks.charges.explanation import Explainer, is_explainable
-from legal_keras.tasks.charges.graph import charge_graph, predict_logits
+from legal_keras.tasks.charges.inference.calibration import Calibrator
+from legal_keras.tasks.charges.inference.explanation import Explainer, is_explainable
+from legal_keras.tasks.charges.inference.graph import charge_graph, predict_logits
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
 from legal_keras.tasks.charges.networks import (
     check_custom_model,

@@ -7,12 +7,12 @@ what, whatever the names are.
 import numpy as np
 import tensorflow as tf
 
+from legal_keras.data.defendants import MAX_NAME_CHARACTERS
 from legal_keras.text.chinese.matching import covered, find_all, select, without_spaces
 from legal_keras.text.folding import Folded
 from legal_keras.text.tokens import previous, true_indices
 
 THIS_DEFENDANT, OTHER_DEFENDANT = "\u29bf", "\u29be"  # ⦿ and ⦾, which folding leaves as they are
-MAX_NAME_CHARACTERS = 64
 
 # A name's key is the sum of its row and its code points, each times one of these. It fits an int64.
 _MULTIPLIERS = np.random.default_rng(0).integers(2**34, 2**35, 1 + MAX_NAME_CHARACTERS)
@@ -101,7 +101,7 @@ class Mentions:
         """Numbers the runs of clauses that are about the same people.
 
         Chinese leaves out a subject that goes on, so a clause that names nobody joins the one
-        before it. But one that opens a sentence, as a date does, joins the sentence's first subject.
+        before it. But one that opens a sentence, as a date does, joins its first subject.
         """
         is_subject = has_subject & self._parts_start(_CLAUSE_ENDS)
         earlier = tf.cumsum(tf.cast(is_subject, tf.int32), exclusive=True)

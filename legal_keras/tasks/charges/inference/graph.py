@@ -11,10 +11,10 @@ from legal_keras.data.cases import MAX_FACT_CHARACTERS
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.tasks.base import Graph, run_graph, text_function
 from legal_keras.tasks.charges.batches import padded_lengths
-from legal_keras.tasks.charges.calibration import Calibrator
 from legal_keras.tasks.charges.encoder import Encoder
+from legal_keras.tasks.charges.inference.calibration import Calibrator
+from legal_keras.tasks.charges.inference.named_defendants import named_defendants
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
-from legal_keras.tasks.charges.named_defendants import named_defendants
 from legal_keras.tasks.host import call_in_graph
 from legal_keras.text.batching import fold_over_batches
 from legal_keras.text.vocabularies import string_batches

@@ -1,0 +1,1 @@
+"""From texts to decisions: the graph that local prediction runs and an export holds."""
