@@ -13,12 +13,11 @@ from legal_keras.data.traditional import simplified_forms
 from legal_keras.text.feature_ids import PADDING
 from legal_keras.text.features import word_table
 from legal_keras.text.folding import Folded, fold
+from legal_keras.text.ngrams import ngram_key, ngram_keys
 from legal_keras.text.tokens import encode, previous, tokenize, true_indices
 from legal_keras.text.unigram import Split, UnigramTokenizer
 from legal_keras.text.vocabularies import string_batches
 
-NGRAM_ORDERS = 3
-_BITS = 21  # of a code point, so that three fit in one int64
 _SUBWORDS_PER_TOKEN = 20
 
 # A vocabulary has one of these keys:
@@ -107,29 +106,6 @@ class Encoder(tf.Module):
         return tf.RaggedTensor.from_row_splits(
             own.values, tf.gather(own.row_splits, tokens.row_splits)
         )
-
-
-def ngram_keys(folded: Folded) -> tf.RaggedTensor:
-    """Returns the keys of the n-grams that start at each character, with 0 past the text."""
-    codes, splits = tf.cast(folded.codes.values, tf.int64), folded.codes.row_splits
-    room = tf.gather(splits[1:], folded.codes.value_rowids()) - tf.range(tf.size(codes))
-    key, columns = tf.zeros_like(codes), []
-    for n in range(NGRAM_ORDERS):
-        key = key * 2**_BITS + tf.pad(codes, [[0, n]])[n:]
-        columns.append(tf.where(room > n, key, 0))
-    keys = tf.reshape(tf.stack(columns, axis=1), [-1])
-    return tf.RaggedTensor.from_row_splits(keys, splits * NGRAM_ORDERS, validate=False)
-
-
-def ngram_key(ngram: str) -> int:
-    """Packs the code points of an n-gram into one integer."""
-    return sum(ord(character) << _BITS * n for n, character in enumerate(reversed(ngram)))
-
-
-def ngram_of(key: int) -> str:
-    """Unpacks what `ngram_key` gives."""
-    codes = (key >> _BITS * n & 2**_BITS - 1 for n in reversed(range(NGRAM_ORDERS)))
-    return "".join(chr(code) for code in codes if code)
 
 
 def _kept_characters(vocabulary: Vocabulary) -> frozenset[str]:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from legal_keras.data.cases import Explanation
 from legal_keras.errors import ModelError
 from legal_keras.layers import CapsuleRouting, TfidfLinear
-from legal_keras.tasks.charges.encoder import NGRAM_ORDERS, Encoder
+from legal_keras.tasks.charges.encoder import Encoder
 from legal_keras.tasks.charges.networks import has_backbone, logits_layer, svm_layer
+from legal_keras.text.ngrams import NGRAM_ORDERS
 
 _LISTED_NGRAMS = 12
 
