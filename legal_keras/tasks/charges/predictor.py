@@ -175,16 +175,32 @@ class ChargePredictor(Task):
         prepared = [replace(x, text=self._encoder.prepare(x.text)) for x in documents]
         return CHARGES.answers(prepared, self._run, top_k=top_k)
 
-    def explain(self, text: str) -> Explanation:
-        """Returns what the model relied on for its first charge.
+    def explain(
+        self,
+        text: str,
+        *,
+        charge: str | None = None,
+        defendant: str | None = None,
+        defendants: Sequence[str] | None = None,
+    ) -> Explanation:
+        """Returns what the model relied on for a charge.
 
         For a model of segmented words, the explanation indexes the segmented text.
+
+        Args:
+            text: The facts of the case.
+            charge: One of the labels. By default it is the first of the ranking.
+            defendant: One of `defendants`. The model reads a case in the same way for each.
+            defendants: The names of the case's defendants.
         """
+        if charge is not None and charge not in self.labels:
+            raise InputError(f"the model has no charge {charge!r}")
+        label = None if charge is None else self.labels.index(charge)
         [document] = as_documents([text], CHARGES.max_characters)
         if self._explainer is None or self._explainer.model is not self.model:
             ngrams = self.vocabulary.get("ngrams", [])
             self._explainer = Explainer(self.model, self._encoder, ngrams)
-        return self._explainer.explain(self._encoder.prepare(document.text))
+        return self._explainer.explain(self._encoder.prepare(document.text), label)
 
     def evaluate(self, cases: Iterable[Case]) -> ChargeReport:
         """Returns the accuracy, macro F1, set F1 and more, against the charges of `cases`."""

@@ -1,4 +1,4 @@
-"""Traces a model's first charge back to the characters of the facts."""
+"""Traces a charge back to the characters of the facts."""
 
 from typing import Any
 
@@ -44,8 +44,8 @@ class Explainer:
         token_features = keras.tree.flatten(routing.input)[0]  # the rest is its mask
         self._probe = keras.Model(model.input, [token_features, dense.input, model.output])
 
-    def explain(self, text: str) -> Explanation:
-        """Returns what each character added to the charge with the highest logit."""
+    def explain(self, text: str, label: int | None = None) -> Explanation:
+        """Returns what each character added to a label, or else to the one with the top logit."""
         batch = tf.constant([text.encode(errors="replace")])
         features = {name: ids.values.numpy() for name, ids in self._encoder(batch).items()}
         capsules = self._routing.num_capsules
@@ -54,8 +54,9 @@ class Explainer:
             return Explanation(text, routed, np.zeros(capsules, np.float32))
         inputs = {name: ids[None] for name, ids in features.items() if name in self.model.input}
         token_features, flat_capsules, logits = self._probe.predict_on_batch(inputs)
-        first, kernel = int(logits.argmax()), self._dense.get_weights()[0]
-        above_average = kernel[:, first] - kernel.mean(axis=1)
+        label = int(logits.argmax()) if label is None else label
+        kernel = self._dense.get_weights()[0]
+        above_average = kernel[:, label] - kernel.mean(axis=1)
         support = (flat_capsules[0] * above_average).reshape(capsules, -1).sum(axis=1)
 
         folded = self._encoder.fold(batch)
@@ -69,7 +70,7 @@ class Explainer:
             return Explanation(text, routed, support)
 
         ids = features["ngrams"]
-        added = _added_by_each_term(self._linear, ids, first)
+        added = _added_by_each_term(self._linear, ids, label)
         each = (added[ids] / np.bincount(ids)[ids]).reshape(-1, NGRAM_ORDERS)
         spread = sum(
             np.convolve(each[:, n], np.full(n + 1, 1 / (n + 1)))[: len(each)]
