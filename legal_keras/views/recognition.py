@@ -23,7 +23,9 @@ _START = re.compile(
 )
 _JSON_START = re.compile(r'(?:\[\n)?\{"id": ')
 # A quotation mark in a text is escaped, so these match only keys. Labelled data has no scores.
-_ANSWER_KEY = re.compile(rb', "score": \d|, "unpaired_provisions": \[')
+_ANSWER_KEY = re.compile(
+    rb', "score": \d|, "charges": \[\], "ranking": \[|, "unpaired_provisions": \['
+)
 _SPANS_KEY = re.compile(rb', "(?:entities|sentences)": \[(.)')
 
 

@@ -7,13 +7,17 @@ from legal_keras.data.cases import Prediction
 from legal_keras.data.records import Document
 from legal_keras.data.sentences import RoleDocument
 from legal_keras.linking.items import Brief
-from legal_keras.views import markup
+from legal_keras.views import charge_wording, markup
 from legal_keras.views.reflow import ReflowedText
 from legal_keras.views.spreadsheets import Row, csv_lines
 
 _BRIEF_COLUMNS = (
     *("part", "name", "statute", "citations", "mentions", "first_mention"),
     *("heading", "counterparts", "key", "treatment", "role"),
+)
+_CHARGE_COLUMNS = (
+    *("rank", "charge", "score", "decided", "articles", "current_name"),
+    *("scope", "defendant", "reason", "verdict", "note"),
 )
 
 
@@ -66,17 +70,12 @@ def role_rows(documents: Iterable[RoleDocument]) -> Iterator[Row]:
 
 
 def charge_rows(predictions: Iterable[Prediction]) -> Iterator[Row]:
-    """Yields a header, and a row for each charge that is ranked or decided on."""
+    """Yields a header, and a row for each charge of a case and then of each of its defendants."""
 
     def rows(prediction: Prediction) -> list[Row]:
-        ranking = max(prediction.ranking, prediction.charges, key=len)
-        return [
-            (rank, x.name, x.score, x in prediction.charges, "; ".join(map(str, x.articles)))
-            for rank, x in enumerate(ranking, start=1)
-        ]
+        return [[cells.get(x) for x in _CHARGE_COLUMNS] for cells in _prediction_cells(prediction)]
 
-    columns = ("rank", "charge", "score", "decided", "articles")
-    return _table(columns, ((x.id, rows(x)) for x in predictions))
+    return _table(_CHARGE_COLUMNS, ((x.id, rows(x)) for x in predictions))
 
 
 def _table(columns: Row, documents: Iterable[tuple[object, list[Row]]]) -> Iterator[Row]:
@@ -85,6 +84,37 @@ def _table(columns: Row, documents: Iterable[tuple[object, list[Row]]]) -> Itera
     for document_id, rows in documents:
         for row in rows or [(None,) * len(columns)]:
             yield (document_id, *row)
+
+
+def _prediction_cells(prediction: Prediction) -> Iterator[dict[str, object]]:
+    """Yields each row of a prediction, as the cells that it fills."""
+    scopes = [("case", charge_wording.sole_defendant(prediction), prediction)]
+    scopes += [
+        ("defendant", x.name, Prediction(x.charges, x.ranking, verdict=prediction.verdict))
+        for x in charge_wording.listed_defendants(prediction)
+    ]
+    for scope, name, own in scopes:
+        shared = {
+            "scope": scope,
+            "defendant": name,
+            "reason": charge_wording.reason_of(own),
+            "verdict": own.verdict,
+            "note": " ".join(charge_wording.notices(own)),
+        }
+        for cells in [*_charge_cells(own)] or [{}]:
+            yield cells | shared
+
+
+def _charge_cells(prediction: Prediction) -> Iterator[dict[str, object]]:
+    for rank, charge in enumerate(charge_wording.listed_charges(prediction), start=1):
+        yield {
+            "rank": rank,
+            "charge": charge.name,
+            "score": charge.score,
+            "decided": charge in prediction.charges,
+            "articles": "; ".join(map(str, charge.articles)),
+            "current_name": charge.current_name,
+        }
 
 
 def _brief_cells(brief: Brief) -> Iterator[dict[str, object]]:

@@ -1,17 +1,18 @@
 """Renders entities, roles, briefs and charges as text for a terminal."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 from rich.color import ColorSystem
 from rich.style import Style
 
-from legal_keras.data.cases import Prediction
+from legal_keras.data.cases import Charge, Prediction
 from legal_keras.data.records import Document
 from legal_keras.data.sentences import RoleDocument
 from legal_keras.linking.items import Brief
-from legal_keras.views import markup
+from legal_keras.views import charge_wording, markup
 from legal_keras.views.escaping import printable
 from legal_keras.views.reflow import ReflowedText
 
@@ -94,22 +95,38 @@ def brief_text(brief: Brief) -> str:
     return printable("\n".join(lines)) or "Nothing was found."
 
 
-def charges_text(prediction: Prediction) -> str:
+def charges_text(prediction: Prediction, *, articles: bool = False) -> str:
     """Renders a prediction as plain text.
 
     Args:
         prediction: The prediction to show.
+        articles: Whether to end with the Criminal Law's text for the charges that were decided on.
 
     Returns:
-        One line for each ranked charge, with its probability and its articles. A star marks the
-            charges that the model decided on.
+        A sentence on any verdict in the text, and on why there is no charge. Then one line for each
+            ranked charge, with its probability and its articles, and then each defendant's own
+            charges. A star marks the charges that the model decided on.
     """
-    lines = [] if prediction.charges else ["No charge is likely enough to decide on."]
-    for charge in max(prediction.ranking, prediction.charges, key=len):
-        star = "*" if charge in prediction.charges else " "
-        articles = f"  ({markup.format_articles(charge.articles)})" if charge.articles else ""
-        lines.append(f"{star} {charge.score:6.1%}  {printable(charge.name)}{articles}")
-    return "\n".join(lines)
+    lines, ranking = charge_wording.notices(prediction), charge_wording.listed_charges(prediction)
+    if ranking and not prediction.charges:
+        lines.append(f"{charge_wording.NEAREST}:")
+    lines += [_charge_line(x, is_decided=x in prediction.charges) for x in ranking]
+    if name := charge_wording.sole_defendant(prediction):
+        lines.append(f"Defendant: {name}")
+    for defendant in charge_wording.listed_defendants(prediction):
+        own = [_charge_line(x, is_decided=True) for x in defendant.charges]
+        lines.append(f"Defendant: {defendant.name}")
+        lines += [f"  {line}" for line in own or [charge_wording.REASONS["uncertain"]]]
+    if articles:
+        for article in charge_wording.statute_articles(charge_wording.decided_charges(prediction)):
+            lines += ["", article.title, textwrap.indent(article.text, "  ")]
+    return printable("\n".join(lines))
+
+
+def _charge_line(charge: Charge, *, is_decided: bool) -> str:
+    renamed = f", now {charge.current_name}" if charge.current_name else ""
+    articles = f"  ({markup.format_articles(charge.articles)})" if charge.articles else ""
+    return f"{'*' if is_decided else ' '} {charge.score:6.1%}  {charge.name}{renamed}{articles}"
 
 
 def _item_lines(item: Any) -> Iterator[str]:

@@ -84,16 +84,18 @@ def write_roles_xlsx(results: Iterable[Result], stream: TextIO) -> None:
     _write_workbook(tables.role_rows(result.answer for result in results), stream)
 
 
-def write_charges_text(results: Iterable[Result], stream: TextIO) -> None:
-    """Writes each case's ranking."""
+def write_charges_text(
+    results: Iterable[Result], stream: TextIO, *, articles: bool = False
+) -> None:
+    """Writes each case's ranking and its defendants' charges, and optionally their articles."""
     for document, prediction, _ in results:
-        _write_section(document.id, charges_text(prediction), stream)
+        _write_section(document.id, charges_text(prediction, articles=articles), stream)
 
 
 def write_charges_html(results: Iterable[Result], stream: TextIO) -> None:
     """Writes one page with every case, whose facts are shaded if the model can explain."""
     cases = (
-        (prediction, model.explain(x.text) if getattr(model, "can_explain", False) else x.text)
+        (prediction, x.text, model.explain if getattr(model, "can_explain", False) else None)
         for x, prediction, model in results
     )
     stream.writelines(charge_page.html_chunks(cases))

@@ -17,6 +17,7 @@ from python_calamine import CalamineWorkbook
 import legal_keras as lk
 from legal_keras import presets
 from legal_keras.views import spreadsheets
+from legal_keras.views.charge_wording import REASONS
 
 from ..samples import SENTENCE, THEFT, marked
 from .conftest import ids_in, room_for, start, write_rows
@@ -97,7 +98,9 @@ def test_json_csv_and_a_workbook_agree(command, text, row, run, loaded_once):
     rows = (dict(zip(table[0], cells, strict=True)) for cells in table[1:])
     # Whether a lone sentence is in a brief's summary is up to the role model.
     assert next(x for x in rows if not x.get("role")).items() >= row.items()
-    assert table[-1] == ["2", *[""] * (len(table[0]) - 1)]
+    filled = {name: cell for name, cell in zip(table[0], table[-1], strict=True) if cell}
+    why = {"scope": "case", "reason": "no_text", "note": REASONS["no_text"]}
+    assert filled == {"id": "2"} | (why if command == "charge" else {})
     [sheet] = sheets(Path("r.xlsx").read_bytes())
     for written, cell in zip(chain(*table), chain(*sheet), strict=True):
         if type(cell) is float:
