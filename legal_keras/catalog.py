@@ -186,6 +186,7 @@ class TaskSpec:
         fit_options: The options of `fit` beyond those that every task has.
         fit_default_names: The arguments of `fit` that an architecture's `fit_defaults` may set.
         predict_options: The options of `predict`, which are passed on to `read_answer`.
+        format_options: The keyword arguments of some formats' writers, by the format's name.
         ensemble_class: The class that opens a saved folder with members, if there is one.
         dev_report: Is called as `dev_report(model, train, dev)` for the report that `train` ends
             with. By default that is `model.evaluate(dev)`.
@@ -214,6 +215,7 @@ class TaskSpec:
     fit_options: Sequence[Option] = ()
     fit_default_names: Sequence[str] = ()
     predict_options: Sequence[Option] = ()
+    format_options: Mapping[str, Sequence[Option]] = field(default_factory=dict)
     ensemble_class: Reference | None = None
     dev_report: Reference | None = None
     describe_agreement: Reference | None = None

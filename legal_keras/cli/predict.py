@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,12 +15,14 @@ from legal_keras.cli.flags import (
     Command,
     Encoding,
     TextColumn,
+    flag_of,
     keyword,
     parameter_for,
     read_arguments,
     with_parameters,
 )
 from legal_keras.data.records import Document
+from legal_keras.errors import InputError
 
 _JSON_FORMATS = {
     "jsonl": "legal_keras.views.writers:write_json_lines",
@@ -68,6 +72,8 @@ def predict_command(
     """
     options = [*task.predict_options, *options]
     writers = {**(task.formats if formats is None else formats), **_JSON_FORMATS}
+    format_options = task.format_options if formats is None else {}
+    writer_options = list(dict.fromkeys(chain(*format_options.values())))
 
     def command(
         inputs: Inputs,
@@ -80,13 +86,16 @@ def predict_command(
     ) -> None:
         from legal_keras.cli.corpus.run import Job, run
 
-        writer = writers[choose_format(out, flags["output_format"], list(writers))]
+        chosen = choose_format(out, flags["output_format"], list(writers))
+        for option in writer_options:
+            if flags[option.name] is not None and option not in format_options.get(chosen, ()):
+                raise InputError(f"the format {chosen} takes no {flag_of(option)}; leave it out")
         arguments = read_arguments(options, flags)
         run(
             Job(task, flags["model"], server, answer, arguments),
             inputs,
             out,
-            resolve(writer),
+            partial(resolve(writers[chosen]), **read_arguments(writer_options, flags)),
             encoding=encoding,
             text_column=text_column,
             max_characters=task.max_characters,
@@ -98,6 +107,6 @@ def predict_command(
     parameters = [
         keyword("model", Model, task.default_model or inspect.Parameter.empty),
         keyword("output_format", Annotated[format_type | None, format_flag]),
-        *map(parameter_for, options),
+        *map(parameter_for, [*options, *writer_options]),
     ]
     return with_parameters(command, parameters)

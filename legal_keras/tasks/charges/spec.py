@@ -65,6 +65,7 @@ def _charge(name: str, score: float, articles: str) -> Charge:
 
 
 TOP_K = Option("top_k", int, f"The length of a ranking. [default: {DEFAULT_TOP_K}]")
+ARTICLES = Option("articles", bool, "Print the articles' text, which the HTML page always has.")
 SEGMENTED = Option("segmented", bool, "Read the words between spaces.")
 NGRAMS = Option("ngrams", bool, "Add SVMs on character n-grams, as the preset has.")
 LOSS = Option("loss", Loss, "The loss. [default: that of the model's paper]")
@@ -125,6 +126,7 @@ CHARGES = TaskSpec(
     fit_options=(AUGMENT, LOSS, OPTIMIZER, NGRAMS),
     fit_default_names=(LOSS.name, OPTIMIZER.name),
     predict_options=(TOP_K,),
+    format_options={"text": (ARTICLES,)},
     describe_agreement="legal_keras.evaluation.agreement:charge_agreement",
 )
 
