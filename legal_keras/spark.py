@@ -8,7 +8,7 @@ import io
 import os
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from legal_keras import presets
 from legal_keras.briefs import DEFAULT_SUMMARY_WORDS, check_summary_words, make_briefs
 from legal_keras.briefs.language import check_english
 from legal_keras.data.cases import DEFAULT_TOP_K
+from legal_keras.data.defendants import validate_names, with_defendants
+from legal_keras.data.fields import defendant_keys, record_defendants
 from legal_keras.data.files import PathLike
 from legal_keras.data.records import Document, check_length
 from legal_keras.errors import InputError, ModelError
-from legal_keras.saved_model.signature import request_batches
+from legal_keras.saved_model.signature import DEFENDANTS, request_batches
 from legal_keras.saving.access import Allow, allowed, allowing
 from legal_keras.saving.manifest import model_files
 from legal_keras.tasks.entities.spec import ENTITIES
@@ -36,6 +38,7 @@ __all__ = ["brief", "predict"]
 
 _DEFAULT_MODEL = str(ENTITIES.default_model)
 _SENT_FOLDER = "saved-model"  # in the archive that a worker gets
+_GIVEN_DEFENDANTS = "given_defendants"
 _ITEM = "name: string, mentions: array<array<int>>"
 _ITEMS = f"array<struct<{_ITEM}>>"
 _SPAN = "start: int, end: int"
@@ -67,18 +70,24 @@ def predict(
     model: PathLike = _DEFAULT_MODEL,
     *,
     column: str = "text",
+    defendants: str | None = None,
     top_k: int = DEFAULT_TOP_K,
     allow: Allow = (),
     **options: Any,
 ) -> DataFrame:
     """Adds the columns of the model's task, and `error`, which is null unless the row is bad.
 
-    A tagger adds `entities`, and a charge model adds `charges` and `ranking`.
+    A tagger adds `entities`. A charge model adds `charges`, `ranking`, `defendants`, `reason` and
+    `verdict`. If the frame has a column `defendants`, that becomes `given_defendants`. If it has
+    one such as `verdict`, the model's goes in `predicted_verdict`.
 
     Args:
         frame: Its other columns are kept.
         model: A preset's name, or a saved folder.
         column: The column that holds the texts.
+        defendants: For a charge model, the column that holds the defendants' names: as an array of
+            strings or of structs with a `name`, or in one string. By default it is found as in a
+            file, by a name such as `defendants`, 被告人 or `meta.criminals`.
         top_k: The length of a ranking, for a task that gives one.
         allow: The hub names and the paths that a saved folder may use, as for `legal_keras.load`.
         **options: Any other arguments of the model's `predict`.
@@ -87,8 +96,17 @@ def predict(
         task = presets.task_of(model)
         if not task.spark_columns:
             raise ModelError(f"{model}: the spec of the task {task.name} has no spark_columns")
-        job = partial(_predictions, **task.applicable(top_k=top_k), **options)
-        return _add_columns(frame, column, model, job, task.spark_columns, task.max_characters)
+        sources: dict[str, str] = {}
+        if task.reads_defendants:
+            frame, sources = _find_defendants(frame, defendants)
+        elif defendants is not None:
+            raise TypeError(f"A model that predicts {task.name} takes no defendants.")
+        # The first column keeps its name, so that a frame's own labels never pass for the answer.
+        first, *others = task.spark_columns
+        names = {first: first} | _free_names(others, frame, "predicted_")
+        job = partial(_predictions, names=names, **task.applicable(top_k=top_k), **options)
+        columns = {names[key]: kind for key, kind in task.spark_columns.items()}
+        return _add_columns(frame, column, model, job, columns, task.max_characters, sources)
 
 
 def brief(
@@ -116,11 +134,33 @@ def brief(
             raise ModelError(
                 f"{model}: a brief needs a model that predicts entities, not {task.name}"
             )
-        taken = {name.lower() for name in frame.columns}
-        names = {part: f"brief_{part}" if part in taken else part for part in _BRIEF_COLUMNS}
+        names = _free_names(_BRIEF_COLUMNS, frame, "brief_")
         job = partial(_briefs, names=names, summary_words=summary_words)
         columns = {names[part]: kind for part, kind in _BRIEF_COLUMNS.items()}
-        return _add_columns(frame, column, model, job, columns, task.max_characters)
+        return _add_columns(frame, column, model, job, columns, task.max_characters, {})
+
+
+def _free_names(wanted: Iterable[str], frame: DataFrame, prefix: str) -> dict[str, str]:
+    """Maps each new column to its name, which has a prefix if the frame has such a column."""
+    taken = {name.lower() for name in frame.columns}
+    return {name: prefix + name if name in taken else name for name in wanted}
+
+
+def _find_defendants(frame: DataFrame, column: str | None) -> tuple[DataFrame, dict[str, str]]:
+    """Frees the name `defendants` for the answer, and finds the columns that may name defendants.
+
+    Each of those is returned under the key that it would have in a row of JSON.
+    """
+    if column is None:
+        sources = {name.lower(): name for name in defendant_keys(frame.columns)}
+    elif column in frame.columns:
+        sources = {DEFENDANTS: column}
+    else:
+        raise InputError(f"expected a column of names called {column!r}, got {frame.columns}")
+    renamed = {name: _GIVEN_DEFENDANTS for name in frame.columns if name.lower() == DEFENDANTS}
+    if renamed and _GIVEN_DEFENDANTS in map(str.lower, frame.columns):
+        raise InputError(f"the DataFrame has the column {_GIVEN_DEFENDANTS} already; drop it")
+    return frame.withColumnsRenamed(renamed), {x: renamed.get(y, y) for x, y in sources.items()}
 
 
 def _briefs(
@@ -138,12 +178,21 @@ def _briefs(
     return [rows[document.id] for document in documents]
 
 
-def _predictions(model: Any, documents: list[Document], **options: Any) -> list[Any]:
-    return [answer.to_dict() for answer in model.predict(documents, **options)]
+def _predictions(
+    model: Any, documents: list[Document], names: Mapping[str, str], **options: Any
+) -> list[Any]:
+    answers = (answer.to_dict() for answer in model.predict(documents, **options))
+    return [{name: answer.get(key) for key, name in names.items()} for answer in answers]
 
 
 def _add_columns(
-    frame: DataFrame, column: str, model: PathLike, job: Job, columns: Mapping[str, str], limit: int
+    frame: DataFrame,
+    column: str,
+    model: PathLike,
+    job: Job,
+    columns: Mapping[str, str],
+    limit: int,
+    defendant_columns: Mapping[str, str],
 ) -> DataFrame:
     if dict(frame.dtypes).get(column) != "string":
         raise InputError(f"expected a string column named {column!r}, got {frame.dtypes}")
@@ -161,7 +210,10 @@ def _add_columns(
     def on_a_worker(tables: Iterator[Any]) -> Iterator[Any]:
         for table in tables:
             run = partial(job, _open(name, sent, allow))
-            rows = _rows(table.column(column).cast("large_binary").to_pylist(), run, limit)
+            texts = table.column(column).cast("large_binary").to_pylist()
+            rows = _rows(
+                texts, {x: table.column(y) for x, y in defendant_columns.items()}, run, limit
+            )
             for key, kind in kinds.items():
                 table = table.append_column(key, pyarrow.array([x.get(key) for x in rows], kind))
             yield table
@@ -170,7 +222,10 @@ def _add_columns(
 
 
 def _rows(
-    texts: list[bytes | None], run: Callable[[list[Document]], list[Any]], limit: int
+    texts: list[bytes | None],
+    defendant_columns: Mapping[str, Any],
+    run: Callable[[list[Document]], list[Any]],
+    limit: int,
 ) -> list[Any]:
     rows: dict[Any, Any] = {}
     documents = []
@@ -179,7 +234,9 @@ def _rows(
             if data is None:
                 raise InputError("the text is null")
             check_length(len(text := data.decode()), "the text", limit)  # Spark checks no encoding
-            documents.append(Document(text, id=index))
+            record = {key: values[index].as_py() for key, values in defendant_columns.items()}
+            names = validate_names(record_defendants(record), "the defendants")
+            documents.append(with_defendants(Document(text, id=index), names))
         except (InputError, UnicodeDecodeError) as error:
             rows[index] = {"error": str(error)}
     for batch in request_batches(documents):

@@ -111,6 +111,30 @@ def test_charges_equal_the_local_ones(spark, charge_preset):
     assert "over the limit" in long["error"]
 
 
+def test_each_defendants_charges_equal_the_local_ones(spark, charge_preset):
+    facts = "被告人某甲窃取他人手机一部。被告人某乙明知是赃物而予以收购。"
+    rows = [(facts, ["某乙", "某甲", None]), (facts, None), ("", ["某丙"]), (facts, ["某" * 101])]
+    schema = "n int, text string, Defendants array<string>, verdict string"
+    frame = spark.createDataFrame([(n, *row, "mine") for n, row in enumerate(rows)], schema)
+    *good, bad = rows_of(lk.spark.predict(frame.coalesce(1), "chinese_charges"))
+    for row, (text, names) in zip(good, rows, strict=False):
+        local = charge_preset.predict([text], defendants=[names])[0].to_dict()
+        assert row["defendants"] == [
+            x | {key: approximately(x[key]) for key in ("charges", "ranking")}
+            for x in local["defendants"]
+        ]
+        assert (row["reason"], row["predicted_verdict"]) == (local["reason"], local["verdict"])
+        assert (row["given_defendants"], row["verdict"]) == (names, "mine")
+    assert [x["name"] for x in good[0]["defendants"]] == ["某乙", "某甲"]
+    assert bad["defendants"] is None and "100 characters at most" in bad["error"]
+
+    frame = frame.limit(1).selectExpr("n", "text", "'某乙、某甲' who")
+    [row] = rows_of(lk.spark.predict(frame, "chinese_charges", defendants="who"))
+    assert [x["name"] for x in row["defendants"]] == ["某乙", "某甲"]
+    with pytest.raises(InputError, match="a column of names called 'whom'"):
+        lk.spark.predict(frame, "chinese_charges", defendants="whom")
+
+
 def test_roles_equal_the_local_ones(spark, role_folder, toy_role_tagger):
     frame = frame_of(spark, [*(text.encode() for text in TEXTS), None])
     *good, null = rows_of(lk.spark.predict(frame, role_folder, column="body"))

@@ -1,6 +1,7 @@
 """Finds the text, the id and the defendants of a JSON record."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -59,6 +60,12 @@ def record_defendants(record: dict[str, Any]) -> Any:
     if isinstance(record.get("name"), list):  # A lone string there may be the name of the case.
         values.append(record["name"])
     return next(filter(list_defendants, values), None)
+
+
+def defendant_keys(keys: Iterable[str]) -> list[str]:
+    """Returns those of a record's keys under which it may list its defendants."""
+    keys = tuple(keys)
+    return [*_keys_for("defendants", keys), *(key for key in keys if key.lower() in _NESTS)]
 
 
 @lru_cache(maxsize=64)
