@@ -32,7 +32,7 @@ def parse_articles(value: object) -> list[str]:
     >>> parse_articles("《刑法》第一百三十三条之一第一款、第264条；133-1")
     ['133之一', '264', '133之一']
     """
-    text = unicodedata.normalize("NFKC", str(value)).strip()
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split())
     with suppress(ValueError, OverflowError):  # A spreadsheet may write 264 as 264.0 or 2.64E+02.
         if "_" not in text and (number := float(text)) == int(number):
             return [str(int(number))]

@@ -14,13 +14,14 @@ from legal_keras.errors import InputError
 MAX_DEFENDANTS = 200  # The most that one case may have.
 MAX_NAME_CHARACTERS = 100
 
-_SEPARATOR = re.compile(r"[、，,;；/／|｜､\t\r\n]")  # noqa: RUF001
+# What parts two names. "N/A" is taken out whole, or its slash would make two names of it.
+_SEPARATOR = re.compile(r"(?i)#?\bn/a\b|[、，,;；/／|｜､\t\r\n]")  # noqa: RUF001
 _WRAPPING = " \u3000[]'\"“”。"
 # Spaces part Chinese names, as in "某甲 某乙". They also pad a short name, as in "张 三", and
 # part the words of a foreign one, so each name must start in Chinese and have two characters.
 _SPACED_NAMES = re.compile(r"[\u3400-\u9fff]\S+(\s+[\u3400-\u9fff]\S+)+")
 # What a cell holds in place of a name.
-_NO_NAME = re.compile(r"(?i)[-—]*|无|無|不详|不詳|未知|#?n/?a|<na>|nan|none|null")
+_NO_NAME = re.compile(r"(?i)[-—]*|无|無|不详|不詳|未知|na|<na>|nan|none|null")
 
 
 @dataclass(frozen=True)
@@ -110,15 +111,15 @@ def validate_names(value: Any, place: str) -> list[str]:
 
 
 def _split_cell(cell: str) -> list[Any]:
-    if _NO_NAME.fullmatch(cell := cell.strip()):
-        return []
-    if cell[0] in "[{":  # A data frame writes ['a', 'b'], or ['a' 'b'] for an array.
+    if (cell := cell.strip()).startswith(
+        ("[", "{")
+    ):  # A data frame writes ['a', 'b'], or ['a' 'b'] for an array.
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return list_defendants(ast.literal_eval(re.sub(r"'\s+'", "', '", cell)))
     names: list[str] = []
     for part in (x.strip(_WRAPPING) for x in _SEPARATOR.split(cell)):
         names += part.split() if _SPACED_NAMES.fullmatch(part) else [part]
-    return [name for name in names if name]
+    return [name for name in names if not _NO_NAME.fullmatch(name)]
 
 
 def _is_name_key(key: object) -> bool:

@@ -210,3 +210,12 @@ def test_a_cell_names_its_defendants_however_it_parts_them(cell, file):
 def test_a_json_row_names_its_defendants_or_none(fields, names, file):
     [document] = read_documents(file(jsonl({"id": 1, "fact": FACT} | fields), "a.jsonl"))
     assert document == (CaseDocument(FACT, [], 1, names) if names else Document(FACT, id=1))
+
+
+@pytest.mark.parametrize(
+    "headings", ["被告人1,被告人2,被告人三", "Defendant,Defendant,Defendant 3"]
+)
+def test_a_table_may_have_a_column_for_each_defendant(headings, file):
+    content = f"text,{headings},被告人数\n{FACT},某甲,某乙,无,2\n{OTHER},#REF!,,某丙,1\n"
+    documents = read_documents(file(content, "a.csv"))
+    assert [document.defendants for document in documents] == [["某甲", "某乙"], ["某丙"]]

@@ -43,7 +43,11 @@ class _Table:
     id_prefix: str
 
     def rows(
-        self, rows: Iterable[NumberedCells | InputError], width: int, found: dict[str, int]
+        self,
+        rows: Iterable[NumberedCells | InputError],
+        width: int,
+        found: dict[str, int],
+        defendants: Sequence[int] = (),
     ) -> Iterator[Row | InputError]:
         """Yields the cells of the `found` columns, or an error for a row of the wrong width."""
         last_needed = max(found["text"], found.get("label", 0))
@@ -60,6 +64,9 @@ class _Table:
                 )
                 continue
             wanted = {kind: cells[n] for kind, n in found.items() if n < len(cells)}
+            if defendants:
+                names = (cells[n] for n in defendants if n < len(cells))
+                wanted["defendants"] = "\n".join(x for x in names if not _ERROR_VALUE.fullmatch(x))
             if _ERROR_VALUE.fullmatch(wanted["text"]):
                 wanted["text"] = ""
             yield Row(place, f"{self.id_prefix}:{number}", wanted)
@@ -73,7 +80,8 @@ class _Table:
             return [x.strip('\ufeff "') for x in cells] == [x.strip(' "') for x in header]
 
         body = (row for row in rows if isinstance(row, InputError) or not is_header(row[1]))
-        return self.rows(body, len(header), found)
+        defendants = columns.find_defendant_columns(header, found.get("defendants"))
+        return self.rows(body, len(header), found, defendants)
 
     def check_titles(
         self,

@@ -73,6 +73,18 @@ def find_columns(header: Sequence[str], place: str, labelled: bool) -> dict[str,
     return found
 
 
+def find_defendant_columns(header: Sequence[str], first: int | None) -> list[int]:
+    """Returns the column `first`, with any others that each name a defendant, as 被告人2 does."""
+    names = [normalize_heading(cell) for cell in header]
+    own = None if first is None else names[first]
+    stems = [name.rstrip("0123456789一二三四五六七八九十") for name in names]
+    return [
+        n
+        for n, (name, stem) in enumerate(zip(names, stems, strict=True))
+        if name == own or (stem != name and stem in NAMES["defendants"])
+    ]
+
+
 def find_text_column(
     header: Sequence[str], rows: Iterable[NumberedCells], place: str, text_name: str | None
 ) -> int:
