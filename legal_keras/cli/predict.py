@@ -21,6 +21,7 @@ from legal_keras.cli.flags import (
     read_arguments,
     with_parameters,
 )
+from legal_keras.data.defendants import list_defendants, validate_names
 from legal_keras.data.records import Document
 from legal_keras.errors import InputError
 
@@ -49,6 +50,16 @@ Out = Annotated[
     ),
 ]
 Server = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Ask this gRPC server.")]
+Defendants = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--defendant",
+        metavar="NAME",
+        help="A defendant of the one case that is given; repeat it for each. A file of cases names "
+        "them under `defendants` or 被告人. [default: found in the facts]",
+        show_default=False,
+    ),
+]
 
 
 def _call_predict(model: Any, documents: list[Document], **options: Any) -> list[Any]:
@@ -91,11 +102,13 @@ def predict_command(
             if flags[option.name] is not None and option not in format_options.get(chosen, ()):
                 raise InputError(f"the format {chosen} takes no {flag_of(option)}; leave it out")
         arguments = read_arguments(options, flags)
+        names = flags.get("defendants") or ()
         run(
             Job(task, flags["model"], server, answer, arguments),
             inputs,
             out,
             partial(resolve(writers[chosen]), **read_arguments(writer_options, flags)),
+            defendants=validate_names([*chain(*map(list_defendants, names))], "--defendant"),
             encoding=encoding,
             text_column=text_column,
             max_characters=task.max_characters,
@@ -108,5 +121,6 @@ def predict_command(
         keyword("model", Model, task.default_model or inspect.Parameter.empty),
         keyword("output_format", Annotated[format_type | None, format_flag]),
         *map(parameter_for, [*options, *writer_options]),
+        *([keyword("defendants", Defendants)] if task.reads_defendants else []),
     ]
     return with_parameters(command, parameters)

@@ -80,7 +80,7 @@ def _as_document(text: Text, place: str) -> Document:
 
 
 def _place(document: Document, index: int) -> str:
-    return document.id if isinstance(document.id, str) else f"text {index}"
+    return f"text {index}" if document.id is None else str(document.id)
 
 
 def name_defendants(documents: Sequence[Document], given: NamesByText | None) -> list[Document]:

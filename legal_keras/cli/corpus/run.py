@@ -32,7 +32,9 @@ from legal_keras.cli.corpus.fingerprints import (
 )
 from legal_keras.cli.corpus.output import draft_path, is_stream, open_output, progress_path
 from legal_keras.cli.corpus.progress_file import ProgressFile
+from legal_keras.data.defendants import with_defendants
 from legal_keras.data.records import Document
+from legal_keras.errors import InputError
 from legal_keras.views.writers import Result
 
 
@@ -60,6 +62,8 @@ def run(
     inputs: list[str],
     out: Path | None,
     write: Callable[[Iterable[Result], TextIO], None],
+    *,
+    defendants: list[str] | None = None,
     **read_options: Any,
 ) -> None:
     """Writes every document's result. A bad one is reported, and the status at the end is 2."""
@@ -74,6 +78,8 @@ def run(
         documents = stack.enter_context(
             open_documents(files, failures, progress_file, show_bar=show_bar, **read_options)
         )
+        if defendants:
+            documents = _name_the_only_case(documents, defendants)
         results = _results(job, documents, failures, progress_file, stack)
         first = list(islice(results, 1))
         if failures.count and not first:  # An earlier output must not be replaced by nothing.
@@ -82,6 +88,16 @@ def run(
             write(chain(first, results), stream)
     if failures.count:
         raise typer.Exit(2)
+
+
+def _name_the_only_case(documents: Iterator[Document], names: list[str]) -> Iterator[Document]:
+    """Gives the names of `--defendant` to the one document, in place of any of its own."""
+    if len(first := list(islice(documents, 2))) > 1:
+        raise InputError(
+            "--defendant is for one case, but the input has several; put each case's names in a "
+            'table or in JSON Lines, under "defendants"'
+        )
+    return (with_defendants(document, names) for document in first)
 
 
 @contextmanager
