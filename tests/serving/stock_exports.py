@@ -40,6 +40,7 @@ UNNORMALIZED = (
 )
 JUDGMENTS = [JUDGMENT, "", AWKWARD, UNNORMALIZED]
 FACTS = [CASE, "", THEFT + UNNORMALIZED, *(case.fact for case in toy_cases(2, seed=1))]
+DEFENDANTS = [["某乙", "某甲"], ["某丙"], [], ["桑青禾"]]
 CHARGE_ARCHITECTURES = list(lk.catalog.architectures("charges"))
 
 # The head that each family gets, and the normalizer of its tokenizer if that is not the tiny one's.
@@ -85,11 +86,16 @@ COMPARISONS = {
 
 def assert_stock_answers_are_local(model, texts, folder):
     batches = [texts, texts[:1], [""]]
-    (folder / "requests.json").write_text(json.dumps(batches))
+    requests = [("serving_default", {"text": batch}) for batch in batches]
+    if lk.catalog.get_task(model.name).reads_defendants:
+        names = [DEFENDANTS[n % len(DEFENDANTS)] for n in range(len(texts))]
+        batches.append([{"text": x, "defendants": y} for x, y in zip(texts, names, strict=True)])
+        requests.append(("defendants", {"text": texts, "defendants": [*map("\n".join, names)]}))
+    (folder / "requests.json").write_text(json.dumps(requests))
     export = model.export(folder / "model")
     report = in_stock_environment(folder, "run", export, folder / "requests.json")
     assert report["unknown_attributes"] == []
-    assert report["warm_up_requests"] > 0
+    assert set(report["warmed_up"]) == {signature for signature, _ in requests}
 
     assert_same, scored = COMPARISONS[model.name]
     local = [model.predict(batch) for batch in batches]

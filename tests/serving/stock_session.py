@@ -3,8 +3,9 @@
     python stock_session.py describe REPORT
     python stock_session.py run REPORT EXPORT REQUESTS
 
-It writes JSON to REPORT. REQUESTS is a JSON file of batches of text. Nothing of legal-keras is
-imported, and the export is opened by TensorFlow's own loader, with the graph optimiser on.
+It writes JSON to REPORT. REQUESTS is a JSON list of signatures, each with its inputs. Nothing of
+legal-keras is imported, and the export is opened by TensorFlow's own loader, with the graph
+optimiser on.
 """
 
 import json
@@ -45,6 +46,10 @@ def warm_up_requests(export):
     return [log.predict_log.request for log in logs]
 
 
+def encoded(strings):
+    return np.array([string.encode() for string in strings], object)
+
+
 def run(export, requests):
     warm_up = warm_up_requests(export)
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:
@@ -59,12 +64,12 @@ def run(export, requests):
             inputs = {name: tf.make_ndarray(x) for name, x in request.inputs.items()}
             predict(request.model_spec.signature_name, inputs)
         replies = [
-            predict("serving_default", {"text": np.array([x.encode() for x in batch], object)})
-            for batch in json.loads(Path(requests).read_text())
+            predict(signature, {name: encoded(strings) for name, strings in inputs.items()})
+            for signature, inputs in json.loads(Path(requests).read_text())
         ]
     return {
         "unknown_attributes": unknown_attributes(meta_graph.graph_def),
-        "warm_up_requests": len(warm_up),
+        "warmed_up": sorted({request.model_spec.signature_name for request in warm_up}),
         "replies": [{name: x.tolist() for name, x in reply.items()} for reply in replies],
     }
 

@@ -89,10 +89,14 @@ def test_a_bad_request_is_refused_and_the_server_goes_on(text, charge_server):
 
 
 def test_the_bare_client(charge_server):
-    options = ["--server", charge_server.address, "--model", "chinese_charges", THEFT]
-    out = subprocess.check_output([sys.executable, ROOT / "serving/client.py", *options], text=True)
-    row, charge, _, articles = out.split()
-    assert (row, charge, articles) == ("0", "盗窃", "264")
+    options = ["--server", charge_server.address, "--model", "chinese_charges", "", THEFT]
+    command = [sys.executable, ROOT / "serving/client.py", *options, "--defendant", "某甲"]
+    lines = [line.split("\t") for line in subprocess.check_output(command, text=True).splitlines()]
+    assert [line[:2] + line[3:] for line in lines] == [
+        ["1", "盗窃", "264"],
+        ["0", "no charge: no_text"],
+        ["1", "盗窃", "264", "某甲"],
+    ]
 
 
 def test_fine_tuning_on_a_few_charges_keeps_the_others_and_the_caution(charge_preset):
