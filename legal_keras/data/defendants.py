@@ -94,8 +94,9 @@ def validate_names(value: Any, place: str) -> list[str]:
             raise InputError(
                 f"{place}: expected a defendant's name, as a string; got {given!r:.60}"
             )
-        # Text that is copied from a page often holds invisible characters, such as U+200B.
-        name = " ".join("".join(x for x in given if unicodedata.category(x) != "Cf").split())
+        # A page or an export often leaves invisible characters, such as U+200B or NUL.
+        kept = (x for x in given if x.isspace() or unicodedata.category(x) not in ("Cc", "Cf"))
+        name = " ".join("".join(kept).split())
         if len(name) > MAX_NAME_CHARACTERS:
             raise InputError(
                 f"{place}: a defendant's name may have {MAX_NAME_CHARACTERS} characters at most, "

@@ -72,7 +72,7 @@ def test_every_way_to_name_the_defendants(either):
         {"fact": FACTS, "defendants": np.array([{"name": name} for name in BOTH])},
         lk.Case(FACTS, [], defendants=BOTH),
         lk.Case(FACTS, [], charges_by_defendant={"某乙": ["诈骗"], "某甲": ["盗窃"]}),
-        CaseDocument(FACTS, defendants=[" 某乙\n", "", None, "某\u200b甲", "某乙"]),
+        CaseDocument(FACTS, defendants=[" 某乙\n", "", None, "某\u200b甲\0", "某乙"]),
     ]
     assert [names(x.defendants) for x in either.predict(rows)] == [BOTH] * len(rows)
     given = either.predict([FACTS, rows[0], rows[0]], defendants=[BOTH, None, "某甲"])
