@@ -29,11 +29,13 @@ def test_json_lines(run):
     Path("empty.txt").touch()
     out = run("charge", "a.jsonl", "empty.txt", "--format", "jsonl").out
     theft, empty = map(json.loads, out.splitlines())
+    score = pytest.approx(0.9, abs=0.1)
     assert theft["charges"] == [
-        {"name": "盗窃", "score": pytest.approx(0.9, abs=0.1), "articles": [264]}
+        {"name": "盗窃", "score": score, "articles": ["264"], "current_name": None}
     ]
     assert (theft["id"], len(theft["ranking"])) == ("a.jsonl:1", 5)
-    assert empty == {"id": "empty.txt", "charges": [], "ranking": []}
+    nothing = {"charges": [], "ranking": [], "defendants": [], "verdict": None}
+    assert empty == {"id": "empty.txt", "reason": "no_text"} | nothing
 
 
 def test_a_local_page_is_shaded_and_a_served_one_is_not(run, charge_server):

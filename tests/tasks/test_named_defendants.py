@@ -169,6 +169,13 @@ def test_an_export_of_the_first_release_is_read_but_takes_no_names(toy_server):
             client.predict([THEFT], defendants=[["某甲"]])
 
 
+def test_a_renamed_offence_comes_with_its_current_name():
+    outputs = {name: x.numpy() for name, x in first_release(tf.constant(["a"])).items()}
+    outputs["charges"][0, 0] = "非法采伐、毁坏国家重点保护植物".encode()
+    [answer] = lk.catalog.get_task("charges").read_answers([lk.Document("a")], outputs)
+    assert [x.current_name for x in answer.ranking] == ["危害国家重点保护植物", None]
+
+
 def test_a_model_of_another_task_ignores_a_rows_defendants(preset, server):
     row = {"text": SENTENCE, "defendants": 3}
     with lk.serving.Client(server.address, "indian_ner") as client:
