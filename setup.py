@@ -62,7 +62,7 @@ setup(
         "striprtf>=0.0.35,<0.1",
         "tensorflow>=2.22,<2.23",
         "tensorflow-serving-api>=2.21,<2.22",
-        "tensorflow-text>=2.22,<2.23",
+        "tensorflow-text>=2.22,<2.23; platform_system != 'Windows'",
         "tokenizers>=0.23.3,<1",
         "typer>=0.29,<0.30",
         "uvicorn>=0.58,<0.59",

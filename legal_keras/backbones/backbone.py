@@ -26,7 +26,7 @@ from legal_keras.backbones.hub import (
     prepare_for_keras_nlp,
     sha256,
 )
-from legal_keras.backbones.subwords import Spec, Subwords
+from legal_keras.backbones.subwords import Spec, Subwords, tf_text
 from legal_keras.errors import ModelError, first_line
 from legal_keras.text.tokens import tokenize
 from legal_keras.text.windows import WindowLayout
@@ -67,6 +67,7 @@ class Backbone:
 
         A frozen backbone is loaded once, and shared by all the taggers that use it.
         """
+        tf_text()  # fails before any download
         return cls._from_source(find_backbone(name), frozen=frozen)
 
     @classmethod
@@ -112,6 +113,7 @@ class Backbone:
         name, revision = details["name"], details.get("revision")
         if "tokenizer" in details:
             return cls(name, details["tokenizer"], details["window"], revision)
+        tf_text()  # fails before any download
         source = find_saved_backbone(name, revision, details["weights"], saved_folder)
         backbone, _ = cls._from_source(source, frozen=True)
         if backbone.digests[WEIGHTS] != details["weights"]:

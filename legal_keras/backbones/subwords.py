@@ -6,15 +6,16 @@ at the start.
 
 import base64
 import warnings
+from types import ModuleType
 from typing import Any
 
 import tensorflow as tf
-import tensorflow_text as tf_text
 from sentencepiece import sentencepiece_model_pb2
 
 from legal_keras.backbones.byte_pairs import BytePairs
 from legal_keras.backbones.families import FAMILIES
 from legal_keras.errors import ModelError
+from legal_keras.saved_model.text_kernels import import_tensorflow_text
 from legal_keras.text import unicode
 from legal_keras.text.feature_ids import GLUED
 from legal_keras.text.tokens import Tokens, true_indices
@@ -39,6 +40,11 @@ Spec = dict[str, Any]  # the contents of a tokenizer.json
 Pieces = tuple[tf.RaggedTensor, tf.RaggedTensor]  # subword ids, and their start offsets in bytes
 
 
+def tf_text() -> ModuleType:
+    """Returns tensorflow-text, or raises a `ModelError` that says how to install it."""
+    return import_tensorflow_text("a model on a backbone")
+
+
 class Subwords(tf.Module):
     """Splits text into a backbone's subwords, and assigns each to the token in which it starts.
 
@@ -52,6 +58,7 @@ class Subwords(tf.Module):
 
     def __init__(self, spec: Spec, per_token: int) -> None:
         super().__init__()
+        tf_text()  # fails now, and not when a graph is traced
         kinds: dict[str, Any] = {"WordPiece": _WordPiece, "BPE": _Bpe, "Unigram": _Unigram}
         self._per_token = per_token
         self._steps = [step["type"] for step in _normalizer_steps(spec["normalizer"])]
@@ -138,7 +145,7 @@ class _WordPiece(tf.Module):
             [*model["vocab"]], tf.constant([*model["vocab"].values()], tf.int64)
         )
         self._ids = tf.lookup.StaticHashTable(table, -1)
-        self._tokenizer = tf_text.WordpieceTokenizer(
+        self._tokenizer = tf_text().WordpieceTokenizer(
             self._ids,
             suffix_indicator=model["continuing_subword_prefix"],
             unknown_token=model["unk_token"],
@@ -146,7 +153,7 @@ class _WordPiece(tf.Module):
         )
 
     def __call__(self, runs: tf.Tensor) -> Pieces:
-        words, origins, _ = tf_text.regex_split_with_offsets(
+        words, origins, _ = tf_text().regex_split_with_offsets(
             runs, f" |{self._single_character}", self._single_character
         )
         ids, starts, _ = self._tokenizer.tokenize_with_offsets(words.values)
@@ -163,7 +170,7 @@ class _Bpe(tf.Module):
         self._pairs = BytePairs(spec["model"]["vocab"], spec["model"]["merges"])
 
     def __call__(self, runs: tf.Tensor) -> Pieces:
-        words, origins, _ = tf_text.regex_split_with_offsets(runs, _GPT2_WORDS, "(?s).*")
+        words, origins, _ = tf_text().regex_split_with_offsets(runs, _GPT2_WORDS, "(?s).*")
         return _by_run(*self._pairs(words.values), origins)
 
 
@@ -183,7 +190,7 @@ class _Unigram(tf.Module):
             ],
             normalizer_spec={"precompiled_charsmap": base64.b64decode(table)},
         )
-        self._tokenizer = tf_text.SentencepieceTokenizer(proto.SerializeToString())
+        self._tokenizer = tf_text().SentencepieceTokenizer(proto.SerializeToString())
         self._joins_quotes = any(step.get("pattern") == {"String": "''"} for step in steps)
 
     def __call__(self, runs: tf.Tensor) -> Pieces:

@@ -61,14 +61,24 @@ def unsupported_ops(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
 
     A function that must be compiled with XLA is reported too.
     """
-    library = meta_graph.graph_def.library.function
-    nodes = [*meta_graph.graph_def.node, *(n for function in library for n in function.node_def)]
+    library, nodes = meta_graph.graph_def.library.function, _nodes(meta_graph)
     functions = {function.signature.name for function in library}
     reasons = (_unsupported_reason(node) for node in nodes if node.op not in functions)
     refused = {reason for reason in reasons if reason}
     if any("_XlaMustCompile" in x.attr and x.attr["_XlaMustCompile"].b for x in (*nodes, *library)):
         refused.add("_XlaMustCompile (jit_compile=True)")
     return sorted(refused)
+
+
+def text_ops(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
+    """Returns the sorted names of the graph's ops that come from tensorflow-text."""
+    return sorted({node.op for node in _nodes(meta_graph)} & (_TEXT_OPS | _NEEDS_ICU_DATA))
+
+
+def _nodes(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[node_def_pb2.NodeDef]:
+    """Returns the nodes of the graph and of its functions."""
+    library = meta_graph.graph_def.library.function
+    return [*meta_graph.graph_def.node, *(n for function in library for n in function.node_def)]
 
 
 def _unsupported_reason(node: node_def_pb2.NodeDef) -> str | None:

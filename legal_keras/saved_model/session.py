@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-import tensorflow_text  # noqa: F401  # its kernels, which TensorFlow Serving links
+from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from tensorflow.core.protobuf import config_pb2, meta_graph_pb2, saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
 from legal_keras.errors import ModelError
+from legal_keras.saved_model.allowed_ops import text_ops
 from legal_keras.saved_model.interruption import ON_THIS_THREAD, Interrupter
 from legal_keras.saved_model.signature import SIGNATURE
+from legal_keras.saved_model.text_kernels import import_tensorflow_text
 
 WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
 
@@ -37,10 +39,21 @@ def read_meta_graph(path: Path) -> meta_graph_pb2.MetaGraphDef:
     raise ModelError(f"{path}: saved_model.pb has no graph for serving")
 
 
+def _load_text_kernels(path: Path) -> None:
+    """Loads tensorflow-text's kernels, which TensorFlow Serving links, if the export uses any."""
+    try:
+        ops = text_ops(read_meta_graph(path))
+    except (OSError, DecodeError, ModelError):
+        return  # TensorFlow's loader says what is wrong with the file.
+    if ops:
+        import_tensorflow_text(f"its op {ops[0]}")
+
+
 class SessionModel:
     """One loaded version. It may be called from many threads, and is freed when none holds it."""
 
     def __init__(self, path: Path) -> None:
+        _load_text_kernels(path)
         self._path = path
         self._callables: dict[str, Callable[..., list[Any]]] = {}
         # The server optimises its graphs, whatever options this process has set for its own.

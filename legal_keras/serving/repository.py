@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from legal_keras.errors import first_line
+from legal_keras.errors import ModelError, first_line
 from legal_keras.saved_model.session import SessionModel, version_folders
 
 logger = logging.getLogger(__name__)
@@ -103,7 +103,8 @@ def _refresh_servable(name: str, folder: Path, current: Servable, max_versions: 
             problem = "its warm-up failed"
             model.warm_up()
         except Exception as error:  # Whatever the failure is, the old version must keep serving.
-            message = f"{problem}: {first_line(error)}"
+            is_explained = isinstance(error, ModelError)
+            message = str(error) if is_explained else f"{problem}: {first_line(error)}"
             code = error.error_code if isinstance(error, tf.errors.OpError) else tf.errors.UNKNOWN
             new.failures[version] = Failure(message, code, files)
             logger.error("%s does not load: %s", path, message)
