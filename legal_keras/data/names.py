@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from legal_keras.data.cases import HAN, Case
 from legal_keras.data.traditional import simplify
 
-_SURNAMES = (
+SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁"
     "任卢姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫雷段龙黎史陶贺毛郝顾龚邵万覃武钱戴严"
     "莫孔向常汤康易乔赖文施洪辛柯庄温芦俞章鲁葛伍申尤毕聂焦柳邢路岳齐梅涂谷祁舒耿牟卜詹关苗凌费纪靳盛"
@@ -16,7 +16,7 @@ _SURNAMES = (
     "乐虞卞封竺冼原官衣楚佟栗匡宗应台巫鞠僧桑荆谌银扬明沙伏岑习胥蔺傅萧阎倪殷翟安颜牛尚樊兰庞左祝季"
 )
 # A surname and a given name of one or two characters.
-_NAME = f"[{_SURNAMES}][{HAN}]{{1,2}}"
+_NAME = f"[{SURNAMES}][{HAN}]{{1,2}}"
 # A name after "defendant", "appellant", "suspect" or "victim".
 _AFTER_A_ROLE = re.compile(f"(?:被告人|上诉人|嫌疑人|被害人)({_NAME})")
 _ANYWHERE = re.compile(f"(?=({_NAME}))")
