@@ -118,7 +118,7 @@ def test_training_resumes_after_the_switch_to_sgd(tmp_path, monkeypatch, caplog)
             TRAIN[:9], DEV[:5], epochs=9, checkpoint=tmp_path / "c", callbacks=callbacks, verbose=0
         )
 
-    monkeypatch.setattr(recipe, "_SHARE_OF_ADAM", 7 / 9)
+    monkeypatch.setattr(recipe, "_SHARE_BEFORE_FINISH", 7 / 9)
     with caplog.at_level(logging.INFO, "legal_keras"):
         with pytest.raises(KeyboardInterrupt):
             fit(interrupter(before_epoch=9))

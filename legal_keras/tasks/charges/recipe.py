@@ -10,7 +10,7 @@ from legal_keras.tasks.charges.networks import has_backbone
 from legal_keras.tasks.charges.spec import Loss, Optimizer
 from legal_keras.training.optimizers import RateScales, adam_optimizer
 
-_SHARE_OF_ADAM = 25 / 30  # of the epochs, as in the paper
+_SHARE_BEFORE_FINISH = 25 / 30  # of the epochs, as in the paper
 _LOSSES = {"focal": SparseFocalLoss, "cross-entropy": keras.losses.SparseCategoricalCrossentropy}
 
 
@@ -47,6 +47,10 @@ class Recipe:
         loss = _LOSSES[self.loss](from_logits=True)
         model.compile(optimizer=optimizer, loss=loss, metrics=[accuracy])
 
-    def adam_epochs(self, epochs: int) -> int:
-        """Returns how many of a run's epochs come before SGD."""
-        return epochs if self.optimizer == "adam" else round(epochs * _SHARE_OF_ADAM)
+
+def epochs_before_finish(epochs: int) -> int:
+    """Returns the number of epochs over which Adam's learning rate falls, in either recipe.
+
+    The rest are the finish, in which SGD takes over or Adam keeps its final rate.
+    """
+    return round(epochs * _SHARE_BEFORE_FINISH)

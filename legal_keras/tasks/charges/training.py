@@ -13,7 +13,7 @@ from legal_keras.data.cases import Case
 from legal_keras.tasks.charges.batches import EncodedCases, multi_hot
 from legal_keras.tasks.charges.encoder import Encoder
 from legal_keras.tasks.charges.networks import has_backbone, is_svm_alone, logits_layer, svm_layer
-from legal_keras.tasks.charges.recipe import Recipe
+from legal_keras.tasks.charges.recipe import Recipe, epochs_before_finish
 from legal_keras.tasks.charges.spec import CHARGES
 from legal_keras.training.checkpoints import History
 from legal_keras.training.datasets import Batches
@@ -106,7 +106,7 @@ class TrainingRun:
                 refresher.refresh()
             return dev_accuracy()
 
-        adam_epochs, switch = self._switch_to_sgd()
+        decay_epochs, switch = self._plan_finish()
         peak = options.peak_learning_rate(
             is_trained=self.start.known_size > 0, has_backbone=has_backbone(model)
         )
@@ -117,7 +117,7 @@ class TrainingRun:
                 for weight in (layer.gamma, layer.beta):
                     if weight is not None:
                         weight.trainable = True
-            steps = max(adam_epochs, 1) * steps_per_epoch
+            steps = max(decay_epochs, 1) * steps_per_epoch
             peaks = (lr_scale * peak, lr_scale * _BACKBONE_RATE)
             rates = (options.schedule(x, steps, final_fraction=0.1) for x in peaks)
             scales = _rate_scales(replica, self.labels, self.start.new_labels, lr_scale)
@@ -138,14 +138,15 @@ class TrainingRun:
             for layer in normalizations if freezes_statistics else ():
                 layer.trainable = True
 
-    def _switch_to_sgd(self) -> tuple[int, list[AdamToSGD]]:
-        """Returns the epochs of Adam, and the recipe's switch unless the user has given one."""
+    def _plan_finish(self) -> tuple[int, list[AdamToSGD]]:
+        """Returns the epochs before the finish, and the recipe's switch unless the user has one."""
         epochs = self.options.epochs
         for callback in self.options.callbacks:
             if isinstance(callback, AdamToSGD):
                 return min(callback.switch_epoch, epochs), []
-        adam_epochs = self.recipe.adam_epochs(epochs)
-        return adam_epochs, [AdamToSGD(adam_epochs)] if adam_epochs < epochs else []
+        start = epochs_before_finish(epochs)
+        has_switch = self.recipe.optimizer == "adam-sgd" and start < epochs
+        return start, [AdamToSGD(start)] if has_switch else []
 
     def _fit_svms(self, labels: Collection[str], *, shares: Any) -> None:
         """Fits an SVM for each of `labels`, using the model's existing n-grams or words."""
