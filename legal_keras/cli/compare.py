@@ -39,7 +39,7 @@ def compare(
         int, count_option("The length of a training crop.", minimum=2)
     ] = DEFAULT_MAX_TOKENS,
     seeds: Annotated[int, count_option("The runs of each row.")] = 1,
-    claim_seeds: Annotated[int, count_option("The runs of each row that a claim rests on.")] = 2,
+    claim_seeds: Annotated[int, count_option("The runs of each row that a claim rests on.")] = 3,
     segmented: Annotated[bool, typer.Option("--segmented", help=SEGMENTED.help)] = False,
     vectors: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Vectors for those words.")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from legal_keras.errors import InputError
+from legal_keras.tasks.charges.spec import Loss
 
 
 class Row(NamedTuple):
@@ -14,7 +15,9 @@ class Row(NamedTuple):
         architecture: The name of the architecture to train.
         paper: The paper's accuracy, macro precision, macro recall and macro F1, if it gives them.
         options: Extra arguments for `ChargePredictor.create`.
-        recipe: Extra arguments for `ChargePredictor.fit`.
+        loss: The loss, if it is not the architecture's own.
+        ends_with_sgd: Whether SGD runs the last sixth of the epochs. Otherwise Adam runs them.
+        branches_from: A row whose checkpoint, from before that last sixth, this row goes on from.
         is_deterministic: Whether every seed gives the same result, so that one run is enough.
     """
 
@@ -22,17 +25,23 @@ class Row(NamedTuple):
     architecture: str
     paper: tuple[float, ...] = ()
     options: Mapping[str, Any] = {}
-    recipe: Mapping[str, Any] = {}
+    loss: Loss | None = None
+    ends_with_sgd: bool = False
+    branches_from: str | None = None
     is_deterministic: bool = False
 
 
 class Claim(NamedTuple):
-    """A claim of the paper: that the row `better` scores above the row `worse` on `measure`."""
+    """A claim of the paper: that the row `better` scores above the row `worse` on `measure`.
+
+    With `at_last_epoch`, the rows are scored as training left them, whichever epoch dev chose.
+    """
 
     title: str
     better: str
     worse: str
     measure: str = "F1"
+    at_last_epoch: bool = False
 
 
 # The hyperparameter sweep of figure 4. The middle value of each is the paper's default.
@@ -56,24 +65,32 @@ ROWS = {
         "Attribute-Attentive", "attribute-attentive", (93.4, 66.7, 69.2, 64.9)
     ),
     "secaps": Row("SECaps", "secaps", (94.8, 71.3, 70.3, 69.4)),
-    "sattcaps": Row("SAttCaps", "sattcaps", (95.1, 74.2, 72.4, 72.2)),
-    "capsule-lstm": Row("Capsule, LSTM", "capsule-lstm", (94.8, 68.7, 70.0, 68.3)),
-    "sattcaps-lstm": Row("SAttCaps, LSTM", "sattcaps-lstm", (94.9, 71.0, 70.5, 69.8)),
-    "capsule-bilstm": Row("Capsule, BiLSTM", "capsule-bilstm", (94.9, 70.4, 71.3, 69.6)),
+    "sattcaps": Row("SAttCaps", "sattcaps", (95.1, 74.2, 72.4, 72.2), ends_with_sgd=True),
+    "capsule-lstm": Row(
+        "Capsule, LSTM", "capsule-lstm", (94.8, 68.7, 70.0, 68.3), ends_with_sgd=True
+    ),
+    "sattcaps-lstm": Row(
+        "SAttCaps, LSTM", "sattcaps-lstm", (94.9, 71.0, 70.5, 69.8), ends_with_sgd=True
+    ),
+    "capsule-bilstm": Row(
+        "Capsule, BiLSTM", "capsule-bilstm", (94.9, 70.4, 71.3, 69.6), ends_with_sgd=True
+    ),
     "cross-entropy-adam": Row(
         "SAttCaps, cross-entropy and Adam",
         "sattcaps",
         (95.1, 72.4, 72.5, 71.3),
-        recipe={"loss": "cross-entropy", "optimizer": "adam"},
+        loss="cross-entropy",
     ),
     "focal-adam": Row(
         "SAttCaps, focal loss and Adam",
         "sattcaps",
         (95.1, 72.6, 72.7, 71.5),
-        recipe={"optimizer": "adam"},
+        branches_from="sattcaps",
     ),
     **{
-        f"{option}-{size}": Row(_TITLES[option].format(size), "sattcaps", options={option: size})
+        f"{option}-{size}": Row(
+            _TITLES[option].format(size), "sattcaps", options={option: size}, ends_with_sgd=True
+        )
         for option, sizes in SWEEP.items()
         for size in sizes[::2]
     },
@@ -88,10 +105,13 @@ TABLE_3 = {
 }
 # Table 4 has the ablations.
 TABLE_4 = [*[*ROWS][9:14], "sattcaps"]
+# These two rows share their first epochs, and then finish with SGD and with Adam.
+FINISHES = ("sattcaps", "focal-adam")
 CLAIMS = [
     Claim("Self-attentive routing beats plain routing", "sattcaps", "capsule-bilstm"),
     Claim("The focal loss beats cross-entropy", "focal-adam", "cross-entropy-adam"),
-    Claim("The SGD finish helps", "sattcaps", "focal-adam"),
+    Claim("The SGD finish helps", *FINISHES),
+    Claim("The SGD finish helps, at the last epoch", *FINISHES, at_last_epoch=True),
     Claim("SAttCaps beats SECaps on rare charges", "sattcaps", "secaps", "F1, 10 or fewer"),
 ]
 

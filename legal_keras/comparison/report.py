@@ -1,16 +1,20 @@
 """Writes a comparison's report, with tables, verdicts and plots, from its finished runs."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from legal_keras.comparison.plan import CLAIMS, ROWS, SWEEP, TABLE_2, TABLE_3, TABLE_4
+from legal_keras.comparison.plan import CLAIMS, FINISHES, ROWS, SWEEP, TABLE_2, TABLE_3, TABLE_4
 from legal_keras.comparison.results import BOOTSTRAP_SAMPLES, MEASURES, Array, Results
+from legal_keras.tasks.charges.spec import CHARGES
 
-# Maps each row that has been run to its array from `Results.scores`.
+# Maps each row that has been run to its scores, `(seeds, 1 + BOOTSTRAP_SAMPLES, measures)`.
 Scores = Mapping[str, Array]
+# Maps each row to what `Results.scores` returns.
+SeedScores = Mapping[str, Mapping[int, Array]]
 
 _F1 = MEASURES.index("F1")
 _SWEEP_ROWS = [name for name in ROWS if name not in TABLE_2 + TABLE_4]
@@ -22,7 +26,9 @@ _AXIS_LABELS = {
 
 def write(results: Results) -> str:
     """Writes README.md and its plots to the results' folder, and returns the README's text."""
-    scores = {name: found for name in ROWS if len(found := results.scores(name))}
+    by_seed = {name: results.scores(name) for name in ROWS}
+    scores = {name: np.stack([*found.values()]) for name, found in by_seed.items() if found}
+    at_last_epoch = {name: results.scores(name, at_last_epoch=True) for name in FINISHES}
     budget, sizes = results.budget, results.sizes
     epochs = f"{budget.epochs} epoch{'s' * (budget.epochs > 1)}"
     width = f"{budget.units} units" if budget.units else "its own width"
@@ -49,11 +55,17 @@ def write(results: Results) -> str:
     sections = {
         "Claims": [
             "A claim is open unless its interval excludes zero and all the seeds agree. "
-            "`sattcaps` gives its last epochs to SGD, so it has fewer of Adam than `focal-adam` "
-            "and `secaps`; and dev may choose an epoch before SGD.\n",
-            *_claims_table(scores),
+            "Dev may choose an epoch before SGD, so the SGD finish is judged at the last epoch "
+            "too.\n",
+            *_claims_table(by_seed, at_last_epoch),
         ]
     }
+    if finishes := _finishes_table(results):
+        sections["The two finishes, on dev"] = [
+            "After the epochs that they share, `{}` goes on with SGD and `{}` with Adam. The "
+            "scores are accuracies.\n".format(*FINISHES),
+            *finishes,
+        ]
     if models := _scores_table(TABLE_2, scores):
         sections["Table 2: the models"] = models
         sections["Table 3: by a charge's training cases"] = [
@@ -130,15 +142,36 @@ def _bands_table(scores: Scores) -> list[str]:
     return _markdown_table(["Model", *MEASURES[4:], "In the paper"], rows)
 
 
-def _claims_table(scores: Scores) -> list[str]:
+def _finishes_table(results: Results) -> list[str]:
+    """Returns the table of the dev accuracy after SGD's finish and after Adam's, for each seed."""
+    sgd, adam = map(results.runs, FINISHES)
+    rows = []
+    for seed in sorted(sgd.keys() & adam.keys()):
+        histories = sgd[seed]["history"], adam[seed]["history"]
+        best = [max(reversed(x), key=itemgetter(CHARGES.metric)) for x in histories]
+        rows.append(
+            [
+                seed,
+                sum(one == other for one, other in zip(*histories, strict=True)),
+                *(f"{100 * x[CHARGES.metric]:.2f} (epoch {x['epoch']})" for x in best),
+                *(f"{100 * x[-1][CHARGES.metric]:.2f}" for x in histories),
+            ]
+        )
+    headers = ["Seed", "Shared epochs", "SGD, best", "Adam, best", "SGD, last", "Adam, last"]
+    return _markdown_table(headers, rows, text_columns=0)
+
+
+def _claims_table(at_best_epoch: SeedScores, at_last_epoch: SeedScores) -> list[str]:
     """Returns the table of the paper's claims, with the measured gain and a verdict for each."""
     rows = []
     for claim in CLAIMS:
         pair, column = (claim.better, claim.worse), MEASURES.index(claim.measure)
         paper_scores = [ROWS[x].paper[_F1] if column == _F1 else TABLE_3[x][0] for x in pair]
-        gain, verdict = "", "not run"
-        if all(x in scores for x in pair):
-            gain, verdict = _judge_claim(*(scores[x][..., column] for x in pair))
+        better, worse = ((at_last_epoch if claim.at_last_epoch else at_best_epoch)[x] for x in pair)
+        # Two branches of one run are compared with each other, and other runs in every pairing.
+        seeds = [(a, b) for a in better for b in worse if a == b or pair != FINISHES]
+        gains = np.array([(better[a] - worse[b])[:, column] for a, b in seeds])
+        gain, verdict = _judge_claim(gains) if seeds else ("", "not run")
         named = "`{}` over `{}`".format(*pair)
         rows.append(
             [
@@ -155,9 +188,8 @@ def _claims_table(scores: Scores) -> list[str]:
     )
 
 
-def _judge_claim(better: Array, worse: Array) -> tuple[str, str]:
-    """Returns the formatted gain, averaged over every pair of seeds, and the verdict."""
-    gains = (better[:, None] - worse).reshape(-1, 1 + BOOTSTRAP_SAMPLES)
+def _judge_claim(gains: Array) -> tuple[str, str]:
+    """Returns the formatted mean and the verdict, given a row of gains for each pair of runs."""
     mean, margin = _mean_and_margin(gains)
     is_open = not abs(mean) > margin or len(set(np.sign(gains[:, 0]))) > 1
     if is_open:

@@ -87,26 +87,46 @@ class Results:
         """Returns whether this row has already been run with this seed."""
         return self._path(row, seed).exists()
 
-    def add(self, row: str, seed: int, first_charges: Sequence[str | None], history: Any) -> None:
-        """Saves a run's training history, and its top-ranked charge for each test case."""
-        numbers = [self.labels.index(x) if x else len(self.labels) for x in first_charges]
-        _write_json(self._path(row, seed), {"history": history, "first_charges": numbers})
+    def add(
+        self,
+        row: str,
+        seed: int,
+        first_charges: Sequence[str | None],
+        history: Any,
+        at_last_epoch: Sequence[str | None] = (),
+    ) -> None:
+        """Saves a run's training history, and its top-ranked charge for each test case.
 
-    def scores(self, row: str) -> Array:
-        """Returns a row's scores in per cent, as `(seeds, 1 + BOOTSTRAP_SAMPLES, measures)`.
+        `first_charges` are those of the epoch that dev chose. Some runs have the last epoch's too.
+        """
+        answers = {
+            key: [self.labels.index(x) if x else len(self.labels) for x in charges]
+            for key, charges in (("first_charges", first_charges), ("at_last_epoch", at_last_epoch))
+            if charges
+        }
+        _write_json(self._path(row, seed), {"history": history, **answers})
 
-        Index 0 of the second axis is the real test set, and the rest are bootstrap samples of it.
+    def runs(self, row: str) -> dict[int, dict[str, Any]]:
+        """Returns what `add` saved for each seed of a row, from the lowest seed up."""
+        paths = (self.folder / "runs").glob(f"{row}.*.json")
+        seeds = sorted(int(path.stem.rpartition(".")[2]) for path in paths)
+        return {seed: json.loads(self._path(row, seed).read_bytes()) for seed in seeds}
+
+    def scores(self, row: str, *, at_last_epoch: bool = False) -> dict[int, Array]:
+        """Returns each seed's scores in per cent, as `(1 + BOOTSTRAP_SAMPLES, measures)`.
+
+        Index 0 of the first axis is the real test set, and the rest are bootstrap samples of it.
         Every row uses the same samples, so that the differences between rows are paired.
         """
         true = self.true
         samples = np.random.default_rng(0).integers(len(true), size=(BOOTSTRAP_SAMPLES, len(true)))
-        paths = sorted((self.folder / "runs").glob(f"{row}.*.json"))
-        runs = (np.array(json.loads(path.read_bytes())["first_charges"]) for path in paths)
-        scores = [
-            [self._measures(true[x], predicted[x]) for x in (slice(None), *samples)]
-            for predicted in runs
-        ]
-        return np.multiply(100, scores).reshape(len(paths), 1 + BOOTSTRAP_SAMPLES, len(MEASURES))
+        key = "at_last_epoch" if at_last_epoch else "first_charges"
+        answers = {seed: np.array(run[key]) for seed, run in self.runs(row).items() if key in run}
+        return {
+            seed: 100
+            * np.array([self._measures(true[x], found[x]) for x in (slice(None), *samples)])
+            for seed, found in answers.items()
+        }
 
     def _measures(self, true: Array, predicted: Array) -> list[float]:
         """Returns the value of each of `MEASURES` for one set of predictions."""
