@@ -70,7 +70,7 @@ def test_train_and_evaluate_on_a_csv(run):
     write_csv("train.csv", toy_cases(60))
     write_csv("dev.csv", toy_cases(20, seed=1))
     command = "train sattcaps --train train.csv --dev dev.csv --out mine --epochs 4 --ngrams"
-    status, out, err = run(*command.split())
+    status, out, err = run(*command.split(), "--optimizer=adam-sgd")
     assert status == 0
     assert "Epoch 4: switching from Adam to SGD" in err
     assert "Macro F1" in out

@@ -1,3 +1,4 @@
+import json
 import logging
 
 import keras
@@ -111,12 +112,17 @@ def test_plain_fit_as_the_design_shows():
     assert predictor.evaluate(DEV).accuracy > 0.7
 
 
+def test_sattcaps_trains_with_adam_alone_by_default(tmp_path):
+    small(TRAIN[:9]).save(tmp_path / "model")
+    [details] = (tmp_path / "model").glob("details*.json")
+    assert json.loads(details.read_bytes())["recipe"] == {"loss": "focal", "optimizer": "adam"}
+
+
 def test_training_resumes_after_the_switch_to_sgd(tmp_path, monkeypatch, caplog):
     def fit(*callbacks):
         predictor = small(TRAIN[:9])
-        return predictor.fit(
-            TRAIN[:9], DEV[:5], epochs=9, checkpoint=tmp_path / "c", callbacks=callbacks, verbose=0
-        )
+        options = {"optimizer": "adam-sgd", "checkpoint": tmp_path / "c", "callbacks": callbacks}
+        return predictor.fit(TRAIN[:9], DEV[:5], epochs=9, verbose=0, **options)
 
     monkeypatch.setattr(recipe, "_SHARE_BEFORE_FINISH", 7 / 9)
     with caplog.at_level(logging.INFO, "legal_keras"):

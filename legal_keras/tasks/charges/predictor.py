@@ -94,7 +94,7 @@ class ChargePredictor(Task):
         self._new_labels: set[str] = set()  # added to a trained model, and not learned since
         self._ignores_padding = False  # true of our own models, which allows fuller batches
         self._explainer: Explainer | None = None
-        self._recipe = Recipe(optimizer="adam") if has_backbone(model) else Recipe()
+        self._recipe = Recipe()
         if not self.model.compiled:
             self._compile()
 
@@ -262,7 +262,7 @@ class ChargePredictor(Task):
         seed: int = 0,
         verbose: int = 1,
     ) -> History:
-        """Trains as the paper does, keeps the most accurate epoch on `dev`, and calibrates there.
+        """Trains the model, keeps the most accurate epoch on `dev`, and calibrates there.
 
         It adds any new labels, and measures the statistics of any batch normalisation after each
         epoch. For an optimizer or a loss of your own, call `model.fit` on `dataset`, and then
@@ -280,8 +280,9 @@ class ChargePredictor(Task):
             learning_rate: The peak of Adam's cosine schedule, which ends at a tenth of it. By
                 default it is 0.003, or 0.001 for fine-tuning and on a backbone.
             loss: The default is the one that the model was last trained with, or its paper's.
-            optimizer: With "adam-sgd", SGD runs the last sixth of the epochs. The default is chosen
-                as for `loss`.
+            optimizer: For the last sixth of the epochs, "adam" keeps Adam's final learning rate,
+                and "adam-sgd" switches to SGD as the SAttCaps paper does. The default is the one
+                that the model was last trained with, or "adam".
             augment: Whether to add concatenated pairs of cases, if some cases in `train` have
                 several charges.
             max_tokens: The length of the crop that a long case is trained on.

@@ -16,10 +16,10 @@ _LOSSES = {"focal": SparseFocalLoss, "cross-entropy": keras.losses.SparseCategor
 
 @dataclass(frozen=True)
 class Recipe:
-    """A loss and an optimizer, by default those of SAttCaps. A saved folder holds these fields."""
+    """A loss and an optimizer. A saved folder holds these fields."""
 
     loss: Loss = "focal"
-    optimizer: Optimizer = "adam-sgd"
+    optimizer: Optimizer = "adam"
 
     def __post_init__(self) -> None:
         if self.loss not in get_args(Loss) or self.optimizer not in get_args(Optimizer):

@@ -69,7 +69,9 @@ ARTICLES = Option("articles", bool, "Print the articles' text, which the HTML pa
 SEGMENTED = Option("segmented", bool, "Read the words between spaces.")
 NGRAMS = Option("ngrams", bool, "Add SVMs on character n-grams, as the preset has.")
 LOSS = Option("loss", Loss, "The loss. [default: that of the model's paper]")
-OPTIMIZER = Option("optimizer", Optimizer, "The optimizer. [default: that of the model's paper]")
+OPTIMIZER = Option(
+    "optimizer", Optimizer, "Adam alone, or with the SAttCaps paper's SGD finish. [default: adam]"
+)
 CAPSULES = Option("num_capsules", int, "The number of capsules.", flag="--capsules")
 CAPSULE_DIM = Option("capsule_dim", int, "The size of a capsule.")
 MAX_WORDS = Option("max_words", int, "Use this many words in place of character n-grams.")
@@ -130,7 +132,7 @@ CHARGES = TaskSpec(
     describe_agreement="legal_keras.evaluation.agreement:charge_agreement",
 )
 
-_PLAIN_TRAINING = {"loss": "cross-entropy", "optimizer": "adam"}
+_PLAIN_TRAINING = {"loss": "cross-entropy"}
 
 
 def _sattcaps(name: str, summary: str, **defaults: Any) -> Architecture:
@@ -167,7 +169,6 @@ SPECS = (
         "two layers of an LSTM and capsules, beside attention over the words",
         model="legal_keras.models:secaps",
         options=(UNITS, CAPSULES, CAPSULE_DIM),
-        fit_defaults={"optimizer": "adam"},
     ),
     Architecture(
         "attribute-attentive",
