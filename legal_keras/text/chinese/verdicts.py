@@ -45,7 +45,7 @@ def separate_verdicts(folded: Folded) -> Separated:
 
     # With a verdict in the text, any other sentence that passes one is a recital of it.
     is_dropped = is_verdict | (has_verdict & _passes_judgment(sentences))
-    court_sentences = tf.where(is_dropped, sentences.strings, "")
+    court_sentences = tf.where(is_dropped, sentences.strings + ".", "")  # Some end in no stop.
     is_heading = has_verdict & sentences.have("states_charge")
     size = tf.size(compact.origins)
     in_heading = covered(sentences.starts[is_heading], sentences.ends[is_heading], size)
@@ -110,8 +110,8 @@ def _passes_judgment(sentences: _Sentences) -> tf.Tensor:
     """Flags the sentences in which a court convicts or acquits someone in the present case."""
     have = sentences.have
     by_a_court = have("court") | have("ruling") | have("ruling_item")
-    by_a_court |= have("news") | have("recital")
-    is_elsewhere = have("other_case") | (have("passive") & ~have("news"))
+    by_a_court |= have("news") | have("recital") | have("passive")
+    is_elsewhere = have("other_case") | (have("passive") & have("past") & ~have("news"))
     return (have("convicts") | have("acquits")) & by_a_court & ~have("plea") & ~is_elsewhere
 
 
@@ -135,6 +135,8 @@ def _verdict_sentences(sentences: _Sentences) -> tf.Tensor:
     is_courts_own = opens | ~(have("plea") | have("other_case"))
     decides = in_court_part & (passes_judgment | (is_courts_own & (finds | (in_ruling & rules))))
     opens_verdict = opens_reasons & sentences.in_part(decides, opens_reasons | opens_facts)
+    is_indictment = sentences.in_part(have("indicts"), opens_reasons | opens_facts)
+    opens_verdict &= ~is_indictment | sentences.later(opens_ruling)
     opens_verdict |= opens_ruling & sentences.in_part(decides, opens | opens_facts)
 
     # A report has no set phrase. Its verdict is marked as news, or else no facts follow it.
@@ -172,7 +174,8 @@ def _kinds(court_texts: tf.Tensor) -> tf.Tensor:
 
     # If the text stops short of the ruling, the reasons tell what it is.
     by_reasons = ~(has_ruling | convicts | acquits)
-    convicts |= by_reasons & contains(ruling, _pattern("finds_guilty"))
+    affirmed = tf.strings.regex_replace(ruling, _pattern("denial"), "")
+    convicts |= by_reasons & contains(affirmed, _pattern("finds_guilty"))
     acquits |= by_reasons & ~convicts & contains(ruling, _pattern("finds_innocent"))
     index = tf.cast(convicts, tf.int32) + 2 * tf.cast(acquits, tf.int32)
     kinds = tf.gather(["other", "conviction", "acquittal", "mixed"], index)
