@@ -27,6 +27,13 @@ def found_names(texts: tf.Tensor) -> tf.RaggedTensor:
     return find_defendants(folded).strings(folded)
 
 
+def is_titled(name: bytes, text: bytes) -> bool:
+    """Returns whether the text has the name right after a defendant's title."""
+    return any(
+        title.encode() + name in text for title in ("被告人", "被告人)", "被告单位", "上诉人")
+    )
+
+
 def report(path: Path) -> str:
     """Returns the scores on one file, and the CPU time with that of folding."""
     examples = read_examples(path)
@@ -46,9 +53,16 @@ def report(path: Path) -> str:
         f"  recall {score.recall:.1%}, precision {score.precision:.1%}, "
         f"whole cases right {sum(a == b for a, b in pairs) / len(pairs):.1%}",
     ]
-    if alone := [len(b) > 1 for a, b in pairs if len(a) == 1]:
-        share = sum(alone) / len(alone)
-        lines.append(f"  of {len(alone):,} cases that list one defendant, {share:.1%} get more")
+    texts = fold(tf.constant([text for text, _ in examples])).strings().numpy()
+    alone = [(text, a, b) for text, (a, b) in zip(texts, pairs, strict=True) if len(a) == 1]
+    if alone:
+        more = [(text, b - a) for text, a, b in alone if len(b) > 1]
+        # An unlisted name right after a title is nearly always a defendant's all the same.
+        doubtful = sum(any(not is_titled(x, text) for x in extra) for text, extra in more)
+        lines.append(
+            f"  of {len(alone):,} cases that list one defendant, {len(more) / len(alone):.1%} get "
+            f"more, and {doubtful / len(alone):.1%} get one that never follows a title"
+        )
     return "\n".join(lines)
 
 

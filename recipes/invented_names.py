@@ -84,14 +84,20 @@ def rewrite(text: str, names: list[str], rng: random.Random) -> tuple[str, list[
     text = re.sub(people, lambda old: new[old[0]], text)
     names = [new[name] for name in names if name in new]
 
+    if names and rng.random() < 0.15:  # The others of a long list may never be named again.
+        others = [invent(style, rng) for _ in range(rng.randint(1, 10))]
+        others = [x for x in dict.fromkeys(others) if x not in text]
+        first_in_list = f"(?<=被告人{re.escape(names[0])})(?![(（])"
+        text, count = re.subn(first_in_list, "".join(f"、{x}" for x in others), text, count=1)
+        names += others if count else []
     if names and rng.random() < 0.3 and (other := invent(style, rng)) not in text:
         name, accomplice = rng.choice(names), rng.choice("、与和") + other + rng.choice(NOTES)
         addition = rng.choice([rng.choice(ASIDES).format(other), accomplice])
         not_before = "(（" if addition != accomplice else "(（、"
         text = re.sub(f"(?<={re.escape(name)})(?![{not_before}])", addition, text, count=1)
     if len(names) > 1 and rng.random() < 0.3:  # The last name of a list follows "and".
-        others = "|".join(map(re.escape, names))
-        text = re.sub(f"、(?=(?:{others})[^、])", rng.choice("和和及与，"), text)
+        any_name = "|".join(map(re.escape, names))
+        text = re.sub(f"、(?=(?:{any_name})[^、])", rng.choice("和和及与，"), text)
     if rng.random() < 0.1:
         text = text.replace("被告人", rng.choice(FIRST_TITLES), 1)
     elif rng.random() < 0.3:

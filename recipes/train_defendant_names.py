@@ -1,4 +1,4 @@
-"""Trains the network that finds defendants' names, in about three minutes on one core.
+"""Trains the network that finds defendants' names, in about four minutes on one core.
 
     python -m recipes.train_defendant_names --data DATA/charges \
         --out legal_keras/text/chinese/defendants.npz
@@ -93,7 +93,7 @@ def _is_doubtful(before: str, ahead: str, name: str, words: set[str]) -> bool:
     return bool(
         re.match(f"[{SURNAMES}]|.?某|[^,.、]*·", ahead)
         and ahead[:2] not in words
-        and re.search(r"(?<!诉讼)被告人\)?([\w×]{2,3}、|\w+·\w+、)*$", before)
+        and re.search(r"(?<!诉讼)被告人\)?(([\w×]{2,4}|\w+·\w+)(\([^)]*\))?、)*$", before)
         and not re.match(r"(\w{2,4}、)*\w{2,5}\([^)]*(另|已|在逃)", ahead)
     )
 
@@ -111,7 +111,7 @@ def make_batch(examples: Sequence[Example], words: set[str]) -> Batch:
     true_lengths = np.zeros(len(starts), np.int32)
     weights = np.where(candidates.is_anchor, 1, UNANCHORED_WEIGHT).astype(np.float32)
     for mention, (row, start) in enumerate(zip(rows, starts - firsts[rows], strict=True)):
-        before, ahead = texts[row][max(start - 80, 0) : start], texts[row][start : start + 40]
+        before, ahead = texts[row][max(start - 120, 0) : start], texts[row][start : start + 40]
         name = next((x for x in names[row] if ahead.startswith(x)), "")
         true_lengths[mention] = len(name)
         if _is_doubtful(before, ahead, name, words):
