@@ -27,7 +27,9 @@ Weights = Mapping[str, Any]
 NUM_BUCKETS = 200_003  # a prime, so that every character of an n-gram counts in its hash
 # A text of more Chinese characters than this passes if one passage does. As a whole it has had more
 # room to tell of a crime, so it loses a margin from its logit.
-LONG_TEXT, _LONG_TEXT_MARGIN = 96, 1.25
+LONG_TEXT, _LONG_TEXT_MARGIN = 96, 1.2
+# A civil case often tells of blows or of a crash, so a passage in one loses a margin too.
+_CIVIL_PASSAGE_MARGIN = 3.3
 _BLOCK, _BLOCKS_PER_PASSAGE = 12, 3  # A passage starts at every block of this many characters.
 _PLACEHOLDER = ord("某")  # It hides a name, as in 张某, and so tells only who published the text.
 
@@ -37,8 +39,8 @@ _SCRIPTS = {  # RE2 patterns; if several match, the last one wins
     r"[\p{Hiragana}\p{Katakana}\p{Hangul}]": _KANA_OR_HANGUL,
     r"\p{Han}": _HAN,
 }
-# The most letters that a Chinese text has for each Chinese character. A translation into English
-# has about four, and Japanese has at least one kana for two.
+# The most letters that a Chinese text may have for each Chinese character. The first allows for an
+# English translation beside the text, and the second for a Japanese or Korean name in it.
 _MAX_OTHER_LETTERS, _MAX_KANA_OR_HANGUL = 6.0, 0.3
 
 
@@ -74,7 +76,8 @@ def screen(folded: Folded, weights: Weights | None = None) -> Screened:
     is_chinese = (other < _MAX_OTHER_LETTERS * han) & (kana_or_hangul < _MAX_KANA_OR_HANGUL * han)
 
     logits = classify(_buckets(folded, scripts), weights or _shipped_weights())
-    if_long = tf.maximum(logits.crime - _LONG_TEXT_MARGIN, logits.passage)
+    passage = logits.passage - _CIVIL_PASSAGE_MARGIN * tf.sigmoid(logits.civil)
+    if_long = tf.maximum(logits.crime - _LONG_TEXT_MARGIN, passage)
     crime = tf.where(han > LONG_TEXT, if_long, logits.crime)
     probabilities = tf.where(is_chinese, tf.sigmoid(crime), 0.0)
 
