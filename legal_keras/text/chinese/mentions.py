@@ -58,13 +58,14 @@ class Mentions:
         names_group = covered(groups, groups + 1, size)[is_kept]
         self.sizes = tf.gather(self._facts.codes.row_lengths(), rows)
 
-        self._clauses, self._sentences = map(self._parts, (_CLAUSE_ENDS, _SENTENCE_ENDS))
+        self._clauses = _numbered(_part_starts(self._facts, _CLAUSE_ENDS))
+        self._sentences = _numbered(_part_starts(self._facts, _SENTENCE_ENDS))
         has_subject = _any_in_part((self._people != _NOBODY) | names_group, self._clauses)
         self._subjects = self._runs_with_one_subject(has_subject)
         self._is_about_all = ~_any_in_part(self._people != _NOBODY, self._subjects)
 
-    def marked(self, people: tf.Tensor, keep: str = "sentences") -> Folded:
-        """Returns the sentences about each of some defendants, with markers in place of the names.
+    def marked(self, people: tf.Tensor) -> Folded:
+        """Returns the clauses about each of some defendants, with markers in place of the names.
 
         Args:
             people: Indices into `names`.
@@ -78,24 +79,14 @@ class Mentions:
         def copied(values: tf.Tensor) -> tf.Tensor:
             return tf.gather(values, positions.values)
 
-        def any_in_part(flags: tf.Tensor, parts: tf.Tensor) -> tf.Tensor:
-            opens = (copied(parts) != previous(copied(parts), -1)) | (
-                copies != previous(copies, -1)
-            )
-            return _any_in_part(flags, tf.cumsum(tf.cast(opens, tf.int32)))
-
         is_own = copied(self._people) == tf.gather(people, copies)
         markers = tf.where(is_own, ord(THIS_DEFENDANT), ord(OTHER_DEFENDANT))
         is_name = copied(self._people) != _NOBODY
         codes = positions.with_values(tf.where(is_name, markers, copied(self._facts.codes.values)))
-        is_about = any_in_part(is_own, self._subjects) | copied(self._is_about_all)
-        kept = {
-            "all": tf.ones_like(is_about),
-            "sentences": any_in_part(is_about, self._sentences),
-            "clauses": is_about,
-            "direct": any_in_part(is_own, self._clauses),
-        }
-        return select(Folded(codes, copied(self._facts.origins)), kept[keep])
+        subjects = copied(self._subjects)
+        runs = _numbered((subjects != previous(subjects, -1)) | (copies != previous(copies, -1)))
+        is_about = _any_in_part(is_own, runs) | copied(self._is_about_all)
+        return select(Folded(codes, copied(self._facts.origins)), is_about)
 
     def _runs_with_one_subject(self, has_subject: tf.Tensor) -> tf.Tensor:
         """Numbers the runs of clauses that are about the same people.
@@ -103,23 +94,24 @@ class Mentions:
         Chinese leaves out a subject that goes on, so a clause that names nobody joins the one
         before it. But one that opens a sentence, as a date does, joins its first subject.
         """
-        is_subject = has_subject & self._parts_start(_CLAUSE_ENDS)
+        is_subject = has_subject & _part_starts(self._facts, _CLAUSE_ENDS)
         earlier = tf.cumsum(tf.cast(is_subject, tf.int32), exclusive=True)
         before_sentence = tf.gather(tf.math.segment_min(earlier, self._sentences), self._sentences)
-        opens = self._parts_start(_SENTENCE_ENDS) & _any_in_part(has_subject, self._sentences)
-        opens |= self._parts_start("") | (is_subject & (earlier > before_sentence))
-        return tf.cumsum(tf.cast(opens, tf.int32))
+        opens = _part_starts(self._facts, _SENTENCE_ENDS) & _any_in_part(
+            has_subject, self._sentences
+        )
+        opens |= _part_starts(self._facts, "") | (is_subject & (earlier > before_sentence))
+        return _numbered(opens)
 
-    def _parts(self, ends: str) -> tf.Tensor:
-        """Numbers the parts of the texts that end in one of some characters."""
-        return tf.cumsum(tf.cast(self._parts_start(ends), tf.int32))
 
-    def _parts_start(self, ends: str) -> tf.Tensor:
-        codes, rows = self._facts.codes.values, self._facts.codes.value_rowids()
-        starts = rows != previous(rows, -1)
-        for end in ends:
-            starts |= previous(codes, 0) == ord(end)
-        return starts
+def clauses_that_name(marked: Folded) -> tuple[Folded, Folded]:
+    """Returns the clauses of marked texts that name the defendant, and those that name no other."""
+    clauses = _numbered(_part_starts(marked, _CLAUSE_ENDS))
+    has_own, has_other = (
+        _any_in_part(marked.codes.values == ord(marker), clauses)
+        for marker in (THIS_DEFENDANT, OTHER_DEFENDANT)
+    )
+    return select(marked, has_own), select(marked, has_own & ~has_other)
 
 
 class _NameTable:
@@ -177,3 +169,15 @@ def _prefix_keys(codes: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
 def _any_in_part(flags: tf.Tensor, parts: tf.Tensor) -> tf.Tensor:
     """Returns whether any position of each position's part is flagged. `parts` is sorted."""
     return tf.gather(tf.math.segment_max(tf.cast(flags, tf.int32), parts), parts) > 0
+
+
+def _part_starts(texts: Folded, ends: str) -> tf.Tensor:
+    """Flags the first character of each text, and each character that follows one of `ends`."""
+    rows, before = texts.codes.value_rowids(), previous(texts.codes.values, 0)
+    marks = tf.constant([*map(ord, ends)], tf.int32)
+    return (rows != previous(rows, -1)) | tf.reduce_any(before[:, None] == marks, axis=1)
+
+
+def _numbered(starts: tf.Tensor) -> tf.Tensor:
+    """Returns the number of each position's part, given which positions start one."""
+    return tf.cumsum(tf.cast(starts, tf.int32))

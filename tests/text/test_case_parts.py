@@ -1,0 +1,110 @@
+"""Episodes, defendants' clauses and dates, on invented facts."""
+
+import re
+
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from legal_keras.text.chinese.dates import UNDATED, latest_months
+from legal_keras.text.chinese.episodes import split_episodes
+from legal_keras.text.chinese.mentions import Mentions, clauses_that_name
+from legal_keras.text.folding import fold
+
+STRINGS = tf.TensorSpec([None], tf.string)
+THEFT = "2021年3月5日,被告人某甲窃取手机一部,价值5200.50元."
+DRIVING = "2021年7月9日,被告人某甲醉酒后驾驶小型轿车."
+FILLER = "上述事实,有书证、证人证言等证据证实,足以认定."
+
+
+def decoded(folded):
+    return [text.decode() for text in folded.strings().numpy()]
+
+
+def episodes(*texts):
+    parts, rows = split_episodes(fold(tf.constant(texts)))
+    return [*zip(rows.numpy().tolist(), decoded(parts), strict=True)]
+
+
+@tf.function(input_signature=[STRINGS, STRINGS, tf.TensorSpec([None], tf.int32)], autograph=False)
+def mark(texts, names, rows):
+    mentions = Mentions(fold(texts), fold(names), rows, tf.ones_like(rows, bool))
+    return mentions.marked(tf.range(tf.size(rows))), mentions.counts
+
+
+def marked(text, *names):
+    return decoded(mark([text], names, [0] * len(names))[0])
+
+
+def test_each_sentence_of_a_short_text_is_an_episode_and_a_decimal_point_ends_none():
+    assert episodes(THEFT + DRIVING, "", THEFT) == [(0, THEFT), (0, DRIVING), (2, THEFT)]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["2021年7月9日,", "同年7月,", "另查明,", "某县人民检察院指控:", "(二)", "被告人某甲还"],
+)
+def test_a_long_text_is_split_only_where_a_new_event_or_account_opens(opening):
+    first, second = THEFT + FILLER * 6, f"{opening}醉酒后驾驶小型轿车." + FILLER * 6
+    assert episodes(first + second) == [(0, first), (0, second)]
+
+
+def test_the_episodes_make_up_each_text():
+    texts = [THEFT * 30, "...", DRIVING + "," * 20 + "又" + THEFT, "a. b. " * 20 + "c"]
+    parts = episodes(*texts)
+    joined = ["".join(part for row, part in parts if row == n) for n in range(len(texts))]
+    assert joined == decoded(fold(tf.constant(texts)))
+
+
+def test_a_defendant_gets_the_clauses_about_them():
+    text = "某日凌晨,某甲来到车棚,撬锁窃车.次日,某乙明知车系赃物,仍予收购.二被告人被抓获."
+    assert marked(text, "某甲", "某乙") == [
+        "某日凌晨,⦿来到车棚,撬锁窃车.二被告人被抓获.",
+        "次日,⦿明知车系赃物,仍予收购.二被告人被抓获.",
+    ]
+
+
+def test_a_name_is_not_found_in_a_longer_one():
+    text = "张某、张某某殴打张某甲和张某1而张某3次逃跑"
+    assert marked(text, "张某", "张某某")[0] == "⦿、⦾殴打张某甲和张某1而⦿3次逃跑"
+
+
+def test_the_clauses_that_name_a_defendant():
+    named, alone = clauses_that_name(fold(tf.constant(["⦿望风,未进屋,⦿和⦾分赃."])))
+    assert (decoded(named), decoded(alone)) == (["⦿望风,⦿和⦾分赃."], ["⦿望风,"])
+
+
+NAMES = st.lists(st.text("张王", min_size=1, max_size=1), min_size=1, max_size=2, unique=True).map(
+    lambda surnames: [name for x in surnames for name in (f"{x}青", f"{x}青禾")]
+)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.text("张王青禾打", max_size=12), NAMES), min_size=1, max_size=3))
+def test_markers_agree_with_a_regular_expression(cases):
+    people = [(row, name) for row, (_, names) in enumerate(cases) for name in names]
+    rows, names = zip(*people, strict=True)
+    texts, counts = mark([text for text, _ in cases], names, rows)
+    for (row, name), got, count in zip(people, decoded(texts), counts.numpy(), strict=True):
+        text, longest_first = cases[row][0], "|".join(sorted(cases[row][1], key=len, reverse=True))
+        want = re.sub(longest_first, lambda x, own=name: "⦿" if x[0] == own else "⦾", text)
+        assert count == want.count("⦿")
+        assert got == ("" if "⦾" in want and not count else want)
+
+
+@pytest.mark.parametrize(
+    ("text", "month"),
+    [
+        ("2015年因盗窃被判刑。2022年6月1日晚，某甲殴打民警。", (2022, 6)),
+        ("2021年1月5日，某甲殴打民警。2021年4月2日，某甲到派出所投案。", (2021, 1)),
+        ("2020年，某甲殴打民警。", (2020, 12)),
+        ("２０１９－０３－０５，某甲殴打民警。", (2019, 3)),  # noqa: RUF001
+        ("二〇一九年十一月五日，某甲殴打民警。", (2019, 11)),
+        ("2019年3月5日，民警抓获某甲时遭其殴打。", (2019, 3)),
+        ("某甲殴打民警，赔偿2000元。", None),
+    ],
+)
+def test_the_month_of_the_last_event(text, month):
+    [_, got] = latest_months(fold(tf.constant(["1999年", text]))).numpy()
+    assert got == (12 * month[0] + month[1] if month else UNDATED)
