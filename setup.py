@@ -28,7 +28,7 @@ setup(
         "legal_keras.linking.people": ["*.toml"],
         "legal_keras.linking.precedents": ["*.toml"],
         "legal_keras.linking.statutes": ["*.toml", "*.tsv"],
-        "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.md"],
+        "legal_keras.presets": ["*/*.keras", "*/*.json", "*/*.npz", "*/*.md"],
         "legal_keras.text": ["*.toml", "*.tsv"],
         "legal_keras.text.chinese": ["*.npz", "*.toml"],
         "legal_keras.views": ["templates/*"],

@@ -48,7 +48,7 @@ RESERVED_OPTION_NAMES = frozenset(
     {"start", "train", "train_file", "dev", "dev_file", "out", "epochs", "learning_rate", "seed"}
     | {"tensorboard", "coordinator", "processes", "process_id"}
     | {"inputs", "model", "format", "output_format", "server", "help"}
-    | {"encoding", "text_column", "defendant", "defendants"}
+    | {"encoding", "text_column", "defendant", "defendants", "articles"}
 )
 
 Reference = str | Callable[..., Any]  # a function or a class, or its "module:name"

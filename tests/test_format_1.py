@@ -60,7 +60,9 @@ def test_a_charge_model_gives_its_recorded_charges(name, tmp_path):
     articles = {label: [*map(str, numbers)] for label, numbers in record["articles"].items()}
     for predictor in opened_and_saved_again(name, tmp_path):
         assert (predictor.labels, predictor.articles) == (record["labels"], articles)
-        assert_same_predictions(predictor.predict(record["texts"]), want)
+        got = predictor.predict(record["texts"])
+        assert_same_predictions([lk.Prediction(x.charges, x.ranking) for x in got], want)
+        assert got[0].defendants == [lk.Defendant("某甲", got[0].charges, got[0].ranking)]
 
 
 def as_the_release_saved_it(folder, labels, articles, **vocabulary):

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from legal_keras.data.cases import Case, Prediction
+from legal_keras.data.cases import Case, Charge, Defendant, Prediction
 from legal_keras.errors import InputError
 from legal_keras.evaluation.classification import LabelScores
 from legal_keras.evaluation.entities import Score
@@ -41,6 +41,11 @@ class ChargeReport:
             decided on, over the cases that have one charge.
         multiple_set_f1: The same mean, over the cases that have several charges.
         confusions: The most common mistakes, each as (true charge, predicted charge, count).
+        defendants: The number of labelled defendants in the cases that have several.
+        defendant_accuracy: The share of them whose top-ranked charge is one of their own.
+        defendant_set_f1: The mean F1 between their true charges and the model's decision.
+        differing_defendants: The number of those in cases whose defendants' charges differ.
+        differing_accuracy: `defendant_accuracy` on them alone.
     """
 
     single_cases: int
@@ -54,6 +59,11 @@ class ChargeReport:
     single_set_f1: float | None
     multiple_set_f1: float | None
     confusions: list[tuple[str, str, int]]
+    defendants: int = 0
+    defendant_accuracy: float | None = None
+    defendant_set_f1: float | None = None
+    differing_defendants: int = 0
+    differing_accuracy: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the report as a dictionary that can be written as JSON."""
@@ -70,6 +80,9 @@ class ChargeReport:
             "Calibration error": self.calibration_error,
             "Set F1, cases with one charge": self.single_set_f1,
             f"Set F1, {self.multiple_cases:,} cases with several": self.multiple_set_f1,
+            f"Accuracy, {self.defendants:,} defendants": self.defendant_accuracy,
+            f"Accuracy, {self.differing_defendants:,} in mixed cases": self.differing_accuracy,
+            "Set F1, defendants": self.defendant_set_f1,
         }
         lines = [f"| {'Score':<40} |     % |", f"|{'-' * 42}|------:|"]
         lines += [f"| {k:<40} | {100 * v:5.1f} |" for k, v in rows.items() if v is not None]
@@ -121,6 +134,8 @@ def score_charges(
     }
     outcomes = Counter(zip(true, found, strict=True))
     mistakes = [(*pair, n) for pair, n in outcomes.most_common() if pair[1] not in ("", pair[0])]
+    people = [person for pair in pairs for person in _score_defendants(*pair)]
+    differing = [person for person in people if person.differs]
     return ChargeReport(
         single_cases=len(single),
         multiple_cases=len(multiple),
@@ -130,9 +145,14 @@ def score_charges(
         macro_f1=_none_if_nan(scores.macro_f1()),
         calibration_error=_calibration_error(confidence, is_correct) if single else None,
         bands=bands if counts else {},
-        single_set_f1=_mean([_set_f1(*pair) for pair in single]),
-        multiple_set_f1=_mean([_set_f1(*pair) for pair in multiple]),
+        single_set_f1=_mean([_set_f1(case.charges, x.charges) for case, x in single]),
+        multiple_set_f1=_mean([_set_f1(case.charges, x.charges) for case, x in multiple]),
         confusions=mistakes[:_MAX_CONFUSIONS],
+        defendants=len(people),
+        defendant_accuracy=_mean([person.is_right for person in people]),
+        defendant_set_f1=_mean([person.set_f1 for person in people]),
+        differing_defendants=len(differing),
+        differing_accuracy=_mean([person.is_right for person in differing]),
     )
 
 
@@ -149,10 +169,29 @@ def _mean(values: Sequence[float]) -> float | None:
     return fmean(values) if values else None
 
 
-def _set_f1(case: Case, prediction: Prediction) -> float:
-    """Returns the F1 between a case's true charges and the charges that the model decided on."""
-    decided = {charge.name for charge in prediction.charges}
-    return Score(len(decided.intersection(case.charges)), len(decided), len(case.charges)).f1
+class _DefendantScore(NamedTuple):
+    is_right: bool
+    set_f1: float
+    differs: bool  # whether the charges of the case's defendants differ
+
+
+def _score_defendants(case: Case, prediction: Prediction) -> list[_DefendantScore]:
+    """Scores each labelled defendant of a case that has several. One with no answer is wrong."""
+    if len(case.charges_by_defendant) < 2:
+        return []
+    differs = len({frozenset(x) for x in case.charges_by_defendant.values()}) > 1
+    answers, scores = {x.name: x for x in prediction.defendants}, []
+    for name, true in case.charges_by_defendant.items():
+        answer = answers.get(name, Defendant(name, [], []))
+        is_right = any(charge.name in true for charge in answer.ranking[:1])
+        scores.append(_DefendantScore(is_right, _set_f1(true, answer.charges), differs))
+    return scores
+
+
+def _set_f1(true: Sequence[str], charges: Sequence[Charge]) -> float:
+    """Returns the F1 between some true charges and those that the model decided on."""
+    decided = {charge.name for charge in charges}
+    return Score(len(decided.intersection(true)), len(decided), len(true)).f1
 
 
 def _calibration_error(confidence: Sequence[float], is_correct: Sequence[bool]) -> float:

@@ -11,7 +11,7 @@ import secrets
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,6 +45,7 @@ class SavedFolder(NamedTuple):
     model: keras.Model
     details: Any = None
     training_size: int | None = None  # in the task's own unit, if it records one
+    arrays: Mapping[str, Any] = {}  # of numbers, which are no weights of the Keras model
     format_version: int = FORMAT_VERSION  # of a folder that was read; a new one is always current
 
 
@@ -66,6 +67,7 @@ def write_folder(folder: PathLike, stored: SavedFolder, *, half_precision: bool 
             "model": _model_bytes(stored.model, half_precision),
             "vocabulary": _json_bytes(stored.vocabulary),
             **({"details": _json_bytes(stored.details)} if stored.details else {}),
+            **({"arrays": _npz_bytes(stored.arrays)} if stored.arrays else {}),
         }
         for role, data in contents.items():
             manifest["files"][role] = _file_name(role, data)
@@ -126,9 +128,10 @@ def read_folder(folder: PathLike) -> SavedFolder:
     model = _load_model(paths["model"])
     vocabulary = json.loads(paths["vocabulary"].read_bytes())
     details = json.loads(paths["details"].read_bytes()) if "details" in paths else None
+    arrays = dict(np.load(io.BytesIO(paths["arrays"].read_bytes()))) if "arrays" in paths else {}
     size, version = manifest.get("training_size"), manifest["format_version"]
     return SavedFolder(
-        manifest["task"], manifest["labels"], vocabulary, model, details, size, version
+        manifest["task"], manifest["labels"], vocabulary, model, details, size, arrays, version
     )
 
 
@@ -151,6 +154,12 @@ def _load_model(path: Path) -> keras.Model:
 def _json_bytes(value: Any, indent: int | None = None) -> bytes:
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _npz_bytes(arrays: Mapping[str, Any]) -> bytes:
+    data = io.BytesIO()
+    np.savez_compressed(data, allow_pickle=False, **arrays)
+    return data.getvalue()
 
 
 def _file_name(role: str, data: bytes) -> str:

@@ -13,7 +13,8 @@ from legal_keras.saving.access import check_inside, real_path
 FORMAT = "legal-keras"
 FORMAT_VERSION = 2  # In format 1, which is still read, a charge's articles are integers.
 MANIFEST = "manifest.json"
-SUFFIXES = {"model": ".keras", "vocabulary": ".json", "details": ".json"}  # by a file's role
+# The suffix of each file, by its role.
+SUFFIXES = {"model": ".keras", "vocabulary": ".json", "details": ".json", "arrays": ".npz"}
 MEMBER = re.compile("member-[0-9a-f]{16}")  # the folder of one of an ensemble's taggers
 SIBLING = re.compile(r"\.\./\w+")  # or a folder beside the ensemble's, as among the presets
 MAX_NESTING = 16  # ensembles within ensembles

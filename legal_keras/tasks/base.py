@@ -36,7 +36,7 @@ class Task(ABC):
 
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = list(labels)
-        self._traced: tuple[Sequence[Any], Any] | None = None
+        self._traced: dict[str, tuple[Sequence[Any], Any]] = {}
         self._plans: dict[Path, Any] = {}
 
     @classmethod
@@ -108,11 +108,15 @@ class Task(ABC):
         return run_graph(self._graph(), text, **others)
 
     def _graph(self) -> Any:
+        inputs = catalog.get_task(self.name).inputs
+        return self._traced_once("whole", lambda: text_function(self._build_graph(), inputs))
+
+    def _traced_once(self, name: str, trace: Callable[[], Any]) -> Any:
+        """Returns what `trace` gave, and calls it again if one of the graph's parts is replaced."""
         parts = self._graph_parts()
-        if self._traced is None or [*map(id, self._traced[0])] != [*map(id, parts)]:
-            inputs = catalog.get_task(self.name).inputs
-            self._traced = parts, text_function(self._build_graph(), inputs)
-        return self._traced[1]
+        if name not in self._traced or [*map(id, self._traced[name][0])] != [*map(id, parts)]:
+            self._traced[name] = parts, trace()
+        return self._traced[name][1]
 
     @classmethod
     def _architecture(cls, given: str | Callable[..., keras.Model]) -> catalog.Architecture:

@@ -9,7 +9,7 @@ import tensorflow as tf
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
 from legal_keras.tasks.charges import recipe
-from legal_keras.tasks.charges.inference.calibration import Calibrator, Prior
+from legal_keras.tasks.charges.inference.calibration import NUM_SIGNALS, Calibrator
 
 from ..samples import ACTS, assert_same_predictions, interrupter, names, toy_cases
 
@@ -162,11 +162,12 @@ def test_calibration_recovers_the_probabilities_that_drew_the_labels():
     true = rng.normal(0, 2, (4000, 4)).astype("float32")
     truth = (true + rng.gumbel(size=true.shape)).argmax(axis=1)[:, None] == np.arange(4)
     timid, together = true / 3, np.zeros((4, 4), "float32")
-    decision = Calibrator().refitted(timid, truth, together, Prior(0, 0, timid[:0], np.zeros(0)))
-    order, scores, count = decision.rank(tf.constant(timid), together)
-    want = np.take_along_axis(tf.nn.softmax(true).numpy(), order.numpy(), axis=1)
-    assert np.abs(scores - want).mean() < 0.02
-    assert count.numpy().max() == 1
+    signals = np.pad(timid[..., None], [(0, 0), (0, 0), (0, NUM_SIGNALS - 1)])
+    calibrator = Calibrator().with_first_refitted(signals, truth, together)
+    calibrator = calibrator.with_others_refitted(signals, truth, together)
+    log_odds = calibrator.log_odds(tf.constant(signals), together)
+    assert np.abs(tf.sigmoid(log_odds) - tf.nn.softmax(true)).mean() < 0.02
+    assert calibrator.decide(log_odds).numpy().sum(axis=1).max() == 1
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from scipy.special import log_softmax, logsumexp
 import legal_keras as lk
 from legal_keras.data.background import negative_examples
 from legal_keras.data.records import filter_entities
-from legal_keras.tasks.charges.inference.calibration import Calibrator, Prior
+from legal_keras.tasks.charges.inference.calibration import NUM_SIGNALS, Calibrator
 from legal_keras.tasks.entities.batches import ANY_OLD_TAG
 from legal_keras.tasks.entities.fine_tuning import FineTuning
 
@@ -184,11 +184,12 @@ def test_enough_cases_overrule_an_earlier_calibration():
     logits, together = rng.normal(0, 2, (2000, 4)).astype("float32"), np.zeros((4, 4), "float32")
     truth = logits >= np.sort(logits)[:, -2:-1]  # each case has its two likeliest charges
     earlier = Calibrator(first=(-3.0, *[0.0] * 6), threshold=1.0)
-    prior = Prior(200, 50, logits[:0], np.zeros(0))
+    signals = np.pad(logits[..., None], [(0, 0), (0, 0), (0, NUM_SIGNALS - 1)])
 
     def counts(cases):
-        decision = earlier.refitted(logits[:cases], truth[:cases], together, prior)
-        return decision.rank(tf.constant(logits), together)[2].numpy()
+        dev = signals[:cases], truth[:cases], together
+        refitted = earlier.with_first_refitted(*dev, prior_size=200).with_others_refitted(*dev)
+        return refitted.decide(refitted.log_odds(tf.constant(signals), together)).numpy().sum(1)
 
     assert counts(10).max() == 0
     assert (counts(2000) == 2).mean() > 0.8

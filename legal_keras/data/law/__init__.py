@@ -5,6 +5,7 @@ from legal_keras.data.law.citations import exact_articles, with_statute_articles
 from legal_keras.data.law.offence_table import (
     Attributes,
     Offence,
+    are_offences,
     attributes_of_charges,
     find_offence,
     offences,
@@ -14,6 +15,7 @@ from legal_keras.data.law.statute import article_text, paragraphs_by_article
 __all__ = [
     "Attributes",
     "Offence",
+    "are_offences",
     "article_text",
     "attributes_of_charges",
     "exact_articles",

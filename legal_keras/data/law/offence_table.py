@@ -1,6 +1,7 @@
 """The offences in `charges.tsv`, and which of them a label names."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, lru_cache
@@ -84,6 +85,11 @@ def find_offence(label: str) -> Offence | None:
     if not matches or len({offence.articles for offence in matches + rivals}) > 1:
         return None
     return min(matches, key=lambda offence: offence.current_name is not None)
+
+
+def are_offences(labels: Sequence[str]) -> bool:
+    """Returns whether most of a model's labels name offences of the Criminal Law."""
+    return 2 * sum(find_offence(label) is not None for label in labels) > len(labels)
 
 
 @cache

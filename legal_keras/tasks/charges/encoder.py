@@ -35,7 +35,7 @@ class Encoder(tf.Module):
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.is_segmented = "words" in vocabulary
-        self._kept_characters = _kept_characters(vocabulary)
+        self.kept_characters = _kept_characters(vocabulary)
         self._has_hints, self._subwords = "hints" in vocabulary, None
         if self.is_segmented:
             self._words = word_table(vocabulary["words"])
@@ -82,7 +82,7 @@ class Encoder(tf.Module):
 
     def fold(self, texts: tf.Tensor) -> Folded:
         """Returns the texts in one spelling, without differences of case, width and script."""
-        return fold(texts, keep_spaces=self.is_segmented, keep_characters=self._kept_characters)
+        return fold(texts, keep_spaces=self.is_segmented, keep_characters=self.kept_characters)
 
     def split(self, folded: Folded) -> Split:
         """Returns the pieces or the words of folded texts."""

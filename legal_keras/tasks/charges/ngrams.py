@@ -18,7 +18,7 @@ from legal_keras.models.sattcaps import with_ngrams
 from legal_keras.tasks.charges import svms
 from legal_keras.tasks.charges.batches import multi_hot
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
-from legal_keras.tasks.charges.inference.graph import predict_logits
+from legal_keras.tasks.charges.inference.logits import predict_logits
 from legal_keras.text.ngrams import ngram_keys, ngram_of
 from legal_keras.text.vocabularies import string_batches
 

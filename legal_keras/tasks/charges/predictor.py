@@ -1,42 +1,37 @@
-"""`ChargePredictor`, the class that users hold."""
+"""`ChargePredictor`, the class that users hold: how it is created, trained and saved."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from legal_keras.data import law
 from legal_keras.data.cases import (
-    DEFAULT_TOP_K,
     Case,
-    Explanation,
-    Prediction,
     charges_of,
     validate_cases,
 )
 from legal_keras.data.files import PathLike
 from legal_keras.data.segmentation import segment_if_needed
 from legal_keras.errors import InputError, ModelError
-from legal_keras.evaluation import ChargeReport, score_charges
-from legal_keras.saved_model.signature import NamesByText, Text, as_documents
+from legal_keras.saved_model.signature import as_documents
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
-from legal_keras.tasks.base import Graph, Task
+from legal_keras.tasks.charges.base import ChargeTask
 from legal_keras.tasks.charges.batches import EncodedCases, multi_hot, with_format_2_hints
 from legal_keras.tasks.charges.builders import MAX_NGRAMS
+from legal_keras.tasks.charges.case_rows import training_rows
+from legal_keras.tasks.charges.dev_calibration import refitted_decider
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
 from legal_keras.tasks.charges.inference.calibration import Calibrator
-from legal_keras.tasks.charges.inference.explanation import Explainer, is_explainable
-from legal_keras.tasks.charges.inference.graph import charge_graph, predict_logits
+from legal_keras.tasks.charges.inference.decision import Decider
+from legal_keras.tasks.charges.inference.marker_svms import MarkerSVMs
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
 from legal_keras.tasks.charges.networks import (
     check_custom_model,
-    check_output_shape,
     has_backbone,
     is_svm_alone,
     svm_layer,
@@ -45,7 +40,8 @@ from legal_keras.tasks.charges.networks import (
 from legal_keras.tasks.charges.recipe import Recipe
 from legal_keras.tasks.charges.spec import CHARGES, DEFAULT_MAX_TOKENS, Loss, Optimizer
 from legal_keras.tasks.charges.training import StartingPoint, TrainingRun, compile_for_plain_fit
-from legal_keras.tasks.custom_models import warn_unless_reloadable, with_named_inputs
+from legal_keras.tasks.custom_models import warn_unless_reloadable
+from legal_keras.text.vocabularies import string_batches
 from legal_keras.training.checkpoints import History
 from legal_keras.training.loop import FitOptions
 
@@ -55,7 +51,7 @@ _USUAL_TRAINING_SIZE = 1000  # cases, for a model that was trained elsewhere
 _UNCALIBRATED_THRESHOLD = 0.3  # for a further charge, if some training cases have several
 
 
-class ChargePredictor(Task):
+class ChargePredictor(ChargeTask):
     """Gives a text one label or several. Get one from `create` or `legal_keras.load`.
 
     Args:
@@ -71,10 +67,6 @@ class ChargePredictor(Task):
         vocabulary: The tokens and the n-grams that the model knows.
     """
 
-    name = CHARGES.name
-    _warm_up_text = "被告人某甲趁无人之机，窃取他人手机一部，价值人民币3000元。"
-    _warm_up_defendants = "某甲"
-
     def __init__(
         self,
         model: keras.Model,
@@ -83,17 +75,11 @@ class ChargePredictor(Task):
         *,
         articles: Mapping[str, Sequence[str | int]] | None = None,
     ) -> None:
-        super().__init__(labels)
-        self.vocabulary = dict(vocabulary)
-        self._encoder = Encoder(self.vocabulary)
-        self.model = with_named_inputs(model, dict.fromkeys(self._encoder.input_names, (None,)))
-        check_output_shape(self.model, len(labels))
+        super().__init__(model, labels, vocabulary)
         given = {name: [*map(str, xs)] for name, xs in (articles or {}).items() if name in labels}
-        self._statistics, self._calibrator = LabelStatistics(articles=given), Calibrator()
+        self._statistics = LabelStatistics(articles=given)
         self._training_size = _USUAL_TRAINING_SIZE
         self._new_labels: set[str] = set()  # added to a trained model, and not learned since
-        self._ignores_padding = False  # true of our own models, which allows fuller batches
-        self._explainer: Explainer | None = None
         self._recipe = Recipe()
         if not self.model.compiled:
             self._compile()
@@ -140,72 +126,11 @@ class ChargePredictor(Task):
             predictor._recipe = replace(predictor._recipe, **spec.fit_defaults)
             predictor._compile()
         if predictor._statistics.pairs:
-            predictor._calibrator = Calibrator(threshold=_UNCALIBRATED_THRESHOLD)
+            predictor._decider = Decider(Calibrator(threshold=_UNCALIBRATED_THRESHOLD))
         if spec.needs_checks:
             check_custom_model(predictor.model, vocabulary)
             warn_unless_reloadable(predictor.model)
         return predictor
-
-    @property
-    def articles(self) -> dict[str, list[str]]:
-        """Each charge's articles of the law, such as "264" or "133之一", where they are known."""
-        return {label: list(self._statistics.articles.get(label, [])) for label in self.labels}
-
-    @property
-    def can_explain(self) -> bool:
-        """Whether the model routes its tokens to capsules, which `explain` needs."""
-        return is_explainable(self.model)
-
-    def predict(
-        self,
-        texts: Iterable[Text],
-        *,
-        defendants: NamesByText | None = None,
-        top_k: int = DEFAULT_TOP_K,
-    ) -> list[Prediction]:
-        """Reads each text whole, and returns the charges of the case and of each defendant.
-
-        Args:
-            texts: Strings, documents, cases, or rows such as `{"text": ..., "defendants": [...]}`.
-            defendants: The defendants' names for each text, or None for a text's own. A text with
-                no names has them found in its facts.
-            top_k: The length of a ranking. A defendant's has 20 charges at most.
-        """
-        documents = CHARGES.documents(texts, defendants)
-        prepared = [replace(x, text=self._encoder.prepare(x.text)) for x in documents]
-        return CHARGES.answers(prepared, self._run, top_k=top_k)
-
-    def explain(
-        self,
-        text: str,
-        *,
-        charge: str | None = None,
-        defendant: str | None = None,
-        defendants: Sequence[str] | None = None,
-    ) -> Explanation:
-        """Returns what the model relied on for a charge.
-
-        For a model of segmented words, the explanation indexes the segmented text.
-
-        Args:
-            text: The facts of the case.
-            charge: One of the labels. By default it is the first of the ranking.
-            defendant: One of `defendants`. The model reads a case in the same way for each.
-            defendants: The names of the case's defendants.
-        """
-        if charge is not None and charge not in self.labels:
-            raise InputError(f"the model has no charge {charge!r}")
-        label = None if charge is None else self.labels.index(charge)
-        [document] = as_documents([text], CHARGES.max_characters)
-        if self._explainer is None or self._explainer.model is not self.model:
-            ngrams = self.vocabulary.get("ngrams", [])
-            self._explainer = Explainer(self.model, self._encoder, ngrams)
-        return self._explainer.explain(self._encoder.prepare(document.text), label)
-
-    def evaluate(self, cases: Iterable[Case]) -> ChargeReport:
-        """Returns the accuracy, macro F1, set F1 and more, against the charges of `cases`."""
-        gold = validate_cases(cases)
-        return score_charges(gold, self.predict(gold, top_k=1), self._statistics.counts)
 
     def dataset(
         self,
@@ -222,14 +147,16 @@ class ChargePredictor(Task):
         Args:
             cases: Labelled cases.
             training: Whether each epoch shuffles, draws one charge of a case that has several,
-                and crops long cases. Otherwise a case comes whole, in order, with its first charge.
+                crops long cases, and has a row for each labelled defendant among several. Otherwise
+                a case comes whole, in order, with its first charge.
             batch_size: By default 64, or fewer for a small data set.
             max_tokens: The length of a crop.
             joined: The number of extra rows for each case, from 0 to 1, that concatenate two cases.
                 They teach the model that a case can have several charges.
             seed: Makes the draws repeatable.
         """
-        encoded = self._encode(self._prepare_cases(cases))
+        wholes, defendants = training_rows(self._scorer(), self._prepare_cases(cases))
+        encoded = self._encode(wholes + defendants if training else wholes)
         if not training:
             return encoded.in_order(batch_size).to_dataset()
         return encoded.shuffled(
@@ -241,7 +168,10 @@ class ChargePredictor(Task):
         if new := sorted(set(labels) - set(self.labels)):
             self.model = with_labels(self.model, len(self.labels) + len(new))
             self.labels = self.labels + new
-            self._new_labels.update(new if self._calibrator.is_fitted else ())
+            known = law.with_statute_articles(self.labels, self._statistics.articles)
+            added = {label: known[label] for label in new if label in known}
+            self._statistics = self._statistics.extended(LabelStatistics(articles=added))
+            self._new_labels.update(new if self._decider.cases.is_fitted else ())
             self._compile()
 
     def fit(
@@ -316,6 +246,7 @@ class ChargePredictor(Task):
         self._check_dev_labels(charges_of(dev), added=charges_of(train))
         self._recipe, unrelated = recipe, self._unrelated_scores()
         self.add_labels(charges_of(train))
+        train, defendants = training_rows(self._scorer(), train)
         start = self._plan_once(options.checkpoint, lambda: self._starting_point(train))
 
         def dev_accuracy() -> float:
@@ -333,7 +264,8 @@ class ChargePredictor(Task):
             augment,
             max_tokens,
         )
-        history = run.run(self._encode(train), dev_accuracy, (dev, self.labels, self.vocabulary))
+        encoded = self._encode(train + defendants)
+        history = run.run(encoded, dev_accuracy, (dev, self.labels, self.vocabulary))
         self._statistics = self._statistics.extended(LabelStatistics.from_cases(train))
         self._training_size = start.known_size + len(train)
         self._new_labels -= start.new_labels
@@ -358,7 +290,8 @@ class ChargePredictor(Task):
         """Gives a trained model a second path: linear SVMs on character 1-, 2- and 3-grams.
 
         They are fitted on `train`. Their weight beside the network, and a lift for rare labels, are
-        chosen on `dev`, which then calibrates the whole. `model` is replaced.
+        chosen on `dev`, which then calibrates the whole. `model` is replaced. Cases that are
+        labelled by defendant also fit SVMs on the n-grams around each defendant's name.
 
         Args:
             train, dev: Labelled cases.
@@ -374,7 +307,8 @@ class ChargePredictor(Task):
 
         if svm_layer(self.model) is not None:
             raise ModelError("the model has its SVMs already")
-        train, dev = self._prepare_cases(train), self._prepare_cases(dev)
+        train, defendants = training_rows(self._scorer(), self._prepare_cases(train))
+        dev = self._prepare_cases(dev)
         self._check_dev_labels(charges_of(dev))
         if unknown := sorted(set(descriptions or {}) - set(self.labels)):
             raise InputError(f"there are descriptions of labels that the model lacks: {unknown}")
@@ -392,14 +326,16 @@ class ChargePredictor(Task):
             encoder,
             self.labels,
             train,
-            dev,
+            training_rows(self._scorer(), dev)[0],
             ignores_padding=self._ignores_padding,
         )
         self.vocabulary, self._encoder = vocabulary, encoder
-        if self._calibrator.threshold < 1 and all(len(case.charges) == 1 for case in dev):
-            dev += _joined_pairs(dev)  # so that the model goes on deciding on several charges
-        self._calibrator = Calibrator()  # the logits have another scale now
-        self._calibrate(dev, unrelated)
+        if defendants:
+            marked = [encoder.fold(batch) for batch in string_batches([x.fact for x in defendants])]
+            self._marker_svms = MarkerSVMs.fit(marked, multi_hot(defendants, self.labels))
+        allows_several = self._decider.cases.threshold < 1
+        self._decider = Decider()  # the logits have another scale now
+        self._calibrate(dev, unrelated, allows_several=allows_several)
         self._compile()
         return scores
 
@@ -424,14 +360,21 @@ class ChargePredictor(Task):
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
         """Writes all but the optimizer to a folder. `half_precision` rounds the weights."""
         details = {
-            "decision": asdict(self._calibrator),
+            **self._decider.to_details(),
             "facts": asdict(self._statistics),
             "recipe": asdict(self._recipe),
             "new_labels": sorted(self._new_labels),
             "ignores_padding": self._ignores_padding,
         }
+        arrays = self._marker_svms._asdict() if self._marker_svms else {}
         contents = SavedFolder(
-            self.name, self.labels, self.vocabulary, self.model, details, self._training_size
+            self.name,
+            self.labels,
+            self.vocabulary,
+            self.model,
+            details,
+            self._training_size,
+            arrays,
         )
         write_folder(folder, contents, half_precision=half_precision)
 
@@ -444,7 +387,8 @@ class ChargePredictor(Task):
             statistics = LabelStatistics.from_format_1(saved.details["facts"], saved.labels)
         predictor = cls(saved.model, saved.labels, vocabulary)
         predictor._statistics = statistics
-        predictor._calibrator = Calibrator(**saved.details["decision"])
+        predictor._decider = Decider.from_details(saved.details)
+        predictor._marker_svms = MarkerSVMs(**saved.arrays) if saved.arrays else None
         predictor._recipe = Recipe(**saved.details.get("recipe", {}))
         predictor._new_labels = set(saved.details.get("new_labels", ()))
         predictor._ignores_padding = saved.details.get("ignores_padding", False)
@@ -452,22 +396,6 @@ class ChargePredictor(Task):
         predictor._training_size = size or _USUAL_TRAINING_SIZE
         predictor._compile()
         return predictor
-
-    def _graph_parts(self) -> Sequence[Any]:
-        return self.model, self._encoder, self._statistics, self._calibrator
-
-    def _build_graph(self) -> Graph:
-        return charge_graph(
-            self.model,
-            self._encoder,
-            self.labels,
-            self._statistics,
-            self._calibrator,
-            ignores_padding=self._ignores_padding,
-        )
-
-    def _lookup_tables(self) -> Sequence[tf.Module]:
-        return [self._encoder]
 
     def _prepare_cases(self, cases: Iterable[Case]) -> list[Case]:
         return [replace(x, fact=self._encoder.prepare(x.fact)) for x in validate_cases(cases)]
@@ -477,45 +405,36 @@ class ChargePredictor(Task):
         return EncodedCases(cases, self._encoder, self.labels, [*self.model.input], hints)
 
     def _starting_point(self, train: Sequence[Case]) -> StartingPoint:
-        if not self._calibrator.is_fitted:
+        if not self._decider.cases.is_fitted:
             return StartingPoint()
         new_labels = frozenset(self._new_labels & set(charges_of(train)))
         return StartingPoint(self._training_size, new_labels)
 
     def _unrelated_scores(self) -> dict[str, float]:
-        """Returns the top probability of each of our unrelated texts that gets no charge now."""
-        if not self._calibrator.is_fitted:
+        """Returns the top probability of each of our unrelated texts that is too uncertain now."""
+        if not self._decider.cases.is_fitted:
             return {}
         texts = law.unrelated_texts()
         outputs = self._run([text.encode() for text in texts])
-        found = zip(texts, outputs["scores"][:, 0], outputs["count"], strict=True)
-        return {text: float(score) for text, score, count in found if not count}
+        found = zip(texts, outputs["scores"][:, 0], outputs["reason"], strict=True)
+        return {text: float(score) for text, score, reason in found if reason == b"uncertain"}
 
-    def _calibrate(self, dev: Sequence[Case], unrelated: Mapping[str, float]) -> None:
-        """Refits the calibrator to `dev`, and holds the `unrelated` texts at their scores."""
-        texts = [*(case.fact for case in dev), *unrelated]
-        logits, unrelated_logits = np.split(
-            predict_logits(self.model, self._encoder, texts, ignores_padding=self._ignores_padding),
-            [len(dev)],
+    def _calibrate(
+        self, dev: Sequence[Case], unrelated: Mapping[str, float], *, allows_several: bool = False
+    ) -> None:
+        """Refits the decision rules to `dev`, and holds the `unrelated` texts at their scores."""
+        self._decider = refitted_decider(
+            self._decider,
+            self._scorer(),
+            self._statistics,
+            dev,
+            training_size=self._training_size,
+            anchors=unrelated,
+            allows_several=allows_several,
         )
-        scores = np.array(list(unrelated.values()))
-        prior = self._calibrator.prior(
-            self._training_size, self._statistics.pair_count, unrelated_logits, scores
-        )
-        truth, cooccurrence = (
-            multi_hot(dev, self.labels),
-            self._statistics.cooccurrence(self.labels),
-        )
-        self._calibrator = self._calibrator.refitted(logits, truth, cooccurrence, prior)
 
     def _compile(self) -> None:
-        is_trained = self._calibrator.is_fitted
+        is_trained = self._decider.cases.is_fitted
         compile_for_plain_fit(
             self.model, self._recipe, self.labels, self._new_labels, is_trained=is_trained
         )
-
-
-def _joined_pairs(cases: Sequence[Case]) -> list[Case]:
-    """Returns cases with two charges, each made of two neighbours whose charges differ."""
-    pairs = (pair for pair in pairwise(cases) if pair[0].charges != pair[1].charges)
-    return [Case(f"{a.fact} {b.fact}", a.charges + b.charges) for a, b in pairs]

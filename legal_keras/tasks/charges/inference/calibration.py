@@ -3,6 +3,9 @@
 A softmax shares one unit of probability among the charges, though a case may have several. So two
 small logistic regressions, fitted on dev, give the probability that a charge is among the case's:
 one for the charge with the highest logit, and one for the rest.
+
+They read "signals", `(cases, labels, NUM_SIGNALS)`. The first signal is the logit, and the others
+are further evidence for the label, such as its logit in one episode of the facts.
 """
 
 from collections.abc import Sequence
@@ -13,8 +16,10 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
+NUM_SIGNALS = 10
+_NUM_FEATURES = NUM_SIGNALS + 9
 # The weights of `_features` that give the plain softmax.
-_SOFTMAX = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+_SOFTMAX = (0.0, 1.0, *[0.0] * (_NUM_FEATURES - 2))
 _L2_PENALTY = 1.0  # on the change in the weights, so that a few cases barely move them
 _SHARE_OF_SEVERAL = 0.3  # published cases have several charges far more often than data sets do
 _RIVALS = 3
@@ -33,14 +38,10 @@ class Prior(NamedTuple):
         size: How many cases the present probabilities are worth.
         size_of_several: How many cases with several charges it takes to refit the rule for a
             further charge.
-        logits: Of texts that are unlike the new cases, `(texts, labels)`.
-        scores: The probability that the first charge of each such text is to keep.
     """
 
     size: float
     size_of_several: float
-    logits: Array
-    scores: Array
 
 
 @dataclass(frozen=True)
@@ -60,83 +61,93 @@ class Calibrator:
     threshold: float = 1.0
 
     def __post_init__(self) -> None:
-        for name in ("first", "others"):  # JSON gives them as lists
-            object.__setattr__(self, name, tuple(getattr(self, name)))
+        for name in ("first", "others"):  # JSON gives lists, and format 1 weighs the logits alone
+            weights = getattr(self, name)
+            object.__setattr__(self, name, (*weights, *_SOFTMAX[len(weights) :]))
 
     @property
     def is_fitted(self) -> bool:
         """Whether it has been calibrated, and so differs from the plain softmax."""
         return self.first != _SOFTMAX
 
-    def rank(
-        self, logits: tf.Tensor, cooccurrence: Array
-    ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """Returns the labels in order, their probabilities, and how many are the decision."""
-        features, is_first = _features(logits, cooccurrence)
+    def log_odds(self, signals: tf.Tensor, cooccurrence: Array) -> tf.Tensor:
+        """Returns each label's log-odds. The label with the highest logit has the highest."""
+        features, is_first = _features(signals, cooccurrence)
         first, others = (tf.reduce_sum(features * w, -1) for w in (self.first, self.others))
         first = tf.reduce_sum(tf.where(is_first, first, 0.0), axis=1, keepdims=True)
-        odds = tf.where(is_first, first, tf.minimum(others, first - 1e-3))
-        odds, order = tf.math.top_k(odds, logits.shape[1])
-        scores = tf.sigmoid(odds)
-        more = tf.reduce_sum(tf.cast(scores[:, 1:] > self.threshold, tf.int32), axis=1)
-        return order, scores, tf.where(scores[:, 0] >= self.floor, 1 + more, 0)
+        return tf.where(is_first, first, tf.minimum(others, first - 1e-3))
 
-    def prior(self, training_size: int, pair_count: int, logits: Array, scores: Array) -> Prior:
+    def decide(self, log_odds: tf.Tensor) -> tf.Tensor:
+        """Returns which labels are decided on."""
+        scores, best = tf.sigmoid(log_odds), tf.reduce_max(log_odds, axis=1, keepdims=True)
+        return (tf.sigmoid(best) >= self.floor) & ((log_odds == best) | (scores > self.threshold))
+
+    def prior(self, training_size: int, pair_count: int) -> Prior:
         """Returns how much this calibration counts for against new cases.
 
         Args:
             training_size: The number of cases that the model has learned from.
             pair_count: About how many of them had several charges.
-            logits, scores: As in `Prior`.
         """
         if not self.is_fitted:
-            return Prior(0.0, 0.0, logits, scores)
+            return Prior(0.0, 0.0)
         size = min(training_size * _USUAL_DEV_SHARE, _MAX_PRIOR_SIZE)
         has_rule_for_several = self.threshold < 1
         pairs = max(pair_count * _USUAL_DEV_SHARE, float(has_rule_for_several))
-        return Prior(size, min(pairs, _MAX_PRIOR_SIZE_OF_SEVERAL), logits, scores)
+        return Prior(size, min(pairs, _MAX_PRIOR_SIZE_OF_SEVERAL))
 
-    def refitted(self, logits: Array, truth: Array, cooccurrence: Array, prior: Prior) -> Self:
-        """Returns a calibrator that has moved from this one to fit `truth`.
+    def with_first_refitted(
+        self,
+        signals: Array,
+        truth: Array,
+        cooccurrence: Array,
+        prior_size: float = 0.0,
+        anchors: tuple[Array, Array] | None = None,
+    ) -> Self:
+        """Returns a calibrator whose probability for the first charge has moved to fit `truth`.
 
-        `truth` is boolean, `(cases, labels)`. A row with no label is an unrelated text.
+        Args:
+            signals: Those of some held-out cases.
+            truth: Boolean, `(cases, labels)`. A row with no label is an unrelated text.
+            cooccurrence: As `LabelStatistics` gives it.
+            prior_size: How many cases the present probabilities are worth.
+            anchors: The signals of some other texts, and the probability that each is to keep.
+        """
+        features, is_first = (x.numpy() for x in _features(tf.constant(signals), cooccurrence))
+        present = tf.sigmoid(features[is_first] @ np.array(self.first)).numpy()
+        groups = [
+            (features[is_first], _platt_targets(truth[is_first]), 1.0),
+            (features[is_first], present, prior_size / len(signals)),
+        ]
+        if anchors:
+            features, is_first = _features(tf.constant(anchors[0]), cooccurrence)
+            groups.append((features[is_first].numpy(), anchors[1], _ANCHOR_WEIGHT))
+        return replace(self, first=_logistic_regression(groups, self.first))
+
+    def with_others_refitted(self, signals: Array, truth: Array, cooccurrence: Array) -> Self:
+        """Returns a calibrator whose rule for a further charge fits `truth`.
 
         The threshold gives the best mean set F1 if 30% of cases have several charges.
         """
-        features, is_first = (
-            tensor.numpy() for tensor in _features(tf.constant(logits), cooccurrence)
-        )
-        present = tf.sigmoid(features[is_first] @ np.array(self.first)).numpy()
-        anchors, is_anchor = _features(tf.constant(prior.logits), cooccurrence)
-        first = [
-            (features[is_first], _platt_targets(truth[is_first]), 1.0),
-            (features[is_first], present, prior.size / len(logits)),
-            (anchors[is_anchor].numpy(), prior.scores, _ANCHOR_WEIGHT),
-        ]
-        fitted, sizes = (
-            replace(self, first=_logistic_regression(first, self.first)),
-            truth.sum(axis=1),
-        )
-        if (sizes > 1).sum() < prior.size_of_several:
-            return fitted
+        features, is_first = (x.numpy() for x in _features(tf.constant(signals), cooccurrence))
         others = _logistic_regression([(features[~is_first], truth[~is_first], 1.0)], self.others)
-        fitted = replace(fitted, others=others, threshold=1.0)
+        fitted, sizes = replace(self, others=others, threshold=1.0), truth.sum(axis=1)
         if not (sizes > 1).any():
             return fitted
+        log_odds = fitted.log_odds(tf.constant(signals), cooccurrence)
 
         def set_f1(candidate: Self) -> float:
-            order, _, count = (x.numpy() for x in candidate.rank(tf.constant(logits), cooccurrence))
-            decided = np.arange(truth.shape[1]) < count[:, None]
-            right = (np.take_along_axis(truth, order, axis=1) & decided).sum(axis=1)
-            f1 = 2 * right / np.maximum(sizes + count, 1)
+            decided = candidate.decide(log_odds).numpy()
+            f1 = 2 * (truth & decided).sum(axis=1) / np.maximum(sizes + decided.sum(axis=1), 1)
             groups = ((sizes == 1, 1 - _SHARE_OF_SEVERAL), (sizes > 1, _SHARE_OF_SEVERAL))
             return float(sum(share * f1[rows].mean() for rows, share in groups if rows.any()))
 
         return max((replace(fitted, threshold=n / 50) for n in range(30, 2, -1)), key=set_f1)
 
 
-def _features(logits: tf.Tensor, cooccurrence: Array) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns the features, `(cases, labels, 7)`, and which label has the highest logit."""
+def _features(signals: tf.Tensor, cooccurrence: Array) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns the features, `(cases, labels, weights)`, and which label has the highest logit."""
+    logits = signals[..., 0]
     labels = logits.shape[1]
     best, places = tf.math.top_k(logits, min(labels, _RIVALS))
     is_first = tf.range(labels) == places[:, :1]
@@ -145,6 +156,7 @@ def _features(logits: tf.Tensor, cooccurrence: Array) -> tuple[tf.Tensor, tf.Ten
     lead = best[:, :1] - tf.reduce_logsumexp(tf.where(is_first, -1e30, logits), 1, keepdims=True)
     odds = tf.where(is_first, lead, shares - tf.math.log1p(-tf.minimum(tf.exp(shares), 0.5)))
     zeros = tf.zeros_like(logits)
+    together = tf.where(is_first, 0.0, tf.gather(cooccurrence, places[:, 0]))
     columns = [
         zeros + 1,
         odds,
@@ -152,9 +164,13 @@ def _features(logits: tf.Tensor, cooccurrence: Array) -> tuple[tf.Tensor, tf.Ten
         tf.minimum(logits, 0.0),  # below zero, the n-grams have found nothing for the charge
         tf.where(is_first, best[:, 1:2], best[:, :1]),  # the strongest other charge
         zeros + best[:, -1:],
-        tf.where(is_first, 0.0, tf.gather(cooccurrence, places[:, 0])),
+        together,
+        # A charge that often goes with the first needs less evidence of its own.
+        tf.maximum(together, -4.0),
+        together * tf.maximum(odds, -10.0) / 10,
+        tf.clip_by_value(odds, -5.0, 5.0),
     ]
-    return tf.stack(columns, axis=-1), is_first
+    return tf.concat([tf.stack(columns, axis=-1), signals[..., 1:]], axis=-1), is_first
 
 
 def _platt_targets(truth: Array) -> Array:

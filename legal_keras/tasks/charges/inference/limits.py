@@ -1,12 +1,29 @@
-"""Reads and checks the graph's input `defendants`, which any client may have written."""
+"""Reads and checks the graph's inputs, which any client may have written."""
 
 import tensorflow as tf
 
+from legal_keras.data.cases import MAX_FACT_CHARACTERS
 from legal_keras.data.defendants import MAX_DEFENDANTS, MAX_NAME_CHARACTERS
+from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.saved_model.signature import MAX_REQUEST_ROWS
 
 # A reply is padded to its case with the most defendants. No request of `Client` has more places.
 MAX_DEFENDANT_PLACES = MAX_REQUEST_ROWS * MAX_DEFENDANTS
+_MAX_TEXTS = 10_000  # Each gets a row of every label.
+
+
+def within_limits(text: tf.Tensor) -> tf.Tensor:
+    """Returns the texts, or fails if they are too long or too many."""
+    sizes = tf.cast(tf.strings.length(text, unit="UTF8_CHAR"), tf.int64)
+    limits = {
+        f"a case may hold {MAX_FACT_CHARACTERS:,} characters at most": (
+            tf.reduce_all(sizes <= MAX_FACT_CHARACTERS)
+        ),
+        f"a request may hold {_MAX_TEXTS:,} cases and {MAX_CHARACTERS:,} characters at most": (
+            (tf.size(sizes) <= _MAX_TEXTS) & (tf.reduce_sum(sizes) <= MAX_CHARACTERS)
+        ),
+    }
+    return checked(text, limits)
 
 
 def named_defendants(defendants: tf.Tensor, text: tf.Tensor) -> tf.RaggedTensor:
@@ -18,7 +35,7 @@ def named_defendants(defendants: tf.Tensor, text: tf.Tensor) -> tf.RaggedTensor:
     """
     lines = tf.strings.length(tf.strings.regex_replace(defendants, r"[^\n]+", ""))
     too_many = f"a case may name {MAX_DEFENDANTS} defendants at most"
-    defendants = _checked(
+    defendants = checked(
         defendants,
         {
             "expected one string of defendants for each text": tf.size(defendants) == tf.size(text),
@@ -46,10 +63,10 @@ def named_defendants(defendants: tf.Tensor, text: tf.Tensor) -> tf.RaggedTensor:
             most * named.nrows() <= MAX_DEFENDANT_PLACES
         ),
     }
-    return named.with_values(_checked(named.values, limits))
+    return named.with_values(checked(named.values, limits))
 
 
-def _checked(values: tf.Tensor, limits: dict[str, tf.Tensor]) -> tf.Tensor:
+def checked(values: tf.Tensor, limits: dict[str, tf.Tensor]) -> tf.Tensor:
     """Returns `values`, or fails with the message of a limit that does not hold."""
     with tf.control_dependencies([tf.Assert(holds, [limit]) for limit, holds in limits.items()]):
         return tf.identity(values)

@@ -1,0 +1,126 @@
+"""Fits a predictor's decision rules to held-out cases."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from legal_keras.data import law
+from legal_keras.data.cases import Case
+from legal_keras.tasks.charges.batches import multi_hot
+from legal_keras.tasks.charges.case_rows import labelled_defendants, read_batches
+from legal_keras.tasks.charges.inference.decision import Decider, case_signals
+from legal_keras.tasks.charges.inference.evidence import Evidence, Scorer, joined
+from legal_keras.tasks.charges.inference.facts import batch_function
+from legal_keras.tasks.charges.label_statistics import LabelStatistics
+
+logger = logging.getLogger(__name__)
+
+_JOINED_SHARE, _MIN_JOINED = 0.2, 50  # The pairs of cases that teach the rule for a second offence.
+_MIN_DEFENDANTS = 100  # It takes this many labelled defendants to fit rules of their own.
+_MIN_CASES_OF_A_LABEL = 3
+
+
+def refitted_decider(
+    decider: Decider,
+    scorer: Scorer,
+    statistics: LabelStatistics,
+    dev: Sequence[Case],
+    *,
+    training_size: int,
+    anchors: Mapping[str, float],
+    allows_several: bool = False,
+) -> Decider:
+    """Returns rules that have moved from `decider` to fit `dev`.
+
+    Args:
+        decider: The present rules. They count for more, the more the model has learned from.
+        scorer: The model.
+        statistics: Those of its training cases.
+        dev: Held-out cases. One with no charge is a text to which no label applies.
+        training_size: The number of cases that the model has learned from.
+        anchors: Texts whose first charge is to keep its present probability, with that probability.
+        allows_several: Whether to fit a rule for a further charge even if no case has one.
+    """
+    calibrator, cooccurrence = decider.cases, statistics.cooccurrence(scorer.labels)
+    prior = calibrator.prior(training_size, statistics.pair_count)
+    several = sum(len(case.charges) > 1 for case in dev)
+    refits_others = several >= prior.size_of_several
+    reads_episodes = bool(several or allows_several) if refits_others else decider.reads_episodes
+    cases = [*dev, *(_joined_pairs(dev) if refits_others and reads_episodes else ())]
+
+    texts = [*cases, *(Case(text, []) for text in anchors)]
+    evidence, places, defendants = gather_evidence(scorer, texts, reads_episodes=reads_episodes)
+    signals, anchor_signals = np.split(case_signals(evidence).numpy(), [len(cases)])
+    truth, anchored = (
+        multi_hot(cases, scorer.labels),
+        (anchor_signals, np.array([*anchors.values()])),
+    )
+    calibrator = calibrator.with_first_refitted(signals, truth, cooccurrence, prior.size, anchored)
+    if refits_others:
+        calibrator = calibrator.with_others_refitted(signals, truth, cooccurrence)
+    is_screened = _suits_the_screen(scorer, dev)
+    if decider.is_screened and not is_screened:
+        logger.warning("These cases do not all read as crimes, so no text is screened out any more")
+    decider = replace(
+        decider, cases=calibrator, reads_episodes=reads_episodes, is_screened=is_screened
+    )
+
+    truth = multi_hot(defendants, scorer.labels).reshape(len(places), len(scorer.labels))
+    if (is_known := truth.any(axis=1)).sum() < _MIN_DEFENDANTS:
+        return decider
+    return decider.with_defendants_refitted(
+        evidence, np.array(places)[is_known], truth[is_known], cooccurrence
+    )
+
+
+def gather_evidence(
+    scorer: Scorer, cases: Sequence[Case], *, reads_episodes: bool
+) -> tuple[Evidence, list[int], list[Case]]:
+    """Returns the cases' evidence, and the places in it and the labels of their defendants."""
+    batches: list[Evidence] = []
+    places, defendants, graph = [], [], None
+    for own, batch in read_batches(scorer, cases):
+        graph = graph or batch_function(
+            lambda x: scorer.evidence(x, reads_episodes=reads_episodes), batch
+        )
+        offset = sum(len(earlier.defendant_rows) for earlier in batches)
+        for source, case, name in labelled_defendants(own, batch):
+            places.append(offset + source)
+            defendants.append(Case("", case.charges_by_defendant[name]))
+        batches.append(graph(batch))
+    return joined(batches), places, defendants
+
+
+def _joined_pairs(cases: Sequence[Case]) -> list[Case]:
+    """Returns cases of two offences, each made of two cases that have one charge."""
+    single = [case for case in cases if len(case.charges) == 1]
+    count = min(len(single), max(int(_JOINED_SHARE * len(single)), _MIN_JOINED))
+    pairs = np.random.default_rng(0).integers(max(len(single), 1), size=(count, 2))
+    return [
+        Case(f"{single[a].fact} {single[b].fact}", single[a].charges + single[b].charges)
+        for a, b in pairs
+        if single[a].charges != single[b].charges
+    ]
+
+
+def _suits_the_screen(scorer: Scorer, dev: Sequence[Case]) -> bool:
+    """Returns whether the labels are offences, and most cases of each pass the screen for crimes.
+
+    Only the cases as a whole, and those of a label that is no offence, can count against it.
+    """
+    if not law.are_offences(scorer.labels):
+        return False
+    charged = [case for case in dev if case.charges]
+    batches = (batch.screened.reasons.numpy() for _, batch in read_batches(scorer, charged))
+    passes = np.concatenate([*batches]) == b""
+    by_label = defaultdict(list)
+    for case, has_passed in zip(charged, passes, strict=True):
+        for label in case.charges:
+            if law.find_offence(label) is None:
+                by_label[label].append(has_passed)
+    groups = [passes.tolist(), *(x for x in by_label.values() if len(x) >= _MIN_CASES_OF_A_LABEL)]
+    return all(fmean(group) >= 0.5 for group in groups)
