@@ -14,7 +14,7 @@ import legal_keras as lk
 keras.utils.set_random_seed(0)
 
 # 1. Some cases. These are invented; `lk.data.read_cases` reads yours from CAIL2018 or CSV files.
-ARTICLES = {"盗窃": [264], "诈骗": [266], "故意伤害": [234], "危险驾驶": [133]}
+ARTICLES = {"盗窃": ["264"], "诈骗": ["266"], "故意伤害": ["234"], "危险驾驶": ["133之一"]}
 ACTS = {
     "盗窃": ["趁无人之机窃取他人手机", "撬开门锁盗走现金", "在车上扒窃乘客钱包"],  # theft
     "诈骗": ["虚构身份骗取他人现金", "谎称能安排工作骗得钱款", "以假手机骗取货款"],  # fraud

@@ -29,7 +29,7 @@ def episodes(*texts):
 
 @tf.function(input_signature=[STRINGS, STRINGS, tf.TensorSpec([None], tf.int32)], autograph=False)
 def mark(texts, names, rows):
-    mentions = Mentions(fold(texts), fold(names), rows, tf.ones_like(rows, bool))
+    mentions = Mentions(fold(texts), fold(names), rows, tf.range(tf.size(rows)) < 0)
     return mentions.marked(tf.range(tf.size(rows))), mentions.counts
 
 
@@ -70,6 +70,15 @@ def test_a_name_is_not_found_in_a_longer_one():
     assert marked(text, "张某", "张某某")[0] == "⦿、⦾殴打张某甲和张某1而⦿3次逃跑"
 
 
+@pytest.mark.parametrize(
+    ("text", "counts"), [("李青窃车,李青禾收购", [1, 1]), ("李青禾窃车", [1, 0])]
+)
+def test_a_certain_name_yields_to_a_longer_one_only_if_it_also_stands_alone(text, counts):
+    facts, names = fold(tf.constant([text])), fold(tf.constant(["李青", "李青禾"]))
+    mentions = Mentions(facts, names, tf.constant([0, 0]), tf.constant([True, False]))
+    assert mentions.counts.numpy().tolist() == counts
+
+
 def test_the_clauses_that_name_a_defendant():
     named, alone = clauses_that_name(fold(tf.constant(["⦿望风,未进屋,⦿和⦾分赃."])))
     assert (decoded(named), decoded(alone)) == (["⦿望风,⦿和⦾分赃."], ["⦿望风,"])
@@ -102,6 +111,10 @@ def test_markers_agree_with_a_regular_expression(cases):
         ("２０１９－０３－０５，某甲殴打民警。", (2019, 3)),  # noqa: RUF001
         ("二〇一九年十一月五日，某甲殴打民警。", (2019, 11)),
         ("2019年3月5日，民警抓获某甲时遭其殴打。", (2019, 3)),
+        ("曾于2018年因盗窃被判刑。2022年5月1日，民警抓获某甲时，某甲咬伤民警。", (2022, 5)),
+        ("某甲，1990年5月3日出生。某甲咬伤民警。", None),
+        ("2020年12月，某甲酒后驾车。次年6月，某甲咬伤民警。", (2021, 6)),
+        ("二O二一年元月，某甲咬伤民警。", (2021, 1)),
         ("某甲殴打民警，赔偿2000元。", None),
     ],
 )

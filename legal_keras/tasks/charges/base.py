@@ -17,9 +17,16 @@ from legal_keras.data.cases import (
     validate_cases,
 )
 from legal_keras.data.defendants import validate_names
+from legal_keras.data.records import Document
 from legal_keras.errors import InputError
 from legal_keras.evaluation import ChargeReport, score_charges
-from legal_keras.saved_model.signature import DEFENDANTS, NamesByText, Outputs, Text
+from legal_keras.saved_model.signature import (
+    DEFENDANTS,
+    NamesByText,
+    Outputs,
+    Text,
+    request_batches,
+)
 from legal_keras.tasks.base import Graph, Task
 from legal_keras.tasks.charges.case_rows import text_as_read
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
@@ -82,8 +89,7 @@ class ChargeTask(Task):
         """
         documents = CHARGES.documents(texts, defendants)
         prepared = [replace(x, text=self._encoder.prepare(x.text)) for x in documents]
-        with _limits_as_input_errors():
-            return CHARGES.answers(prepared, self._run, top_k=top_k)
+        return [x for batch in request_batches(prepared) for x in self._answers(batch, top_k)]
 
     def explain(
         self,
@@ -123,6 +129,17 @@ class ChargeTask(Task):
         """Returns the accuracy, macro F1, set F1 and more, against the charges of `cases`."""
         gold = validate_cases(cases)
         return score_charges(gold, self.predict(gold, top_k=1), self._statistics.counts)
+
+    def _answers(self, documents: list[Document], top_k: int) -> list[Prediction]:
+        """Answers a batch, in halves if its cases together have too many defendants."""
+        try:
+            with _limits_as_input_errors():
+                return CHARGES.answers(documents, self._run, top_k=top_k)
+        except InputError as error:
+            if len(documents) == 1:
+                raise InputError(f"{documents[0].id or 'a case'}: {error}") from error
+        half = len(documents) // 2
+        return self._answers(documents[:half], top_k) + self._answers(documents[half:], top_k)
 
     def _graph_parts(self) -> Sequence[Any]:
         return self.model, self._encoder, self._statistics, self._decider, self._marker_svms

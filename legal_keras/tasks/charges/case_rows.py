@@ -10,6 +10,7 @@ from legal_keras.data.batching import batch_by_size
 from legal_keras.data.cases import Case
 from legal_keras.data.defendants import validate_names
 from legal_keras.errors import InputError
+from legal_keras.saved_model.signature import MAX_REQUEST_ROWS
 from legal_keras.tasks.charges.inference.evidence import Scorer
 from legal_keras.tasks.charges.inference.facts import AS_THE_CASE, NOT_MENTIONED, CaseBatch
 from legal_keras.text.chinese.matching import select
@@ -22,7 +23,8 @@ def read_batches(
     scorer: Scorer, cases: Sequence[Case], *, marks_sole_defendants: bool = False
 ) -> Iterator[tuple[list[Case], CaseBatch]]:
     """Yields batches of the cases, each with what a model reads of it."""
-    for batch in batch_by_size(cases, lambda case: len(case.fact), max_size=_CHARACTERS_AT_ONCE):
+    limits = {"max_size": _CHARACTERS_AT_ONCE, "max_items": MAX_REQUEST_ROWS}
+    for batch in batch_by_size(cases, lambda case: len(case.fact), **limits):
         texts = _strings(case.fact for case in batch)
         names = _strings("\n".join(validate_names(case.defendants, "a case")) for case in batch)
         yield batch, scorer.read(texts, names, marks_sole_defendants)

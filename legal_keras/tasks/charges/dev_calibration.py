@@ -11,7 +11,7 @@ import numpy as np
 from legal_keras.data import law
 from legal_keras.data.cases import Case
 from legal_keras.tasks.charges.batches import multi_hot
-from legal_keras.tasks.charges.case_rows import labelled_defendants, read_batches
+from legal_keras.tasks.charges.case_rows import labelled_defendants, read_batches, training_rows
 from legal_keras.tasks.charges.inference.decision import Decider, case_signals
 from legal_keras.tasks.charges.inference.evidence import Evidence, Scorer, joined
 from legal_keras.tasks.charges.inference.facts import batch_function
@@ -50,7 +50,9 @@ def refitted_decider(
     several = sum(len(case.charges) > 1 for case in dev)
     refits_others = several >= prior.size_of_several
     reads_episodes = bool(several or allows_several) if refits_others else decider.reads_episodes
-    cases = [*dev, *(_joined_pairs(dev) if refits_others and reads_episodes else ())]
+    cases = list(dev)
+    if refits_others and reads_episodes:
+        cases += _joined_pairs(training_rows(scorer, dev)[0])  # A verdict would hide what follows.
 
     texts = [*cases, *(Case(text, []) for text in anchors)]
     evidence, places, defendants = gather_evidence(scorer, texts, reads_episodes=reads_episodes)

@@ -10,30 +10,43 @@ UNDATED = -1
 # In order, these write a date such as 二〇一九年十一月 in digits, and remove any spaces.
 _IN_DIGITS = {
     " ": "",
-    r"[\x{3007}\x{25CB}零]": "0",
+    r"[\x{3007}\x{25CB}零o]": "0",
+    "年[元正]月": "年1月",
     "年十([一二])月": r"年1\1月",
     "年十月": "年10月",
     **{numeral: str(digit) for digit, numeral in enumerate("一二三四五六七八九", start=1)},
 }
 _DATE = r"((?:19|20)\d\d)(?:年(?:(\d\d?)月)?|[-/.](\d\d?)[-/.]\d)"
+# A date of birth or of an earlier sentence, as in 2018年因盗窃被判刑 ("sentenced for theft").
+_BIOGRAPHY = (
+    r"生于\d{4}年|\d{4}年[\d月日]*"
+    "(?:出?生|[^.;]{0,12}因[^.;]{0,40}(?:判|处罚|拘留|教养)|[^,.;]*释放)"
+)
 # A date of the proceedings, as in 2021年4月2日,被告人到公安机关投案 ("gave himself up").
+# A clause that goes on with 时 ("when") only sets the scene for an event.
 _AFTERMATH = (
-    r"(?:19|20)\d\d年[^,.;]*,?[^,.;]*"
-    "(?:抓获|投案|归案|到案|赔偿|谅解|鉴定|拘留|逮捕|取保|立案|公诉|起诉|开庭|审理)"
+    r"\d{4}年[^,.;]*,?[^,.;]*"
+    "(?:抓获|投案|归案|到案|赔偿|谅解|鉴定|拘留|逮捕|取保|立案|公诉|起诉|开庭|审理)[^,.;时]*(?:[,.;]|$)"
 )
 
 
 def latest_months(facts: Folded) -> tf.Tensor:
     """Returns the month of each text's last event, as 12 * year + month, or else `UNDATED`.
 
-    The dates of the arrest and the trial count only in a text that has no other. A year with no
-    month stands for its December.
+    The dates of the arrest and the trial count only in a text that has no other, and those of a
+    birth or an earlier sentence never do. A year with no month stands for its December.
     """
     texts = facts.strings()
     for pattern, rewrite in _IN_DIGITS.items():
         texts = tf.strings.regex_replace(texts, pattern, rewrite)
+    texts = tf.strings.regex_replace(texts, _BIOGRAPHY, ",")
     of_events = _latest(tf.strings.regex_replace(texts, _AFTERMATH, ","))
-    return tf.where(of_events == UNDATED, _latest(texts), of_events)
+    months = tf.where(of_events == UNDATED, _latest(texts), of_events)
+    # 次年6月 is June of the year after the last date.
+    month = tf.strings.regex_replace(texts, r"^.*[次翌]年(\d\d?)月[^年]*$", r"\1")
+    in_next_year = (month != texts) & (months != UNDATED)
+    month = tf.strings.to_number(tf.where(in_next_year, month, "0"), tf.int32)
+    return tf.where(in_next_year, (months + 11) // 12 * 12 + month, months)
 
 
 def _latest(texts: tf.Tensor) -> tf.Tensor:

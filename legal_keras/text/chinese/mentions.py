@@ -31,7 +31,8 @@ class Mentions:
         facts: The facts of each case.
         names: The defendants' names, of at most `MAX_NAME_CHARACTERS` characters each.
         rows: The index of each name's case.
-        is_preferred: Which names win over the others where both match. Otherwise the longest wins.
+        is_preferred: Which names are certain. Where two names match, the longer wins, unless that
+            would leave a certain one with no mention.
 
     Attributes:
         counts: How often each name is mentioned.
@@ -149,10 +150,14 @@ def _find_names(
     goes_on = covered(placeholders, placeholders + 1, size)
     is_match = (people != _NOBODY) & ~tf.gather(goes_on, tf.minimum(ends, size) - 1)
     is_match &= ends <= tf.gather(facts.codes.row_splits, rows + 1)[:, None]
-    bonus = tf.gather(tf.cast(is_preferred, tf.int32), tf.maximum(people, 0)) * MAX_NAME_CHARACTERS
-    best = tf.argmax(tf.where(is_match, lengths + bonus, 0), axis=1, output_type=tf.int32)
-
     is_mention = tf.reduce_any(is_match, axis=1)
+    longest = tf.argmax(tf.where(is_match, lengths, 0), axis=1)
+    winners = tf.gather(people, longest, batch_dims=1)[is_mention]
+    wins = tf.math.unsorted_segment_sum(tf.ones_like(winners), winners, tf.size(is_preferred))
+    bonuses = tf.where(is_preferred & (wins == 0), MAX_NAME_CHARACTERS, 0)
+    ranks = tf.where(is_match, lengths + tf.gather(bonuses, tf.maximum(people, 0)), 0)
+    best = tf.argmax(ranks, axis=1, output_type=tf.int32)
+
     starts, ends = starts[is_mention], (starts + best + 1)[is_mention]
     people = tf.gather(people, best, batch_dims=1)[is_mention]
     is_outermost = ~tf.gather(covered(starts + 1, ends, size), starts)

@@ -7,13 +7,14 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from legal_keras.tasks.charges.inference.calibration import NUM_SIGNALS, Calibrator
+from legal_keras.tasks.charges.inference.calibration import NUM_SIGNALS, Calibrator, Prior
 from legal_keras.tasks.charges.inference.evidence import Evidence
 
 # The weights of `_blend_terms` for a model that was never calibrated on defendants. They add up to
 # one logit, so the case's calibrator can read the result.
 _DEFAULT_BLEND = (0.4, 0.0, 0.6, 0.3, 0.0, 0.0)
 _BLEND_PENALTY = 1.0  # on the change in those weights
+_DEFENDANT_PRIOR = Prior(200, 50)  # what an earlier calibration on defendants is worth
 _USUAL_SIZE = 200  # of the clauses about one defendant, in characters
 
 Array = NDArray[Any]
@@ -91,8 +92,11 @@ class Decider:
         terms = _blend_terms(evidence, case_odds).numpy()[places]
         blended = replace(self, blend=_softmax_regression(terms, truth, self.blend))
         signals = blended._defendant_signals(evidence, case_odds).numpy()[places]
-        calibrator = Calibrator().with_first_refitted(signals, truth, cooccurrence)
-        calibrator = calibrator.with_others_refitted(signals, truth, cooccurrence)
+        dev, calibrator = (signals, truth, cooccurrence), self.defendants or Calibrator()
+        prior = _DEFENDANT_PRIOR if self.defendants else Prior(0.0, 0.0)
+        calibrator = calibrator.with_first_refitted(*dev, prior.size)
+        if (truth.sum(axis=1) > 1).sum() >= prior.size_of_several:
+            calibrator = calibrator.with_others_refitted(*dev)
         return replace(blended, defendants=calibrator)
 
     def _defendant_signals(self, evidence: Evidence, case_odds: tf.Tensor) -> tf.Tensor:
