@@ -25,7 +25,7 @@ NEW_LABELS = {
     # "seven years", "30 days"
     "DURATION": r"\b(?:\d+|one|two|three|four|five|six|seven|ten) (?:year|month|week|day)s?\b",
 }
-NEW_CHARGE = "虚假诉讼"
+NEW_LABEL = "民间借贷纠纷"  # The preset knows every charge that has enough cases.
 UNRELATED = [
     "明天多云转小雨，东南风三级，出门请带好雨具。",
     "这本书介绍了宋代的绘画和书法，适合初学者阅读。",
@@ -87,23 +87,18 @@ def tune_the_tagger(data: Path, work: Path, seed: int) -> None:
             print(f"| {label} | {marked} | {figures} |", flush=True)
 
 
-def cases_of_the_new_charge(data: Path) -> list[lk.Case]:
-    rows = []
-    for name in ("defendants_train", "defendants_dev"):
-        with gzip.open(data / f"{name}.jsonl.gz") as file:
-            rows += map(json.loads, file)
-    return [
-        lk.Case(row["fact"], [NEW_CHARGE])
-        for row in rows
-        if {x for defendant in row["defendants"] for x in defendant["charges"]} == {NEW_CHARGE}
-    ]
+def cases_of_the_new_label(data: Path) -> list[lk.Case]:
+    with gzip.open(data / "not_criminal_dev.jsonl.gz") as file:
+        rows = [json.loads(line) for line in file]
+    return [lk.Case(row["fact"], [NEW_LABEL]) for row in rows if row.get("cause") == NEW_LABEL]
 
 
 def tune_the_charge_model(data: Path, work: Path, seed: int) -> None:
-    """The examples are from `more_train`, which the preset has not seen."""
-    more, dev = (lk.data.read_cases(data / f"{name}.jsonl.gz") for name in ("more_train", "dev"))
-    rng, new = random.Random(seed), cases_of_the_new_charge(data)
-    single = rng.sample([case for case in more if len(case.charges) == 1], 4000)
+    """The examples are from one half of dev, and the other half is scored."""
+    cases = lk.data.read_cases(data / "dev.jsonl.gz")
+    rng, new, dev = random.Random(seed), cases_of_the_new_label(data), cases[1::2]
+    single = [case for case in cases[::2] if len(case.charges) == 1]
+    rng.shuffle(single)
     rng.shuffle(new)
     commonest = dict(Counter(case.charges[0] for case in single).most_common(3))
     easy = [case for case in single if case.charges[0] in commonest]
@@ -113,21 +108,25 @@ def tune_the_charge_model(data: Path, work: Path, seed: int) -> None:
         found = [[x.name for x in answer.charges] for answer in predictor.predict(new[12:])]
         highest = max(answer.ranking[0].score for answer in predictor.predict(UNRELATED))
         figures = [scores.accuracy, scores.single_set_f1, scores.multiple_set_f1]
-        figures += [found.count([NEW_CHARGE]) / len(found), highest]
+        figures += [found.count([NEW_LABEL]) / len(found), highest]
         print(f"| {name} | {' | '.join(f'{100 * x:.1f}' for x in figures)} |", flush=True)
 
     def rows(cases: list[lk.Case]) -> list[dict]:
         return [{"fact": case.fact, "meta": {"accusation": case.charges}} for case in cases]
 
-    print("\n| Model | Accuracy | Set F1, one | Set F1, several | New charge | Unrelated text |")
+    print("\n| Model | Accuracy | Set F1, one | Set F1, several | New label | Unrelated text |")
     print("|---|---:|---:|---:|---:|---:|")
     report("The preset", preset := lk.load("chinese_charges"))
-    preset.calibrate(easy[:450])
-    report("Calibrated on 450 cases of three charges", preset)
+    preset.calibrate(easy[:300])
+    report("Calibrated on 300 cases of three charges", preset)
     for name, examples, held_out in (
         ("60 cases of any charge", single[:60], single[60:80]),
-        ("60 cases, 10 of a new charge", single[:50] + new[:10], single[60:78] + new[10:12]),
-        ("60 cases of three charges and a new one", easy[:50] + new[:10], easy[60:78] + new[10:12]),
+        ("60 cases, 10 of a new label", single[:50] + new[:10], single[60:78] + new[10:12]),
+        (
+            "60 of three charges and a new label",
+            easy[:50] + new[:10],
+            easy[60:78] + new[10:12],
+        ),
     ):
         report(name, train("chinese_charges", rows(examples), rows(held_out), work / name))
 

@@ -1,57 +1,73 @@
-"""The `chinese_charges` recipe: trains on train; chooses the epoch, blend and calibration on dev.
+"""The `chinese_charges` recipe: trains on train; chooses the blend and the calibration on dev.
 
     python -m recipes.train_chinese_charges --data DATA --work WORK \
         --out legal_keras/presets/chinese_charges
 
-Run it again after an interruption, and it goes on from what it left in WORK.
+It learns the vocabulary, trains the network in a process on JAX (see `charge_network`), adds the
+SVMs and calibrates. Run it again after an interruption, and it goes on after the last of those
+steps that it finished.
 """
 
 import argparse
 import logging
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import keras
+import numpy as np
 
 import legal_keras as lk
-from legal_keras.data.law import offences, unrelated_texts
+from legal_keras.data import law
+from recipes.charge_data import civil_facts, invented_rows, real_cases, under_todays_law
+from recipes.charge_rows import write_rows
+
+ARCHITECTURE = {"word_dim": 128, "units": 128, "num_capsules": 16, "dropout": 0.3}
+
+
+def written_cases() -> list[lk.Case]:
+    """Returns the invented texts, and each offence's names and definition as cases of it."""
+    offences = law.offences()
+    cases = [lk.Case(text, [label] if label in offences else []) for label, text in invented_rows()]
+    for name, offence in offences.items():
+        texts = (name, offence.current_name, offence.definition)
+        cases += [lk.Case(text, [name]) for text in texts if text]
+    return cases
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("--data", "--work", "--out"):
         parser.add_argument(name, type=Path, required=True)
-    parser.add_argument("--epochs", type=int, default=7)
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("legal_keras").setLevel(logging.INFO)
     keras.utils.set_random_seed(0)
 
-    train = lk.data.read_cases(args.data / "train.jsonl.gz")
-    dev = lk.data.read_cases(args.data / "dev.jsonl.gz")
-    untrained, network = args.work / "untrained", args.work / "network"
-    if not untrained.exists():
-        predictor = lk.ChargePredictor.create(
-            "sattcaps", train, units=128, num_capsules=16, dropout=0.3
+    real = real_cases(args.data, ["train", "more_train", "defendants_train"])
+    real, written = [*map(under_todays_law, real)], written_cases()
+    if not (args.work / "untrained").exists():
+        predictor = lk.ChargePredictor.create("sattcaps", real, **ARCHITECTURE)
+        predictor.add_labels(law.offences())
+        predictor.save(args.work / "untrained")
+    predictor = lk.load(args.work / "untrained")
+    if not (args.work / "trained.npz").exists():
+        predictor.model.save(args.work / "untrained.keras")
+        write_rows(
+            args.work / "rows.npz", predictor, real, written, civil_facts(args.data, "train")
         )
-        predictor.save(untrained)
-    predictor = lk.load(untrained)
-    statute = {charge: offences()[charge].definition for charge in predictor.labels}
-    train += [lk.Case(x, [charge]) for charge, text in statute.items() for x in (charge, text) if x]
-    if not network.exists():
-        checkpoint = args.work / "checkpoint.zip"
-        predictor.fit(
-            train, dev, epochs=args.epochs, max_tokens=320, checkpoint=checkpoint, verbose=0
-        )
-        predictor.save(network)
+        command = [sys.executable, "-m", "recipes.charge_network", args.work]
+        subprocess.run(command, env=os.environ | {"KERAS_BACKEND": "jax"}, check=True)
+    predictor.model.set_weights([*np.load(args.work / "trained.npz").values()])
 
-    predictor = lk.load(network)
-    descriptions = {charge: f"{charge}。{text}" for charge, text in statute.items()}
+    dev = real_cases(args.data, ["dev", "defendants_dev"])
+    train = real + [case for case in written if case.charges]
+    descriptions = {name: f"{name}。{x.definition}" for name, x in law.offences().items()}
     scores = predictor.add_ngrams(train, dev, descriptions=descriptions, ngrams_per_label=8192)
     for path, (accuracy, f1) in scores.items():
         print(f"{path}: accuracy {100 * accuracy:.1f}, macro F1 {100 * f1:.1f}")
-    predictor.calibrate(dev, unrelated=unrelated_texts())
     predictor.save(args.out, half_precision=True)
-    print(lk.load(args.out).evaluate(dev))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ PRESETS = {
     "indian_ner_roberta_bilstm": "the same, by a BiLSTM on RoBERTa, which is downloaded",
     "indian_ner_roberta_idcnn": "the same, by an IDCNN on RoBERTa, which is downloaded",
     "indian_roles": "13 rhetorical roles of the sentences of Indian court judgments, in English",
-    "chinese_charges": "202 charges from the facts of Chinese criminal cases",
+    "chinese_charges": "230 charges from the facts of Chinese criminal cases",
 }
 
 CARD = "README.md"

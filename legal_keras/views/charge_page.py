@@ -85,7 +85,7 @@ def _template_values(
         "nearest": charge_wording.NEAREST,
         "sole_defendant": charge_wording.sole_defendant(prediction),
         "defendants": charge_wording.listed_defendants(prediction),
-        "undecided": charge_wording.REASONS["uncertain"],
+        "undecided": charge_wording.why_undecided,
         "articles": charge_wording.statute_articles(shown),
         "quotes": {},
         "text": text,

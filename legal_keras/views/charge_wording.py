@@ -14,6 +14,7 @@ REASONS: dict[Reason, str] = {
     "no_offence": "No charge is given, because the model finds no offence in the text.",
     "uncertain": "No charge is likely enough to decide on.",
 }
+NOT_MENTIONED = "The facts do not mention this name."
 NEAREST = "The nearest charges, none of which is predicted"
 
 _VERDICTS: dict[Verdict, str] = {
@@ -70,6 +71,11 @@ def listed_defendants(prediction: Prediction) -> list[Defendant]:
     if _is_no_criminal_case(prediction) or sole_defendant(prediction):
         return []
     return prediction.defendants
+
+
+def why_undecided(defendant: Defendant) -> str:
+    """Returns a sentence on why a listed defendant has no charge."""
+    return REASONS["uncertain"] if defendant.ranking else NOT_MENTIONED
 
 
 def statute_articles(charges: list[Charge]) -> list[Article]:

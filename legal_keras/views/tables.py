@@ -101,6 +101,8 @@ def _prediction_cells(prediction: Prediction) -> Iterator[dict[str, object]]:
             "verdict": own.verdict,
             "note": " ".join(charge_wording.notices(own)),
         }
+        if scope == "defendant" and not own.ranking:
+            shared |= {"reason": "not_mentioned", "note": charge_wording.NOT_MENTIONED}
         for cells in [*_charge_cells(own)] or [{}]:
             yield cells | shared
 

@@ -116,7 +116,7 @@ def charges_text(prediction: Prediction, *, articles: bool = False) -> str:
     for defendant in charge_wording.listed_defendants(prediction):
         own = [_charge_line(x, is_decided=True) for x in defendant.charges]
         lines.append(f"Defendant: {defendant.name}")
-        lines += [f"  {line}" for line in own or [charge_wording.REASONS["uncertain"]]]
+        lines += [f"  {line}" for line in own or [charge_wording.why_undecided(defendant)]]
     if articles:
         for article in charge_wording.statute_articles(charge_wording.decided_charges(prediction)):
             lines += ["", article.title, textwrap.indent(article.text, "  ")]

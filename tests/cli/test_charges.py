@@ -20,7 +20,8 @@ def write_csv(name, cases):
 def test_text_from_standard_input_in_gbk(run):
     status, out, err = run("charge", "-", "--top-k", 2, stdin=THEFT.encode("gbk"))
     assert (status, err) == (0, "warning: -: read as GB18030; if that is wrong, use --encoding\n")
-    _, first, second = out.strip().splitlines()
+    _, first, second, defendant = out.strip().splitlines()
+    assert defendant == "Defendant: 某甲"
     assert (first[0], first.split("%")[1], second[0]) == ("*", "  盗窃  (Article 264)", " ")
 
 
@@ -79,15 +80,13 @@ def test_train_and_evaluate_on_a_csv(run):
 
 
 def test_fine_tuning_learns_a_new_charge_and_keeps_the_old(run):
-    new = [
-        lk.Case(f"被告人某甲从{n}楼窗口抛下花盆，险些砸中行人。", ["高空抛物"]) for n in range(40)
-    ]
+    new = [lk.Case(f"被告人某甲在选举中撕毁{n}张选票，砸坏票箱。", ["破坏选举"]) for n in range(40)]
     write_csv("train.csv", toy_cases(40) + new[:30])
     write_csv("dev.csv", toy_cases(10, seed=1) + new[30:])
     command = "train chinese_charges --train train.csv --dev dev.csv --out mine --epochs 4"
     status, out, err = run(*command.split())
     assert status == 0
-    assert "New labels: 高空抛物" in err
+    assert "New labels: 破坏选举" in err
     assert re.search(r"Agreement with chinese_charges on dev.csv: .* of the 10 cases", out)
-    answers = lk.load("mine").predict(["被告人某乙从阳台抛下花盆。", THEFT])
-    assert [names(answer.charges) for answer in answers] == [["高空抛物"], ["盗窃"]]
+    answers = lk.load("mine").predict(["被告人某乙在选举时撕毁选票。", THEFT])
+    assert [names(answer.charges) for answer in answers] == [["破坏选举"], ["盗窃"]]

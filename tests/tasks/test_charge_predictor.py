@@ -42,7 +42,7 @@ def test_it_learns_one_charge_and_several_with_their_articles(trained):
     report = trained.evaluate(DEV)
     assert report.accuracy == 1
     assert min(report.single_set_f1, report.multiple_set_f1) > 0.8
-    assert trained.articles == {charge: [article] for charge, (article, _) in ACTS.items()}
+    assert trained.articles == {charge: [str(article)] for charge, (article, _) in ACTS.items()}
 
 
 @pytest.mark.every_backend
@@ -50,7 +50,7 @@ def test_an_answer_does_not_depend_on_its_batch(trained):
     texts = ["", DEV[0].fact * 9, " \n", "a", lk.Case(DEV[1].fact, [], id=7)]
     together = trained.predict(texts, top_k=2)
     assert_same_predictions(together, [trained.predict([text], top_k=2)[0] for text in texts])
-    assert together[0] == together[2] == lk.Prediction([], [])
+    assert together[0] == together[2] == lk.Prediction([], [], reason="no_text")
     assert (together[-1].id, len(together[-1].ranking)) == (7, 2)
 
 

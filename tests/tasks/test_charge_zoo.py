@@ -3,10 +3,16 @@
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import legal_keras as lk
 from legal_keras.data import law
 from legal_keras.errors import InputError
+from legal_keras.saved_model.export import export_version
+from legal_keras.saved_model.session import SessionModel
+from legal_keras.tasks.base import text_function
+from legal_keras.tasks.charges.encoder import Encoder
+from legal_keras.tasks.charges.inference.logits import model_logits
 
 from ..samples import CASE, assert_same_predictions, names, toy_cases
 
@@ -25,10 +31,15 @@ def test_it_learns_and_is_the_same_reloaded_and_served(name, tmp_path):
     predictor.save(tmp_path / "saved")
     reloaded = lk.load(tmp_path / "saved")
     assert type(reloaded.model.loss) is type(predictor.model.loss)
-    reloaded.export(tmp_path / "served/model")
-    with lk.serving.Server(tmp_path / "served", port=0) as server:
-        client = lk.serving.Client(server.address, "model")
-        assert_same_predictions([x for text in texts for x in client.predict([text])], local)
+    assert_same_predictions([reloaded.predict([text])[0] for text in texts], local)
+
+    # The rest of a charge export is the same for every architecture, and is slow to write.
+    encoder = Encoder(reloaded.vocabulary)
+    graph = text_function(lambda x: {"logits": model_logits(reloaded.model, encoder(x), True)})
+    batch = {"text": tf.constant(["", DEV[0].fact, CASE * 3])}
+    served = SessionModel(export_version(tmp_path / "served", graph, [encoder], [batch]))
+    got = served.run("serving_default", {"text": batch["text"].numpy()})
+    np.testing.assert_allclose(got["logits"], graph(batch)["logits"], atol=1e-3)
 
 
 @pytest.mark.filterwarnings("error:.*does not support masking")

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import permutations
 
 import grpc
 import pytest
@@ -17,10 +18,10 @@ FILLER = "上述事实，有书证、证人证言、被告人的供述等证据�
 
 def test_it_is_small_and_its_card_says_what_it_is_for(charge_preset):
     folder = presets.locate("chinese_charges")
-    assert sum(file.stat().st_size for file in folder.iterdir()) <= 15 * 2**20
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 20 * 2**20
     assert "decides nothing about a person" in (folder / presets.CARD).read_text(encoding="utf-8")
-    assert len(charge_preset.labels) == 202
-    assert all(charge_preset.articles.values())
+    assert len(charge_preset.labels) == 230
+    assert [x for x, articles in charge_preset.articles.items() if not articles] == ["经济犯"]
 
 
 @pytest.mark.every_backend
@@ -30,10 +31,57 @@ def test_one_charge_and_several(charge_preset):
         "同月，被告人某甲在其租住的房屋内，三次容留某丙、某丁吸食甲基苯丙胺。"
     )
     one, two, sample = charge_preset.predict([THEFT, drugs, CASE])
-    assert [(charge.name, charge.articles) for charge in one.charges] == [("盗窃", [264])]
+    assert [(charge.name, charge.articles) for charge in one.charges] == [("盗窃", ["264"])]
     assert one.charges[0].score > 0.8
     assert set(names(two.charges)) == {"走私、贩卖、运输、制造毒品", "容留他人吸毒"}
-    assert names(sample.ranking[:2]) == ["盗窃", "容留他人吸毒"]
+    assert set(names(sample.charges)) == {"盗窃", "容留他人吸毒"}
+
+
+def test_each_of_two_unrelated_offences_is_decided(charge_preset):
+    acts = {
+        "盗窃": "被告人某甲在商场内趁人不备，窃取他人手机一部，价值5200元。",
+        "危险驾驶": "被告人某甲醉酒后驾驶小型轿车，血液中乙醇含量为182mg/100ml。",
+        "故意伤害": "被告人某甲因琐事持木棍殴打某乙，致其轻伤一级。",
+        "诈骗": "被告人某甲虚构投资项目，骗取某丙人民币8万元。",
+    }
+    pairs = list(permutations(acts, 2))
+    answers = charge_preset.predict([acts[a] + acts[b] for a, b in pairs])
+    assert [set(names(x.charges)) for x in answers] == [*map(set, pairs)]
+
+
+def test_a_thief_and_a_receiver_get_their_own_charges(charge_preset):
+    facts = (
+        "被告人某甲在某小区车棚内，采用撬锁的方式窃得电动自行车三辆，价值人民币7500元。"
+        "次日，被告人某乙明知上述车辆系某甲犯罪所得，仍以人民币1500元的价格予以收购并转卖。"
+    )
+    [answer] = charge_preset.predict([facts])
+    want = [("某甲", ["盗窃"]), ("某乙", ["掩饰、隐瞒犯罪所得、犯罪所得收益"])]
+    assert [(x.name, names(x.charges)) for x in answer.defendants] == want
+
+
+def test_todays_offences_and_their_articles(charge_preset):
+    police = "民警到某烧烤店处置纠纷，被告人某甲拒不配合，拳击正在执行职务的民警面部，致其轻微伤。"
+    cards = "被告人某甲明知他人利用信息网络实施犯罪，仍将四张银行卡提供给他人用于支付结算。"
+    driving = "被告人某甲饮酒后驾驶轿车被查获，其血液中乙醇含量为156mg/100ml。"
+    texts = [f"2022年6月1日，{police}", f"2016年6月1日，{police}", cards, driving]
+    assert [[(c.name, *c.articles) for c in x.charges] for x in charge_preset.predict(texts)] == [
+        [("袭警", "277")],
+        [("妨害公务", "277")],
+        [("帮助信息网络犯罪活动", "287之二")],
+        [("危险驾驶", "133之一")],
+    ]
+
+
+def test_a_civil_case_gets_no_charge(charge_preset):
+    divorce = "某甲与某乙于2012年登记结婚，因性格不合经常争吵，自2019年起分居。某甲请求判决离婚。"
+    loan = "被告某乙向原告借款20万元，到期后经多次催要未还。请求判令被告偿还本金及利息。"
+    answers = charge_preset.predict([divorce, loan])
+    assert [(x.charges, x.reason) for x in answers] == [([], "civil_or_administrative")] * 2
+
+
+def test_traditional_characters_give_the_same_scores(charge_preset):
+    traditional = THEFT.translate(str.maketrans("无机场内窃经鉴盗价币", "無機場內竊經鑑盜價幣"))
+    assert_same_predictions(*(charge_preset.predict([text]) for text in (THEFT, traditional)))
 
 
 def test_width_and_wrapping_do_not_matter(charge_preset):
@@ -70,12 +118,12 @@ def test_the_signature_ranks_every_label(charge_server):
     shapes = {name: [d.size for d in x.tensor_shape.dim] for name, x in outputs.items()}
     most = shapes["defendants"][1]
     assert shapes == {
-        **{x: [2, 202] for x in ("charges", "articles", "scores")},
+        **{x: [2, 230] for x in ("charges", "articles", "scores")},
         **{x: [2] for x in ("count", "reason", "verdict")},
         **{x: [2, most] for x in ("defendants", "defendant_count")},
         **{f"defendant_{x}": [2, most, 20] for x in ("charges", "articles", "scores")},
     }
-    scores = outputs["scores"].float_val[:202]
+    scores = outputs["scores"].float_val[:230]
     assert scores == sorted(scores, reverse=True)
     assert (outputs["articles"].string_val[0], outputs["count"].int_val) == (b"264", [1, 0])
 

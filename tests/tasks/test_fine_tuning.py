@@ -133,7 +133,7 @@ THROWN = [lk.Case(f"被告人于{n}月从楼上抛下花盆。", ["高空抛物"
 @pytest.fixture(scope="module")
 def saved_cnn(tmp_path_factory):
     predictor = lk.ChargePredictor.create("cnn", CASES, word_dim=16, units=16)
-    predictor.fit(CASES, DEV_CASES, epochs=6, learning_rate=0.01, verbose=0)
+    predictor.fit(CASES, DEV_CASES, epochs=12, learning_rate=0.01, verbose=0)
     predictor.save(folder := tmp_path_factory.mktemp("cnn"))
     return folder
 

@@ -65,6 +65,13 @@ def test_a_defendant_gets_the_clauses_about_them():
     ]
 
 
+def test_a_clause_is_about_the_one_who_knew_and_not_the_one_they_knew_of():
+    assert marked("某甲窃车.某乙收车时,明知系某甲所窃,仍予收购.", "某甲", "某乙") == [
+        "⦿窃车.",
+        "⦿收车时,明知系⦾所窃,仍予收购.",
+    ]
+
+
 def test_a_name_is_not_found_in_a_longer_one():
     text = "张某、张某某殴打张某甲和张某1而张某3次逃跑"
     assert marked(text, "张某", "张某某")[0] == "⦿、⦾殴打张某甲和张某1而⦿3次逃跑"

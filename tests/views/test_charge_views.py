@@ -188,3 +188,9 @@ def test_the_preset_explains_whichever_charge_is_asked_for(charge_preset):
     for charge, word in [("盗窃", "窃"), ("容留他人吸毒", "容留")]:
         ngrams = charge_preset.explain(text, charge=charge).ngrams
         assert any(word in ngram for ngram, _ in ngrams[:3])
+
+
+def test_a_name_that_the_facts_lack_is_not_called_uncertain():
+    absent = replace(CASE, defendants=[*DEFENDANTS[:2], Defendant("某丁", [], [])])
+    for view in views(absent):
+        assert "do not mention this name" in view and "likely enough" not in view

@@ -7,6 +7,7 @@ from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from legal_keras.data import law
 from legal_keras.data.cases import Case
@@ -19,7 +20,7 @@ from legal_keras.tasks.charges.label_statistics import LabelStatistics
 
 logger = logging.getLogger(__name__)
 
-_JOINED_SHARE, _MIN_JOINED = 0.2, 50  # The pairs of cases that teach the rule for a second offence.
+_JOINED_SHARE, _FEW_JOINED = 0.2, 50  # The pairs of cases that teach the rule for a second offence.
 _MIN_DEFENDANTS = 100  # It takes this many labelled defendants to fit rules of their own.
 _MIN_CASES_OF_A_LABEL = 3
 
@@ -61,9 +62,13 @@ def refitted_decider(
         multi_hot(cases, scorer.labels),
         (anchor_signals, np.array([*anchors.values()])),
     )
-    calibrator = calibrator.with_first_refitted(signals, truth, cooccurrence, prior.size, anchored)
+    # The first charge of a joined case is nearly always right, so many would inflate its scores.
+    mostly_real = signals[: len(dev) + _FEW_JOINED], truth[: len(dev) + _FEW_JOINED]
+    calibrator = calibrator.with_first_refitted(*mostly_real, cooccurrence, prior.size, anchored)
     if refits_others:
-        calibrator = calibrator.with_others_refitted(signals, truth, cooccurrence)
+        calibrator = calibrator.with_others_refitted(
+            signals, truth, cooccurrence, _weights(truth, len(dev))
+        )
     is_screened = _suits_the_screen(scorer, dev)
     if decider.is_screened and not is_screened:
         logger.warning("These cases do not all read as crimes, so no text is screened out any more")
@@ -99,14 +104,28 @@ def gather_evidence(
 
 def _joined_pairs(cases: Sequence[Case]) -> list[Case]:
     """Returns cases of two offences, each made of two cases that have one charge."""
-    single = [case for case in cases if len(case.charges) == 1]
-    count = min(len(single), max(int(_JOINED_SHARE * len(single)), _MIN_JOINED))
-    pairs = np.random.default_rng(0).integers(max(len(single), 1), size=(count, 2))
+    single = sorted((x for x in cases if len(x.charges) == 1), key=lambda case: len(case.fact))
+    least = _FEW_JOINED if len(single) == len(cases) else 0
+    count = max(int(_JOINED_SHARE * len(single)), least)
+    # Short cases are drawn more often, since users often state an offence in one sentence.
+    pairs = (len(single) * np.random.default_rng(0).random((count, 2)) ** 3).astype(int)
     return [
         Case(f"{single[a].fact} {single[b].fact}", single[a].charges + single[b].charges)
         for a, b in pairs
         if single[a].charges != single[b].charges
     ]
+
+
+def _weights(truth: NDArray[np.bool_], real: int) -> NDArray[np.float64]:
+    """Weighs the cases as if half had several charges. The first `real` are not joined ones.
+
+    Users' cases have several far more often than data sets do. Joined cases are easier than real
+    ones, so they count only if no real case has several.
+    """
+    sizes = truth.sum(axis=1)
+    several = (sizes > 1) & (np.arange(len(sizes)) < real)
+    groups = sizes == 1, several if several.any() else sizes > 1
+    return np.asarray(sum(group / max(group.sum(), 1) for group in groups))
 
 
 def _suits_the_screen(scorer: Scorer, dev: Sequence[Case]) -> bool:

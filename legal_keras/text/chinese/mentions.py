@@ -20,6 +20,8 @@ _MULTIPLIERS = np.random.default_rng(0).integers(2**34, 2**35, 1 + MAX_NAME_CHAR
 _LONGER_PLACEHOLDER = r"某(?:[某甲乙丙丁戊]+|[1-9](?:[^\d.次年月日时元人万克]|$))"
 # Words for several defendants at once, such as 二被告人 ("both defendants").
 _GROUP = "[二两三四五六七八九十各述名]被告|[二两三四五六七八九]人"
+# What someone knew, as in 明知系某甲盗窃所得. A name in it is not whom the clause is about.
+_KNOWLEDGE = "(?:明知|得知|知道|知悉|获悉)[^,.;!?]*"
 _CLAUSE_ENDS, _SENTENCE_ENDS = ",.;!?", ".;!?"
 _NOBODY = -1
 
@@ -53,17 +55,22 @@ class Mentions:
         size = tf.size(facts.origins)
         starts, lasts = tf.gather(compact.origins, starts), tf.gather(compact.origins, ends - 1)
         is_kept = ~covered(starts + 1, lasts + 1, size)
-        groups = tf.gather(compact.origins, find_all(compact.strings(), _GROUP)[0])
+
+        def in_match(pattern: str) -> tf.Tensor:
+            firsts, limits = find_all(compact.strings(), pattern)
+            span = tf.gather(compact.origins, firsts), tf.gather(compact.origins, limits - 1) + 1
+            return covered(*span, size)[is_kept]
+
         self._facts, self._rows = select(facts, is_kept), rows
         self._people = (tf.scatter_nd(starts[:, None], people + 1, [size]) - 1)[is_kept]
-        names_group = covered(groups, groups + 1, size)[is_kept]
+        self._actors = tf.where(in_match(_KNOWLEDGE), _NOBODY, self._people)
         self.sizes = tf.gather(self._facts.codes.row_lengths(), rows)
 
         self._clauses = _numbered(_part_starts(self._facts, _CLAUSE_ENDS))
         self._sentences = _numbered(_part_starts(self._facts, _SENTENCE_ENDS))
-        has_subject = _any_in_part((self._people != _NOBODY) | names_group, self._clauses)
+        has_subject = _any_in_part((self._actors != _NOBODY) | in_match(_GROUP), self._clauses)
         self._subjects = self._runs_with_one_subject(has_subject)
-        self._is_about_all = ~_any_in_part(self._people != _NOBODY, self._subjects)
+        self._is_about_all = ~_any_in_part(self._actors != _NOBODY, self._subjects)
 
     def marked(self, people: tf.Tensor) -> Folded:
         """Returns the clauses about each of some defendants, with markers in place of the names.
@@ -86,7 +93,8 @@ class Mentions:
         codes = positions.with_values(tf.where(is_name, markers, copied(self._facts.codes.values)))
         subjects = copied(self._subjects)
         runs = _numbered((subjects != previous(subjects, -1)) | (copies != previous(copies, -1)))
-        is_about = _any_in_part(is_own, runs) | copied(self._is_about_all)
+        is_actor = copied(self._actors) == tf.gather(people, copies)
+        is_about = _any_in_part(is_actor, runs) | copied(self._is_about_all)
         return select(Folded(codes, copied(self._facts.origins)), is_about)
 
     def _runs_with_one_subject(self, has_subject: tf.Tensor) -> tf.Tensor:

@@ -16,12 +16,13 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-NUM_SIGNALS = 10
+NUM_SIGNALS = 11
 _NUM_FEATURES = NUM_SIGNALS + 9
 # The weights of `_features` that give the plain softmax.
 _SOFTMAX = (0.0, 1.0, *[0.0] * (_NUM_FEATURES - 2))
-_L2_PENALTY = 1.0  # on the change in the weights, so that a few cases barely move them
-_SHARE_OF_SEVERAL = 0.3  # published cases have several charges far more often than data sets do
+# The penalty on a change in each weight, so that a few cases barely move them. The first seven
+# features suffice for a small dev set, so the rest need more cases.
+_L2_PENALTY = np.where(np.arange(_NUM_FEATURES) < 7, 1.0, 20.0)
 _RIVALS = 3
 _ANCHOR_WEIGHT = 5.0  # in cases, for each text whose probability is to stay
 # A saved predictor does not record what it was calibrated on, so that is judged from its training.
@@ -124,10 +125,12 @@ class Calibrator:
             groups.append((features[is_first].numpy(), anchors[1], _ANCHOR_WEIGHT))
         return replace(self, first=_logistic_regression(groups, self.first))
 
-    def with_others_refitted(self, signals: Array, truth: Array, cooccurrence: Array) -> Self:
+    def with_others_refitted(
+        self, signals: Array, truth: Array, cooccurrence: Array, weights: Array | None = None
+    ) -> Self:
         """Returns a calibrator whose rule for a further charge fits `truth`.
 
-        The threshold gives the best mean set F1 if 30% of cases have several charges.
+        The threshold gives the best mean set F1, in which each row has its weight in `weights`.
         """
         features, is_first = (x.numpy() for x in _features(tf.constant(signals), cooccurrence))
         others = _logistic_regression([(features[~is_first], truth[~is_first], 1.0)], self.others)
@@ -139,8 +142,7 @@ class Calibrator:
         def set_f1(candidate: Self) -> float:
             decided = candidate.decide(log_odds).numpy()
             f1 = 2 * (truth & decided).sum(axis=1) / np.maximum(sizes + decided.sum(axis=1), 1)
-            groups = ((sizes == 1, 1 - _SHARE_OF_SEVERAL), (sizes > 1, _SHARE_OF_SEVERAL))
-            return float(sum(share * f1[rows].mean() for rows, share in groups if rows.any()))
+            return float(np.average(f1, weights=weights))
 
         return max((replace(fitted, threshold=n / 50) for n in range(30, 2, -1)), key=set_f1)
 

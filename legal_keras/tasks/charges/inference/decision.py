@@ -128,6 +128,7 @@ def _episode_signals(
 
     first = tf.gather(tf.argmax(whole, axis=1), rows)
     lead = logits - tf.gather(logits, first, batch_dims=1)[:, None]
+    runner_up = tf.math.top_k(logits, 2).values[:, 1:]
     log_shares = tf.nn.log_softmax(logits)
     characters = tf.exp(log_shares) * tf.cast(sizes, tf.float32)[:, None]
     return [
@@ -136,6 +137,7 @@ def _episode_signals(
         highest(tf.maximum(log_shares, -10.0)),
         highest(tf.exp(log_shares)),
         highest(tf.clip_by_value(lead, -10.0, 20.0)),
+        highest(tf.clip_by_value(logits - runner_up, 0.0, 10.0)),
         tf.math.log1p(tf.math.unsorted_segment_sum(characters, rows, cases)),
     ]
 

@@ -89,8 +89,8 @@ def batch_function(function: Callable[[CaseBatch], Any], example: CaseBatch) -> 
             return tf.RaggedTensorSpec([None, None], values.dtype, 1, values.row_splits.dtype)
         return tf.TensorSpec([None], values.dtype)
 
-    signature = [tf.nest.map_structure(of_any_size, example)]
-    return tf.function(function, input_signature=signature, autograph=False)
+    signature = tf.nest.map_structure(of_any_size, example)
+    return tf.function(function, autograph=False).get_concrete_function(signature)
 
 
 @lru_cache(maxsize=8)
