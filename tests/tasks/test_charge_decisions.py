@@ -127,14 +127,13 @@ def test_a_model_of_offences_says_why_a_text_gets_no_charge(model):
     assert [(x.reason, x.charges) for x in answers] == [(x, []) for x in reasons.values()]
 
 
-def test_a_label_that_is_no_crime_turns_the_screen_off(model, tmp_path, caplog):
+def test_cases_that_do_not_read_as_crimes_turn_the_screen_off(model, tmp_path, caplog):
     model.save(tmp_path)
     texts = [TWO, "The appeal is allowed."]
     reopened = lk.load(tmp_path)
     assert_same_predictions(reopened.predict(texts), model.predict(texts))
-    loans = [lk.Case(f"原告请求判令被告偿还借款{n}万元及利息。", ["民间借贷"]) for n in range(3)]
-    reopened.add_labels(["民间借贷"])
-    reopened.calibrate(cases(10, 2) + loans)
+    loans = [lk.Case(f"原告请求判令被告偿还借款{n}万元及利息。", ["诈骗"]) for n in range(3)]
+    reopened.calibrate(loans)
     assert "no text is screened out" in caplog.text
     assert reopened.predict(loans)[0].reason in (None, "uncertain")
 

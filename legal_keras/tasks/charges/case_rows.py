@@ -23,8 +23,9 @@ def read_batches(
     scorer: Scorer, cases: Sequence[Case], *, marks_sole_defendants: bool = False
 ) -> Iterator[tuple[list[Case], CaseBatch]]:
     """Yields batches of the cases, each with what a model reads of it."""
-    limits = {"max_size": _CHARACTERS_AT_ONCE, "max_items": MAX_REQUEST_ROWS}
-    for batch in batch_by_size(cases, lambda case: len(case.fact), **limits):
+    for batch in batch_by_size(
+        cases, lambda case: len(case.fact), max_size=_CHARACTERS_AT_ONCE, max_items=MAX_REQUEST_ROWS
+    ):
         texts = _strings(case.fact for case in batch)
         names = _strings("\n".join(validate_names(case.defendants, "a case")) for case in batch)
         yield batch, scorer.read(texts, names, marks_sole_defendants)

@@ -1,10 +1,8 @@
 """Fits a predictor's decision rules to held-out cases."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +20,6 @@ logger = logging.getLogger(__name__)
 
 _JOINED_SHARE, _FEW_JOINED = 0.2, 50  # The pairs of cases that teach the rule for a second offence.
 _MIN_DEFENDANTS = 100  # It takes this many labelled defendants to fit rules of their own.
-_MIN_CASES_OF_A_LABEL = 3
 
 
 def refitted_decider(
@@ -71,7 +68,9 @@ def refitted_decider(
         )
     is_screened = _suits_the_screen(scorer, dev)
     if decider.is_screened and not is_screened:
-        logger.warning("These cases do not all read as crimes, so no text is screened out any more")
+        logger.warning(
+            "Most of these cases do not read as crimes, so no text is screened out any more"
+        )
     decider = replace(
         decider, cases=calibrator, reads_episodes=reads_episodes, is_screened=is_screened
     )
@@ -129,19 +128,10 @@ def _weights(truth: NDArray[np.bool_], real: int) -> NDArray[np.float64]:
 
 
 def _suits_the_screen(scorer: Scorer, dev: Sequence[Case]) -> bool:
-    """Returns whether the labels are offences, and most cases of each pass the screen for crimes.
-
-    Only the cases as a whole, and those of a label that is no offence, can count against it.
-    """
+    """Returns whether the labels are offences, and most of the cases of those pass the screen."""
     if not law.are_offences(scorer.labels):
         return False
-    charged = [case for case in dev if case.charges]
-    batches = (batch.screened.reasons.numpy() for _, batch in read_batches(scorer, charged))
-    passes = np.concatenate([*batches]) == b""
-    by_label = defaultdict(list)
-    for case, has_passed in zip(charged, passes, strict=True):
-        for label in case.charges:
-            if law.find_offence(label) is None:
-                by_label[label].append(has_passed)
-    groups = [passes.tolist(), *(x for x in by_label.values() if len(x) >= _MIN_CASES_OF_A_LABEL)]
-    return all(fmean(group) >= 0.5 for group in groups)
+    crimes = [case for case in dev if any(map(law.find_offence, case.charges))]
+    batches = (batch.screened.reasons.numpy() for _, batch in read_batches(scorer, crimes))
+    passes = [reason == b"" for reasons in batches for reason in reasons]
+    return 2 * sum(passes) >= len(passes)

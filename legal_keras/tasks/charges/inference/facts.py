@@ -106,8 +106,10 @@ def _traced(reading: Reading) -> Any:
 def _read(text: tf.Tensor, defendants: tf.Tensor, reading: Reading) -> CaseBatch:
     text = within_limits(text)
     named = named_defendants(defendants, text).with_row_splits_dtype(tf.int32)
-    options = {"keep_spaces": reading.keep_spaces, "keep_characters": reading.keep_characters}
-    facts, folded_names = fold(text, **options), fold(named.values, **options)
+    facts, folded_names = (
+        fold(x, keep_spaces=reading.keep_spaces, keep_characters=reading.keep_characters)
+        for x in (text, named.values)
+    )
     cases, verdicts = tf.size(text), tf.fill(tf.shape(text), "")
     if reading.removes_verdicts:
         facts, verdicts = separate_verdicts(facts)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from legal_keras.data import law
 from legal_keras.tasks.charges.inference.decision import Decided, Decider
 from legal_keras.tasks.charges.inference.evidence import Scorer
 from legal_keras.tasks.charges.inference.facts import AS_THE_CASE, NOT_MENTIONED, CaseBatch
@@ -31,6 +32,7 @@ def charge_graph(
 ) -> Callable[[CaseBatch], dict[str, tf.Tensor]]:
     """Returns a function from what `Scorer.read` gives to the charge signatures' outputs."""
     articles = [",".join(statistics.articles.get(label, [])) for label in scorer.labels]
+    is_own_label = [law.find_offence(label) is None for label in scorer.labels]
     cooccurrence = statistics.cooccurrence(scorer.labels)
 
     def outputs(ranked: _Ranked) -> dict[str, tf.Tensor]:
@@ -49,6 +51,9 @@ def charge_graph(
         reasons, factors = tf.where(has_text, "", "no_text"), tf.zeros(tf.shape(has_text))
         if decider.is_screened:
             reasons, factors = batch.screened
+            # The screen knows nothing of a label that a user added, so it cannot overrule one.
+            has_own_label = tf.gather(is_own_label, cases.order[:, 0]) & (cases.count > 0)
+            reasons = tf.where(has_own_label & has_text, "", reasons)
         cases = cases.discounted(reasons != "", factors)
         rows = batch.marked.rows
         own = own.discounted(tf.gather(reasons != "", rows), tf.gather(factors, rows))
