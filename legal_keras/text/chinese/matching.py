@@ -55,6 +55,11 @@ def covered(starts: tf.Tensor, ends: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
     return tf.cumsum(opened - closed)[:-1] > 0
 
 
+def any_in_part(flags: tf.Tensor, parts: tf.Tensor) -> tf.Tensor:
+    """Returns whether any position of each position's part is flagged. `parts` is sorted."""
+    return tf.gather(tf.math.segment_max(tf.cast(flags, tf.int32), parts), parts) > 0
+
+
 def select(folded: Folded, is_kept: tf.Tensor) -> Folded:
     """Returns the texts with only the characters for which `is_kept` is true."""
     kept = true_indices(is_kept)

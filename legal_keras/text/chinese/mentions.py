@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from legal_keras.data.defendants import MAX_NAME_CHARACTERS
-from legal_keras.text.chinese.matching import covered, find_all, select, without_spaces
+from legal_keras.text.chinese.matching import any_in_part, covered, find_all, select, without_spaces
 from legal_keras.text.folding import Folded
 from legal_keras.text.tokens import previous, true_indices
 
@@ -68,9 +68,9 @@ class Mentions:
 
         self._clauses = _numbered(_part_starts(self._facts, _CLAUSE_ENDS))
         self._sentences = _numbered(_part_starts(self._facts, _SENTENCE_ENDS))
-        has_subject = _any_in_part((self._actors != _NOBODY) | in_match(_GROUP), self._clauses)
+        has_subject = any_in_part((self._actors != _NOBODY) | in_match(_GROUP), self._clauses)
         self._subjects = self._runs_with_one_subject(has_subject)
-        self._is_about_all = ~_any_in_part(self._actors != _NOBODY, self._subjects)
+        self._is_about_all = ~any_in_part(self._actors != _NOBODY, self._subjects)
 
     def marked(self, people: tf.Tensor) -> Folded:
         """Returns the clauses about each of some defendants, with markers in place of the names.
@@ -94,7 +94,7 @@ class Mentions:
         subjects = copied(self._subjects)
         runs = _numbered((subjects != previous(subjects, -1)) | (copies != previous(copies, -1)))
         is_actor = copied(self._actors) == tf.gather(people, copies)
-        is_about = _any_in_part(is_actor, runs) | copied(self._is_about_all)
+        is_about = any_in_part(is_actor, runs) | copied(self._is_about_all)
         return select(Folded(codes, copied(self._facts.origins)), is_about)
 
     def _runs_with_one_subject(self, has_subject: tf.Tensor) -> tf.Tensor:
@@ -106,7 +106,7 @@ class Mentions:
         is_subject = has_subject & _part_starts(self._facts, _CLAUSE_ENDS)
         earlier = tf.cumsum(tf.cast(is_subject, tf.int32), exclusive=True)
         before_sentence = tf.gather(tf.math.segment_min(earlier, self._sentences), self._sentences)
-        opens = _part_starts(self._facts, _SENTENCE_ENDS) & _any_in_part(
+        opens = _part_starts(self._facts, _SENTENCE_ENDS) & any_in_part(
             has_subject, self._sentences
         )
         opens |= _part_starts(self._facts, "") | (is_subject & (earlier > before_sentence))
@@ -117,7 +117,7 @@ def clauses_that_name(marked: Folded) -> tuple[Folded, Folded]:
     """Returns the clauses of marked texts that name the defendant, and those that name no other."""
     clauses = _numbered(_part_starts(marked, _CLAUSE_ENDS))
     has_own, has_other = (
-        _any_in_part(marked.codes.values == ord(marker), clauses)
+        any_in_part(marked.codes.values == ord(marker), clauses)
         for marker in (THIS_DEFENDANT, OTHER_DEFENDANT)
     )
     return select(marked, has_own), select(marked, has_own & ~has_other)
@@ -177,11 +177,6 @@ def _prefix_keys(codes: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     multipliers = tf.constant(_MULTIPLIERS)
     terms = tf.cast(codes, tf.int64) * multipliers[1 : 1 + tf.shape(codes)[1]]
     return tf.cumsum(terms, axis=1) + tf.cast(rows, tf.int64)[:, None] * multipliers[0]
-
-
-def _any_in_part(flags: tf.Tensor, parts: tf.Tensor) -> tf.Tensor:
-    """Returns whether any position of each position's part is flagged. `parts` is sorted."""
-    return tf.gather(tf.math.segment_max(tf.cast(flags, tf.int32), parts), parts) > 0
 
 
 def _part_starts(texts: Folded, ends: str) -> tf.Tensor:

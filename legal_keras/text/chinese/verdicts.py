@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from legal_keras.text.chinese.matching import (
     CUT,
+    any_in_part,
     contains,
     covered,
     find_all,
@@ -94,7 +95,7 @@ class _Sentences:
     def in_part(self, flags: tf.Tensor, opens_part: tf.Tensor) -> tf.Tensor:
         """Returns whether any sentence of each sentence's part is flagged."""
         parts = tf.cumsum(tf.cast(opens_part | self.is_first, tf.int32))
-        return tf.gather(tf.math.segment_max(tf.cast(flags, tf.int32), parts), parts) > 0
+        return any_in_part(flags, parts)
 
     def later(self, flags: tf.Tensor) -> tf.Tensor:
         """Returns whether a later sentence of the same text is flagged."""
