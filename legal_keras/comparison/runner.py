@@ -26,6 +26,7 @@ from legal_keras.tasks.charges.recipe import epochs_before_finish
 from legal_keras.tasks.charges.spec import ATTRIBUTES
 from legal_keras.tasks.charges.vocabulary import LearnedVocabulary
 from legal_keras.tasks.options import UNITS
+from legal_keras.text.vocabularies import word2vec
 
 logger = logging.getLogger(__name__)
 
@@ -142,8 +143,11 @@ class Runner:
             words = LearnedVocabulary.learn(
                 self._train, segmented=self._results.budget.segmented, vectors=self._vectors
             )
+            table = words.table
+            if table is None:  # on one thread, so that a folder without the file gets the same ones
+                table = word2vec(words.rows, (words.size, _WORD_DIM), threads=1)
             with atomic_write(path) as temporary:
-                np.savez(temporary, json.dumps(words.vocabulary), words.vectors(_WORD_DIM))
+                np.savez(temporary, json.dumps(words.vocabulary), table)
         with np.load(path) as archive:
             vocabulary, table = archive.values()
         return LearnedVocabulary(self._train, json.loads(str(vocabulary)), table)

@@ -70,10 +70,13 @@ def frequent_words_between_spaces(texts: Sequence[str], size: int) -> list[str]:
     return [word for word, count in counts.most_common(size) if count > 1]
 
 
-def word2vec(rows: Sequence[NDArray[np.int32]], shape: tuple[int, int]) -> NDArray[np.float32]:
+def word2vec(
+    rows: Sequence[NDArray[np.int32]], shape: tuple[int, int], *, threads: int = 3
+) -> NDArray[np.float32]:
     """Trains skip-gram vectors on rows of ids, and returns an embedding table of `shape`.
 
-    The vectors are centred on their mean. An id that does not occur gets zeros.
+    The vectors are centred on their mean. An id that does not occur gets zeros. Only with one
+    thread do the same rows always give the same vectors.
     """
     from gensim.models import Word2Vec  # slow to import, and needed for training alone
 
@@ -87,7 +90,13 @@ def word2vec(rows: Sequence[NDArray[np.int32]], shape: tuple[int, int]) -> NDArr
     # order of frequency.
     passes = int(np.clip(_WORD2VEC_TOKEN_BUDGET // max(sum(map(len, rows)), 1), 5, 50))
     vectors = Word2Vec(
-        sentences, vector_size=shape[1], sg=1, min_count=1, sample=1e-4, epochs=passes
+        sentences,
+        vector_size=shape[1],
+        sg=1,
+        min_count=1,
+        sample=1e-4,
+        epochs=passes,
+        workers=threads,
     ).wv
     table = np.zeros(shape, np.float32)
     table[vectors.index_to_key] = vectors.vectors - vectors.vectors.mean(axis=0)
