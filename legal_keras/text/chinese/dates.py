@@ -17,11 +17,13 @@ _IN_DIGITS = {
     **{numeral: str(digit) for digit, numeral in enumerate("一二三四五六七八九", start=1)},
 }
 _DATE = r"((?:19|20)\d\d)(?:年(?:(\d\d?)月)?|[-/.](\d\d?)[-/.]\d)"
-# A date of birth or of an earlier sentence, as in 2018年因盗窃被判刑 ("sentenced for theft").
-_BIOGRAPHY = (
-    r"生于\d{4}年|\d{4}年[\d月日]*"
-    "(?:出?生|[^.;]{0,12}因[^.;]{0,40}(?:判|处罚|拘留|教养)|[^,.;]*释放)"
-)
+# An earlier sentence, as in 因盗窃被判刑 ("sentenced for theft"). A clause that tells of the
+# police (警), of a grievance (不满, 不服) or of a scene (时) belongs to the present case.
+_WORDS = "[^,.;警满服时]"
+_PUNISHED = f"判[处刑]|,?被(?:[^,.;告害]{_WORDS}{{0,20}})?(?:判|处罚|拘留|教养)"
+_EARLIER_SENTENCE = f"[^.;警]{{0,12}}因{_WORDS}{{1,30}}(?:{_PUNISHED}){_WORDS}*(?:[,.;]|$)"
+# The date of a birth, of such a sentence, or of a release from prison.
+_BIOGRAPHY = rf"生于\d{{4}}年|\d{{4}}年[\d月日]*(?:出?生|{_EARLIER_SENTENCE}|[^,.;]*释放)"
 # A date of the proceedings, as in 2021年4月2日,被告人到公安机关投案 ("gave himself up").
 # A clause that goes on with 时 ("when") only sets the scene for an event.
 _AFTERMATH = (
