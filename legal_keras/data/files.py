@@ -194,7 +194,8 @@ def atomic_write(path: Path, temporary: Path | None = None) -> Iterator[Path]:
         temporary.touch(0o600 if old else 0o666, exist_ok=False)
         yield temporary
         if old:
-            with suppress(OSError):  # Only a group's members may choose it, and only root an owner.
+            # Only a group's members may choose it, and only root an owner. Windows has no chown.
+            with suppress(OSError, AttributeError):
                 os.chown(temporary, -1, old.st_gid)
                 os.chown(temporary, old.st_uid, -1)
             # Another group must not inherit the rights of the old one.
