@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def batch_by_size(
@@ -45,6 +46,32 @@ def batch_by_size(
         batch.append(item)
     if batch:
         yield batch
+
+
+def run_in_halves(
+    run: Callable[[list[Item]], Result], batch: list[Item], is_refusal: Callable[[Exception], bool]
+) -> Iterator[tuple[list[Item], Result]]:
+    """Yields a batch with its result or, if `run` refuses the batch, does so for each half in turn.
+
+    This is for a limit that only `run` can check. The refusal of a single item is raised.
+
+    Example:
+        >>> def letter(digits):
+        ...     return "abcdefghij"[sum(digits)]
+        >>> list(run_in_halves(letter, [9, 8, 1], lambda error: isinstance(error, IndexError)))
+        [([9], 'j'), ([8, 1], 'j')]
+    """
+    try:
+        result = run(batch)
+    except Exception as error:
+        if len(batch) == 1 or not is_refusal(error):
+            raise
+    else:
+        yield batch, result
+        return
+    middle = len(batch) // 2
+    yield from run_in_halves(run, batch[:middle], is_refusal)
+    yield from run_in_halves(run, batch[middle:], is_refusal)
 
 
 def bucket_length(length: int, *, buckets_per_doubling: int, min_step: int = 1) -> int:

@@ -3,6 +3,7 @@
 Local prediction and the client share this. It does not import TensorFlow.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -109,6 +110,12 @@ def request_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
         max_size=_MAX_REQUEST_CHARACTERS,
         max_items=MAX_REQUEST_ROWS,
     )
+
+
+def broken_limit(message: str) -> str | None:
+    """Returns the limit that a graph found broken, given the message of TensorFlow's error."""
+    found = re.search(r"assertion failed: \[(.+?)\]", message)
+    return found[1] if found else None
 
 
 def encode_texts(documents: Iterable[Document]) -> list[bytes]:

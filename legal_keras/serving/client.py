@@ -17,6 +17,7 @@ from tensorflow_serving.apis import (
 )
 
 from legal_keras import catalog
+from legal_keras.data.batching import run_in_halves
 from legal_keras.data.cases import DEFAULT_TOP_K
 from legal_keras.data.defendants import defendants_of
 from legal_keras.data.records import Document
@@ -32,6 +33,7 @@ from legal_keras.saved_model.signature import (
     Outputs,
     Text,
     as_documents,
+    broken_limit,
     encode_inputs,
     request_batches,
 )
@@ -138,9 +140,10 @@ class Client:
         if defendants is not None or any(map(defendants_of, documents)):
             documents = self._task_for_names().documents(documents, defendants)
         for batch in request_batches(documents):
-            reply = self._predict_texts(batch)
-            outputs, task = _arrays(reply), self._task_of(reply)
-            answers += task.read_answers(batch, outputs, **task.applicable(top_k=top_k), **options)
+            for part, reply in run_in_halves(self._predict_texts, batch, _is_over_a_limit):
+                task = self._task_of(reply)
+                own = task.applicable(top_k=top_k)
+                answers += task.read_answers(part, _arrays(reply), **own, **options)
         return answers
 
     def run(self, inputs: Any) -> Any:
@@ -332,6 +335,11 @@ def _as_signature_inputs(inputs: Any, expected: Any, place: str) -> dict[str, ND
 
 def _status_code(error: ServingError) -> grpc.StatusCode | None:
     return getattr(error.__cause__, "code", lambda: None)()
+
+
+def _is_over_a_limit(error: Exception) -> bool:
+    """Returns whether the graph itself refused a request, as it does for too many defendants."""
+    return isinstance(error, ServingError) and broken_limit(str(error)) is not None
 
 
 def _has_no_free_thread(error: grpc.RpcError) -> bool:

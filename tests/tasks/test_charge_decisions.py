@@ -138,10 +138,12 @@ def test_cases_that_do_not_read_as_crimes_turn_the_screen_off(model, tmp_path, c
     assert reopened.predict(loans)[0].reason in (None, "uncertain")
 
 
-def test_too_many_defendants_in_the_facts_are_refused(model):
+@pytest.mark.parametrize("method", ["predict", "dataset", "calibrate"])
+def test_a_case_with_too_many_defendants_in_its_facts_is_refused_by_name(model, method):
     crowd = "".join(f"被告人{a}某{b}窃取手机。" for a in SURNAMES[:100] for b in "甲乙丙丁")
-    with pytest.raises(InputError, match="200 defendants at most"):
-        model.predict([crowd])
+    given = [*cases(2, 0), lk.Case(crowd, ["盗窃"], id="riot"), *cases(2, 1)]
+    with pytest.raises(InputError, match=r"^riot: a case may have 200 defendants at most$"):
+        getattr(model, method)(given)
 
 
 def test_the_marker_svms_agree_with_scikit_learn_on_unhashed_ngrams():

@@ -12,6 +12,7 @@ from legal_keras.errors import InputError, ServingError
 from legal_keras.saved_model.export import export_version
 from legal_keras.saved_model.session import WARM_UP_FILE, read_meta_graph
 from legal_keras.tasks.base import text_function
+from legal_keras.tasks.charges.inference.limits import checked
 
 from ..samples import SENTENCE, THEFT, assert_same_predictions, names, toy_cases
 from ..serving.support import predict, request, rest
@@ -32,6 +33,11 @@ def first_release(text):
     }
 
 
+def at_most_four_letters(text):
+    is_short = tf.reduce_sum(tf.strings.length(text)) <= 4
+    return first_release(checked(text, {"a request may hold four letters": is_short}))
+
+
 @pytest.fixture(scope="module")
 def model():
     predictor = lk.ChargePredictor.create("tfidf-svm", toy_cases(60))
@@ -47,7 +53,8 @@ def version(model, tmp_path_factory):
 @pytest.fixture(scope="module")
 def toy_server(version):
     folder = version.parents[1]
-    export_version(folder / "old", text_function(first_release), [], [{"text": tf.constant(["a"])}])
+    for name, graph in {"old": first_release, "limited": at_most_four_letters}.items():
+        export_version(folder / name, text_function(graph), [], [{"text": tf.constant(["a"])}])
     with lk.serving.Server(folder, port=0, rest_port=0) as running:
         yield running
 
@@ -126,6 +133,15 @@ def test_the_server_refuses_bad_names_from_any_client(toy_server, texts, defenda
     with pytest.raises(grpc.RpcError, match=message) as refusal:
         predict(toy_server.address, named_request(texts, defendants))
     assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+def test_the_client_splits_a_request_that_the_graph_finds_too_large(toy_server):
+    texts = ["abc", "", "abcd", "a", "ab"]
+    with lk.serving.Client(toy_server.address, "limited") as client:
+        found = client.predict([{"id": n, "text": text} for n, text in enumerate(texts)])
+        assert [(x.id, bool(x.charges)) for x in found] == [*enumerate(map(bool, texts))]
+        with pytest.raises(ServingError, match="a request may hold four letters"):
+            client.predict(["a", "abcde"])
 
 
 def test_rest_takes_the_signature_and_names_as_they_are_typed(toy_server):

@@ -1,9 +1,8 @@
 """The half of `ChargePredictor` that predicts, explains and evaluates."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import keras
@@ -17,7 +16,6 @@ from legal_keras.data.cases import (
     validate_cases,
 )
 from legal_keras.data.defendants import validate_names
-from legal_keras.data.records import Document
 from legal_keras.errors import InputError
 from legal_keras.evaluation import ChargeReport, score_charges
 from legal_keras.saved_model.signature import (
@@ -28,7 +26,7 @@ from legal_keras.saved_model.signature import (
     request_batches,
 )
 from legal_keras.tasks.base import Graph, Task
-from legal_keras.tasks.charges.case_rows import text_as_read
+from legal_keras.tasks.charges.case_rows import run_within_limits, text_as_read
 from legal_keras.tasks.charges.encoder import Encoder, Vocabulary
 from legal_keras.tasks.charges.inference.decision import Decider
 from legal_keras.tasks.charges.inference.evidence import Scorer
@@ -37,9 +35,7 @@ from legal_keras.tasks.charges.inference.facts import batch_function
 from legal_keras.tasks.charges.inference.graph import charge_graph
 from legal_keras.tasks.charges.inference.marker_svms import MarkerSVMs
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
-from legal_keras.tasks.charges.networks import (
-    check_output_shape,
-)
+from legal_keras.tasks.charges.networks import check_output_shape
 from legal_keras.tasks.charges.spec import CHARGES
 from legal_keras.tasks.custom_models import with_named_inputs
 
@@ -89,7 +85,12 @@ class ChargeTask(Task):
         """
         documents = CHARGES.documents(texts, defendants)
         prepared = [replace(x, text=self._encoder.prepare(x.text)) for x in documents]
-        return [x for batch in request_batches(prepared) for x in self._answers(batch, top_k)]
+        answer = partial(CHARGES.answers, run=self._run, top_k=top_k)
+        predictions = []
+        for batch in request_batches(prepared):
+            for _, answers in run_within_limits(answer, batch):
+                predictions += answers
+        return predictions
 
     def explain(
         self,
@@ -117,8 +118,7 @@ class ChargeTask(Task):
         names = validate_names([*validate_names(defendants, "defendants"), *own], "defendants")
         [document] = CHARGES.documents([text], [names])
         case = Case(self._encoder.prepare(document.text), [], defendants=names)
-        with _limits_as_input_errors():
-            folded = text_as_read(self._scorer(), case, own[0] if own else None)
+        folded = text_as_read(self._scorer(), case, own[0] if own else None)
         if charge is None:
             [prediction] = self.predict([case], top_k=1)
             ranking = next((x for x in prediction.defendants if x.name in own), prediction).ranking
@@ -129,17 +129,6 @@ class ChargeTask(Task):
         """Returns the accuracy, macro F1, set F1 and more, against the charges of `cases`."""
         gold = validate_cases(cases)
         return score_charges(gold, self.predict(gold, top_k=1), self._statistics.counts)
-
-    def _answers(self, documents: list[Document], top_k: int) -> list[Prediction]:
-        """Answers a batch, in halves if its cases together have too many defendants."""
-        try:
-            with _limits_as_input_errors():
-                return CHARGES.answers(documents, self._run, top_k=top_k)
-        except InputError as error:
-            if len(documents) == 1:
-                raise InputError(f"{documents[0].id or 'a case'}: {error}") from error
-        half = len(documents) // 2
-        return self._answers(documents[:half], top_k) + self._answers(documents[half:], top_k)
 
     def _graph_parts(self) -> Sequence[Any]:
         return self.model, self._encoder, self._statistics, self._decider, self._marker_svms
@@ -168,14 +157,3 @@ class ChargeTask(Task):
 
     def _lookup_tables(self) -> Sequence[tf.Module]:
         return [self._encoder]
-
-
-@contextmanager
-def _limits_as_input_errors() -> Iterator[None]:
-    """Raises an `InputError` for a limit that only the graph can check."""
-    try:
-        yield
-    except tf.errors.InvalidArgumentError as error:
-        if limit := re.search(r"assertion failed: \[(.+?)\]", error.message):
-            raise InputError(limit[1]) from error
-        raise

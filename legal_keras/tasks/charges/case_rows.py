@@ -1,14 +1,16 @@
 """Turns labelled cases into the rows that a model learns from, read as prediction reads them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
 
-from legal_keras.data.batching import batch_by_size
+from legal_keras.data.batching import batch_by_size, run_in_halves
 from legal_keras.data.cases import Case
 from legal_keras.data.defendants import validate_names
+from legal_keras.data.records import Document
 from legal_keras.errors import InputError
 from legal_keras.saved_model.signature import MAX_REQUEST_ROWS
 from legal_keras.tasks.charges.inference.evidence import Scorer
@@ -18,17 +20,43 @@ from legal_keras.text.folding import Folded
 
 _CHARACTERS_AT_ONCE = 100_000
 
+Item = TypeVar("Item", Case, Document)
+Result = TypeVar("Result")
+
+
+def run_within_limits(
+    run: Callable[[list[Item]], Result], batch: list[Item]
+) -> Iterator[tuple[list[Item], Result]]:
+    """Runs a batch, in parts if its cases together have too many defendants.
+
+    The error for a case that is refused alone names that case.
+    """
+
+    def run_or_name(part: list[Item]) -> Result:
+        try:
+            return run(part)
+        except InputError as error:
+            raise InputError(
+                f"{'a case' if part[0].id is None else part[0].id}: {error}"
+            ) from error
+
+    return run_in_halves(run_or_name, batch, lambda error: isinstance(error, InputError))
+
 
 def read_batches(
     scorer: Scorer, cases: Sequence[Case], *, marks_sole_defendants: bool = False
 ) -> Iterator[tuple[list[Case], CaseBatch]]:
     """Yields batches of the cases, each with what a model reads of it."""
+
+    def read(batch: list[Case]) -> CaseBatch:
+        texts = _strings(case.fact for case in batch)
+        names = _strings("\n".join(validate_names(case.defendants, "a case")) for case in batch)
+        return scorer.read(texts, names, marks_sole_defendants)
+
     for batch in batch_by_size(
         cases, lambda case: len(case.fact), max_size=_CHARACTERS_AT_ONCE, max_items=MAX_REQUEST_ROWS
     ):
-        texts = _strings(case.fact for case in batch)
-        names = _strings("\n".join(validate_names(case.defendants, "a case")) for case in batch)
-        yield batch, scorer.read(texts, names, marks_sole_defendants)
+        yield from run_within_limits(read, batch)
 
 
 def labelled_defendants(cases: Sequence[Case], batch: CaseBatch) -> Iterator[tuple[int, Case, str]]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,15 @@ logger = logging.getLogger(__name__)
 
 _JOINED_SHARE, _FEW_JOINED = 0.2, 50  # The pairs of cases that teach the rule for a second offence.
 _MIN_DEFENDANTS = 100  # It takes this many labelled defendants to fit rules of their own.
+
+
+class _Findings(NamedTuple):
+    """What a model finds in some cases."""
+
+    evidence: Evidence
+    passes_screen: list[bool]  # for each case
+    places: list[int]  # of the labelled defendants, among the evidence's defendants
+    defendants: list[Case]  # their labels
 
 
 def refitted_decider(
@@ -53,7 +63,7 @@ def refitted_decider(
         cases += _joined_pairs(training_rows(scorer, dev)[0])  # A verdict would hide what follows.
 
     texts = [*cases, *(Case(text, []) for text in anchors)]
-    evidence, places, defendants = gather_evidence(scorer, texts, reads_episodes=reads_episodes)
+    evidence, passes_screen, places, defendants = _findings(scorer, texts, reads_episodes)
     signals, anchor_signals = np.split(case_signals(evidence).numpy(), [len(cases)])
     truth, anchored = (
         multi_hot(cases, scorer.labels),
@@ -66,7 +76,7 @@ def refitted_decider(
         calibrator = calibrator.with_others_refitted(
             signals, truth, cooccurrence, _weights(truth, len(dev))
         )
-    is_screened = _suits_the_screen(scorer, dev)
+    is_screened = _suits_the_screen(scorer.labels, dev, passes_screen[: len(dev)])
     if decider.is_screened and not is_screened:
         logger.warning(
             "Most of these cases do not read as crimes, so no text is screened out any more"
@@ -83,12 +93,9 @@ def refitted_decider(
     )
 
 
-def gather_evidence(
-    scorer: Scorer, cases: Sequence[Case], *, reads_episodes: bool
-) -> tuple[Evidence, list[int], list[Case]]:
-    """Returns the cases' evidence, and the places in it and the labels of their defendants."""
+def _findings(scorer: Scorer, cases: Sequence[Case], reads_episodes: bool) -> _Findings:
     batches: list[Evidence] = []
-    places, defendants, graph = [], [], None
+    passes_screen, places, defendants, graph = [], [], [], None
     for own, batch in read_batches(scorer, cases):
         graph = graph or batch_function(
             lambda x: scorer.evidence(x, reads_episodes=reads_episodes), batch
@@ -98,7 +105,8 @@ def gather_evidence(
             places.append(offset + source)
             defendants.append(Case("", case.charges_by_defendant[name]))
         batches.append(graph(batch))
-    return joined(batches), places, defendants
+        passes_screen += (batch.screened.reasons == "").numpy().tolist()
+    return _Findings(joined(batches), passes_screen, places, defendants)
 
 
 def _joined_pairs(cases: Sequence[Case]) -> list[Case]:
@@ -127,11 +135,7 @@ def _weights(truth: NDArray[np.bool_], real: int) -> NDArray[np.float64]:
     return np.asarray(sum(group / max(group.sum(), 1) for group in groups))
 
 
-def _suits_the_screen(scorer: Scorer, dev: Sequence[Case]) -> bool:
+def _suits_the_screen(labels: Sequence[str], dev: Sequence[Case], passes: Sequence[bool]) -> bool:
     """Returns whether the labels are offences, and most of the cases of those pass the screen."""
-    if not law.are_offences(scorer.labels):
-        return False
-    crimes = [case for case in dev if any(map(law.find_offence, case.charges))]
-    batches = (batch.screened.reasons.numpy() for _, batch in read_batches(scorer, crimes))
-    passes = [reason == b"" for reasons in batches for reason in reasons]
-    return 2 * sum(passes) >= len(passes)
+    is_crime = np.array([any(map(law.find_offence, case.charges)) for case in dev])
+    return law.are_offences(labels) and bool(2 * (is_crime & passes).sum() >= is_crime.sum())

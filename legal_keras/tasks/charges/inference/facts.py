@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from legal_keras.data.defendants import MAX_DEFENDANTS
+from legal_keras.errors import InputError
+from legal_keras.saved_model.signature import broken_limit
 from legal_keras.tasks.charges.inference.limits import (
     MAX_DEFENDANT_PLACES,
     checked,
@@ -76,8 +78,17 @@ class Reading(NamedTuple):
 
 
 def read_cases(text: tf.Tensor, defendants: tf.Tensor, reading: Reading) -> CaseBatch:
-    """Reads the two inputs of the charge signatures."""
-    batch: CaseBatch = _traced(reading)(text, defendants)
+    """Reads the two inputs of the charge signatures.
+
+    Raises:
+        InputError: If it runs eagerly, and the cases break a limit that only the graph can check.
+    """
+    try:
+        batch: CaseBatch = _traced(reading)(text, defendants)
+    except tf.errors.InvalidArgumentError as error:
+        if limit := broken_limit(error.message):
+            raise InputError(limit) from error
+        raise
     return batch
 
 
