@@ -70,13 +70,13 @@ class CapsuleRouting(keras.layers.Layer):
 
     def call(self, inputs: Tensor, mask: Tensor | None = None) -> Any:
         mask = full_mask(inputs, mask)
-        capsules, couplings = self._route(ops.matmul(zero_masked(mask, inputs), self.kernel), mask)
+        capsules, couplings = self._route(zero_masked(mask, inputs), mask)
         return (capsules, couplings) if self.return_couplings else capsules
 
     def routed(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
         """Returns how much of each step is routed to each capsule, `(batch, time, capsules)`."""
         mask = full_mask(inputs, mask)
-        return self._route(ops.matmul(zero_masked(mask, inputs), self.kernel), mask)[1]
+        return self._route(zero_masked(mask, inputs), mask)[1]
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> Any:
         return (None, previous_mask) if self.return_couplings else None
@@ -90,9 +90,11 @@ class CapsuleRouting(keras.layers.Layer):
         names = ("num_capsules", "capsule_dim", "iterations", "return_couplings")
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
 
-    def _route(self, votes: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        shape = (*ops.shape(mask), self.num_capsules, self.capsule_dim)
-        return route(ops.reshape(votes, shape), mask, self.iterations)
+    def _route(
+        self, steps: Tensor, mask: Tensor, attention: BlockAttention | None = None
+    ) -> tuple[Tensor, Tensor]:
+        kernel = ops.reshape(self.kernel, (-1, self.num_capsules, self.capsule_dim))
+        return route(steps, kernel, mask, self.iterations, attention)
 
 
 @keras.saving.register_keras_serializable(package="legal_keras")
@@ -168,11 +170,8 @@ class SelfAttentiveRouting(CapsuleRouting):
         self, inputs: Tensor, mask: Tensor | None
     ) -> tuple[Packing, BlockAttention, Tensor, Tensor]:
         """Returns the packing, the attention, the capsules and the packed couplings."""
-        mask = full_mask(inputs, mask)
-        packing, inputs = Packing(mask), zero_masked(mask, inputs)
-        queries, keys, values = (
-            packing.pack(ops.matmul(inputs, kernel))
-            for kernel in (self.query_kernel, self.key_kernel, self.kernel)
-        )
+        packing = Packing(full_mask(inputs, mask))
+        steps = packing.pack(inputs)
+        queries, keys = (ops.matmul(steps, x) for x in (self.query_kernel, self.key_kernel))
         attention = BlockAttention(queries, keys, packing.mask, self.window)
-        return packing, attention, *self._route(attention.attend(values), packing.mask)
+        return packing, attention, *self._route(steps, packing.mask, attention)

@@ -18,28 +18,41 @@ def squash(vectors: Tensor) -> Tensor:
     return ops.cast(wide * (length / (1 + square)), vectors.dtype)
 
 
-def route(votes: Tensor, mask: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
+def route(
+    steps: Tensor,
+    kernel: Tensor,
+    mask: Tensor,
+    iterations: int,
+    attention: "BlockAttention | None" = None,
+) -> tuple[Tensor, Tensor]:
     """Runs dynamic routing from the steps of a sequence to the output capsules.
 
+    The votes are linear in the steps, so they are never computed. Each iteration pools the steps
+    for each capsule first, and applies the capsule's matrix to that one vector.
+
     Args:
-        votes: What each step predicts for each output capsule, `(batch, time, capsules, dim)`.
+        steps: `(batch, time, d)`, zero at padding.
+        kernel: The matrix that turns a step into its vote for each capsule, `(d, capsules, dim)`.
         mask: Boolean `(batch, time)`, false at padding.
         iterations: The number of routing iterations, at least 1.
+        attention: If given, a step's vote is the mean of the votes that it attends to.
 
     Returns:
         The output capsules, `(batch, capsules, dim)`, and the coupling coefficients,
         `(batch, time, capsules)`. The coefficients of a step sum to one, or are zero if it is
         masked.
     """
-    # With the capsule axis before the time axis, both sums are matrix products.
-    dtype, votes = votes.dtype, ops.swapaxes(at_least_float32(votes), 1, 2)
-    logits = ops.zeros_like(votes[..., 0])
+    dtype, steps, kernel = steps.dtype, at_least_float32(steps), at_least_float32(kernel)
+    logits = ops.zeros((*ops.shape(mask), kernel.shape[1]), steps.dtype)
     for remaining in reversed(range(iterations)):
-        couplings = zero_masked(mask[:, None], ops.softmax(logits, axis=1))
-        capsules = squash(ops.matmul(couplings[:, :, None], votes)[:, :, 0])
+        couplings = zero_masked(mask, ops.softmax(logits))
+        shares = attention.distribute(couplings) if attention else couplings
+        pooled = ops.matmul(ops.swapaxes(shares, 1, 2), steps)  # (batch, capsules, d)
+        capsules = squash(ops.einsum("bcd,dce->bce", pooled, kernel))
         if remaining:
-            logits += ops.matmul(votes, capsules[..., None])[..., 0]
-    return ops.cast(capsules, dtype), ops.cast(ops.swapaxes(couplings, 1, 2), dtype)
+            agreements = ops.matmul(steps, ops.einsum("bce,dce->bdc", capsules, kernel))
+            logits += attention.attend(agreements) if attention else agreements
+    return ops.cast(capsules, dtype), ops.cast(couplings, dtype)
 
 
 class BlockAttention:
