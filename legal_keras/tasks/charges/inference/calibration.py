@@ -8,7 +8,7 @@ They read "signals", `(cases, labels, NUM_SIGNALS)`. The first signal is the log
 are further evidence for the label, such as its logit in one episode of the facts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -185,16 +185,28 @@ def _logistic_regression(
     groups: Sequence[tuple[Array, Array, float]], before: tuple[float, ...]
 ) -> tuple[float, ...]:
     """Fits weights near `before` to groups of rows: their features, targets and sample weight."""
-    from scipy import optimize, special
+    from scipy import special
 
-    start = np.array(before)
     features = np.concatenate([rows for rows, _, _ in groups], dtype=np.float64)
     targets = np.concatenate([values for _, values, _ in groups], dtype=np.float64)
     counts = np.concatenate([np.full(len(rows), weight) for rows, _, weight in groups])
 
     def loss(weights: Array) -> tuple[float, Array]:
-        odds, pull = features @ weights, _L2_PENALTY * (weights - start)
-        value = counts @ (np.logaddexp(0, odds) - targets * odds) + pull @ (weights - start) / 2
-        return value, (counts * (special.expit(odds) - targets)) @ features + pull
+        odds = features @ weights
+        value = counts @ (np.logaddexp(0, odds) - targets * odds)
+        return value, (counts * (special.expit(odds) - targets)) @ features
 
-    return tuple(optimize.minimize(loss, start, jac=True, method="BFGS").x.round(5).tolist())
+    return minimize_near(loss, before, _L2_PENALTY)
+
+
+def minimize_near(
+    loss: Callable[[Array], tuple[float, Array]], before: tuple[float, ...], penalty: float
+) -> tuple[float, ...]:
+    """Minimises a loss, which returns its gradient too, plus an L2 penalty on leaving `before`."""
+    from scipy import optimize
+
+    def penalized(weights: Array) -> tuple[float, Array]:
+        (value, gradient), change = loss(weights), weights - before
+        return value + penalty * change @ change / 2, gradient + penalty * change
+
+    return tuple(optimize.minimize(penalized, before, jac=True, method="BFGS").x.round(5).tolist())

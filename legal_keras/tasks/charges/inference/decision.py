@@ -7,7 +7,12 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from legal_keras.tasks.charges.inference.calibration import NUM_SIGNALS, Calibrator, Prior
+from legal_keras.tasks.charges.inference.calibration import (
+    NUM_SIGNALS,
+    Calibrator,
+    Prior,
+    minimize_near,
+)
 from legal_keras.tasks.charges.inference.evidence import Evidence
 
 # The weights of `_blend_terms` for a model that was never calibrated on defendants. They add up to
@@ -160,15 +165,13 @@ def _blend_terms(evidence: Evidence, case_odds: tf.Tensor) -> tf.Tensor:
 
 def _softmax_regression(terms: Array, truth: Array, before: tuple[float, ...]) -> tuple[float, ...]:
     """Fits weights near `before`, so that a softmax of the weighted terms picks a true label."""
-    from scipy import optimize, special
-
-    start = np.array(before)
+    from scipy import special
 
     def loss(weights: Array) -> tuple[float, Array]:
-        logits, pull = terms @ weights, _BLEND_PENALTY * (weights - start)
+        logits = terms @ weights
         of_true = np.where(truth, logits, -np.inf)
         value = (special.logsumexp(logits, axis=1) - special.logsumexp(of_true, axis=1)).sum()
         errors = special.softmax(logits, axis=1) - special.softmax(of_true, axis=1)
-        return value + pull @ (weights - start) / 2, np.einsum("nl,nlt->t", errors, terms) + pull
+        return value, np.einsum("nl,nlt->t", errors, terms)
 
-    return tuple(optimize.minimize(loss, start, jac=True, method="BFGS").x.round(5).tolist())
+    return minimize_near(loss, before, _BLEND_PENALTY)
