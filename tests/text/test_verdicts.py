@@ -119,6 +119,11 @@ WITH_A_VERDICT = {
         "conviction",
     ),
     "one sentence": ("某甲窃得电动自行车三辆，«法院以盗窃罪判处其拘役五个月。»", "conviction"),
+    "one sentence, and no court": ("某店对外售出仿冒运动鞋，«经营者被判刑。»", "conviction"),
+    "one sentence, in three steps": (
+        "某甲窃得电动自行车三辆，«某甲的行为构成盗窃罪，被判处拘役五个月。»",
+        "conviction",
+    ),
     "a plea that is rejected": (
         f"{THEFT}«本院认为，某甲构成盗窃罪。辩护人提出某甲无罪，不予采纳。»",
         "conviction",
@@ -144,6 +149,9 @@ WITHOUT_A_VERDICT = {
     "a ruling on evidence": f"{THEFT}本院认为，上述证据来源合法，予以采信。",
     "an escape": "2019年，法院以抢劫罪判处某甲有期徒刑五年。同年6月，被告人某甲跳车逃走。",
     "a question": f"{THEFT}法院会不会以盗窃罪判处他有期徒刑？",
+    "a question with no mark": "我把邻居打成了轻伤会被判刑吗",
+    "a question of length": "他偷了三辆电动车，被判刑的话判几年",
+    "a fear": "我拿了公司三万元货款没交，现在很怕被判刑。",
     "English": "The court held that the accused was guilty. He is sentenced to one year.",
     "nothing": "",
 }

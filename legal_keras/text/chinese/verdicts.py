@@ -157,10 +157,9 @@ def _verdict_sentences(sentences: _Sentences) -> tf.Tensor:
 def _lead_in_lengths(strings: tf.Tensor) -> tf.Tensor:
     """Returns the length of the facts that each sentence tells before it turns to the court."""
     lead_ins = tf.strings.regex_replace(strings, _pattern("lead_in"), r"\1", replace_global=False)
-    of_the_court = "|".join(map(_pattern, ("court", "penalty", "recital", "criminal_code", "news")))
-    tells_facts = contains(lead_ins, _pattern("phrase")) & ~contains(
-        lead_ins, f"(?:{of_the_court})"
-    )
+    names = "court", "penalty", "guilty_of", "recital", "criminal_code", "news"
+    is_the_courts = contains(lead_ins, f"(?:{'|'.join(map(_pattern, names))})")
+    tells_facts = contains(lead_ins, _pattern("phrase")) & ~is_the_courts
     return tf.where(tells_facts, lengths(lead_ins), 0)
 
 
