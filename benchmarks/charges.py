@@ -2,7 +2,7 @@
 
     python -m benchmarks.charges --data CHARGES [--model chinese_charges]
 
-It reads only the dev files.
+It reads only the dev files and the invented `short_cases.tsv`, which no model learns from.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from statistics import fmean
 
 import legal_keras as lk
 from legal_keras.data import law
-from recipes.charge_data import civil_facts
+from recipes.charge_data import civil_facts, invented_rows
 
 PAIRS = 600
 # Invented, and not among the texts that the preset learns from.
@@ -57,6 +57,20 @@ def are_unrelated(one: lk.Case, other: lk.Case) -> bool:
     return set(articles[0]).isdisjoint(articles[1])
 
 
+def short_texts(model: lk.ChargePredictor) -> str:
+    """Returns how the short texts fare: crimes in everyday words, and lawful look-alikes."""
+    rows = invented_rows("short_cases.tsv", Path(__file__).parent)
+    answers = [*zip(rows, map(decided, model.predict([text for _, text in rows])), strict=True)]
+    crimes = [(label, found) for (label, _), found in answers if label in law.offences()]
+    lawful = [found for (label, _), found in answers if label not in law.offences()]
+    right = fmean(label in found for label, found in crimes)
+    none = fmean(not found for _, found in crimes)
+    return (
+        f"of {len(crimes)} crimes, {right:.1%} get their charge and {none:.1%} get none; "
+        f"of {len(lawful)} others, {fmean(map(bool, lawful)):.1%} get a charge"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -73,6 +87,7 @@ def main() -> None:
         "Unrelated texts": law.unrelated_texts(),
     }.items():
         print(f"{name} with a charge: {fmean(bool(x.charges) for x in model.predict(texts)):.1%}")
+    print("Short texts:", short_texts(model))
 
     rng, right = random.Random(1), right_alone(dev, predictions)
     drawn = ((rng.choice(right), rng.choice(right)) for _ in range(3 * PAIRS))

@@ -42,10 +42,10 @@ def under_todays_law(case: lk.Case) -> lk.Case:
     return _with_labels(case, {charge: charge for charge in case.charges} | {"妨害公务": "袭警"})
 
 
-def invented_rows(files: str = "*.tsv") -> list[tuple[str, str]]:
+def invented_rows(files: str = "*.tsv", folder: Path = INVENTED) -> list[tuple[str, str]]:
     """Returns each model-written text after its label: a charge, "civil" or "unrelated"."""
     rows = []
-    for path in sorted(INVENTED.glob(files)):
+    for path in sorted(folder.glob(files)):
         lines = path.read_text("utf-8").splitlines()[2:]  # after a comment and the header
         rows += [
             (label, text) for label, text in csv.reader(lines, "excel-tab", quoting=csv.QUOTE_NONE)

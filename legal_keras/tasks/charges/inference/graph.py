@@ -12,6 +12,9 @@ from legal_keras.tasks.charges.inference.facts import AS_THE_CASE, NOT_MENTIONED
 from legal_keras.tasks.charges.label_statistics import LabelStatistics
 
 _CHARGES_PER_DEFENDANT = 20
+# The least that the screen's odds for a crime, times the root of the first charge's odds, may be.
+# It was chosen on the short texts of `benchmarks/charges.py`.
+_LEAST_ODDS = 3.0
 
 
 class _Ranked(NamedTuple):
@@ -54,6 +57,9 @@ def charge_graph(
             # The screen knows nothing of a label that a user added, so it cannot overrule one.
             has_own_label = tf.gather(is_own_label, cases.order[:, 0]) & (cases.count > 0)
             reasons = tf.where(has_own_label & has_text, "", reasons)
+            is_doubtful = (reasons == "") & ~has_own_label & _is_doubtful(factors, cases)
+            reasons = tf.where(is_doubtful, "uncertain", reasons)
+            factors = tf.where(is_doubtful, 1.0, factors)
         cases = cases.discounted(reasons != "", factors)
         rows = batch.marked.rows
         own = own.discounted(tf.gather(reasons != "", rows), tf.gather(factors, rows))
@@ -68,6 +74,19 @@ def charge_graph(
         }
 
     return predict
+
+
+def _is_doubtful(crime: tf.Tensor, cases: _Ranked) -> tf.Tensor:
+    """Flags the cases of which neither the screen nor the model is sure enough.
+
+    A lawful story in the words of a crime may just pass the screen, and then gets a weak charge.
+
+    Args:
+        crime: The screen's probability that each case tells of a crime.
+        cases: Their charges.
+    """
+    first = cases.scores[:, 0]
+    return crime * tf.sqrt(first) < _LEAST_ODDS * (1 - crime) * tf.sqrt(1 - first)
 
 
 def _ranked(decided: Decided) -> _Ranked:
