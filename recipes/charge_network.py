@@ -1,42 +1,37 @@
-"""Trains the network of `chinese_charges` on JAX. It reads token ids, and needs no TensorFlow.
-
-    KERAS_BACKEND=jax python -m recipes.charge_network WORK
-
-WORK holds `rows.npz` and `untrained.keras`, which `train_chinese_charges` writes. The result is
-`WORK/trained.npz`. It resumes after the last epoch that it finished.
+"""Trains the network of `chinese_charges`.
 
 Unlike `ChargePredictor.fit`, it learns all of a case's charges at once, learns to be unsure of
-texts that tell of no crime, and lets pieces share what they learn through their characters.
+texts that tell of no crime, and lets pieces share what they learn through their characters. After
+the first epochs it also learns from adversarial word vectors (Miyato, Dai and Goodfellow, 2017).
 """
 
-import argparse
+import logging
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import keras
 import numpy as np
-from numpy.typing import NDArray
+import tensorflow as tf
 
-import legal_keras.models.sattcaps  # noqa: F401  # registers the layers of the saved model
 from legal_keras.data.files import atomic_write
+from legal_keras.ops import fused_lstm
+from recipes.charge_rows import Rows
 
-# A batch is padded to one of these lengths, and a row is cropped to the last.
-LENGTHS = (80, 112, 144, 192, 256, 336, 448)
-BATCH_SIZE = 64
-JOINED_SHARE, CROPPED_SHARE = 0.1, 0.15
+logger = logging.getLogger("legal_keras.recipes")
+
 UNKNOWN = 1
-
-Array = NDArray[Any]
+# A batch holds texts of one length. So after this share of the steps, batch normalisation uses the
+# statistics of all the texts, as it does in prediction.
+SHARE_WITH_BATCH_STATISTICS = 0.8
 
 
 class Settings(NamedTuple):
     """The hyperparameters."""
 
-    epochs: int = 6
+    epochs: int = 12
+    plain_epochs: int = 3  # An adversarial epoch takes twice as long as one of these.
+    perturbation: float = 2.5  # Its norm for one text, over the root mean square of the vectors.
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     dropout: float = 0.3
@@ -44,162 +39,121 @@ class Settings(NamedTuple):
     seed: int = 0
 
 
-class Rows:
-    """The training rows in `rows.npz`.
+class Trainer:
+    """Trains a model that `lk.models.sattcaps` built."""
 
-    Attributes:
-        tokens: The ids of each row.
-        targets: Each row's distribution over the charges. It is uniform where there is no crime.
-        draws: How often a row is drawn in an epoch, on average.
-        is_marked: Whether a row is about one defendant.
-        markers: The ids of that defendant's marker and of the others'.
-        characters: The characters of each piece, as ids that are padded with 0.
-    """
-
-    def __init__(self, path: Path) -> None:
-        with np.load(path) as arrays:
-            self.tokens = np.split(
-                arrays["tokens"].astype("int32"), arrays["lengths"].cumsum()[:-1]
-            )
-            labels = arrays["labels"] | ~arrays["labels"].any(axis=1, keepdims=True)
-            self.targets = (labels / labels.sum(axis=1, keepdims=True)).astype("float32")
-            self.draws, self.is_marked = arrays["draws"], arrays["is_marked"]
-            self.markers, self.characters = arrays["markers"], arrays["characters"]
-        self.has_charge = ~labels.all(axis=1)
-
-    def epoch(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-        """Yields the batches of one epoch."""
-        counts = (self.draws + rng.random(len(self.draws))).astype(int)
-        drawn = rng.permutation(np.repeat(np.arange(len(counts)), counts))
-        rows = [(self._cropped(i, LENGTHS[-1], rng), self.targets[i]) for i in drawn]
-        for kind in (self.is_marked, ~self.is_marked & self.has_charge):
-            own = drawn[kind[drawn]]
-            rows += [
-                self._joined(*x, rng) for x in rng.choice(own, (int(JOINED_SHARE * len(own)), 2))
-            ]
-        rows.sort(key=lambda row: np.searchsorted(LENGTHS, len(row[0])) + rng.random())
-        for start in rng.permutation(range(len(rows) % BATCH_SIZE, len(rows), BATCH_SIZE)):
-            tokens, targets = zip(*rows[start : start + BATCH_SIZE], strict=True)
-            length = LENGTHS[np.searchsorted(LENGTHS, max(map(len, tokens)))]
-            yield keras.utils.pad_sequences(tokens, length, padding="post"), np.stack(targets)
-
-    def _cropped(self, row: int, size: int, rng: np.random.Generator) -> Array:
-        tokens = self.tokens[row]
-        if len(tokens) > 60 and not self.is_marked[row] and rng.random() < CROPPED_SHARE:
-            size = min(size, int(len(tokens) * rng.uniform(0.4, 1)))
-        start = (
-            rng.integers(len(tokens) - size + 1) if len(tokens) > size and rng.integers(2) else 0
+    def __init__(self, model: keras.Model, rows: Rows, settings: Settings) -> None:
+        self.rows, self.settings = rows, settings
+        self.embedding, self.routing, self.dense = map(
+            model.get_layer, ("word", "routing", "charges")
         )
-        return tokens[start : start + size]
-
-    def _joined(self, first: int, second: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Joins two cases into one with the charges of both, or a defendant with a stranger."""
-        parts = [self._cropped(row, LENGTHS[-1] // 2, rng) for row in (first, second)]
-        target = (self.targets[first] + self.targets[second]) / 2
-        if self.is_marked[first]:
-            parts[1] = np.where(parts[1] == self.markers[0], self.markers[1], parts[1])
-            target = self.targets[first]
-        return np.concatenate(parts[:: rng.choice([1, -1])]), target
-
-
-def train(model: keras.Model, rows: Rows, settings: Settings, checkpoint: Path) -> None:
-    """Trains a model that `lk.models.sattcaps` built, and resumes from any checkpoint."""
-    embedding, routing, dense = map(model.get_layer, ("word", "routing", "charges"))
-    [lstm] = (x for x in model.layers if isinstance(x, keras.layers.Bidirectional))
-    [normalization] = (x for x in model.layers if isinstance(x, keras.layers.BatchNormalization))
-    # In training, a piece's vector has a share from its characters, which rare pieces learn from.
-    spellings = keras.Variable(
-        np.zeros((rows.characters.max() + 1, embedding.output_dim), "float32")
-    )
-    variables = [*model.trainable_variables, spellings]
-    is_character = (rows.characters > 0)[..., None]
-
-    def word_vectors(free: Any, by_character: Any) -> Any:
-        shares = is_character / np.sqrt(np.maximum(is_character.sum(axis=1, keepdims=True), 1))
-        return free + (by_character[rows.characters] * shares).sum(axis=1)
-
-    def loss(
-        weights: Any, statistics: Any, batch: Any, key: Any, is_settled: Any
-    ) -> tuple[Any, Any]:
-        tokens, targets = batch
-        keys, mask = jax.random.split(key, 3), tokens > 0
-
-        def dropout(values: Any, key: Any) -> Any:
-            kept = jax.random.bernoulli(key, 1 - settings.dropout, values.shape)
-            return values * kept / (1 - settings.dropout)
-
-        with keras.StatelessScope(list(zip(variables, weights, strict=True))):
-            is_dropped = jax.random.bernoulli(keys[0], settings.word_dropout, tokens.shape)
-            is_dropped &= ~jnp.isin(tokens, rows.markers)
-            table = word_vectors(embedding.embeddings.value, spellings.value)
-            words = table[jnp.where(is_dropped, UNKNOWN, tokens)]
-            states = lstm.call(dropout(words, keys[1]), mask=mask)
-            capsules = routing.call(states, mask=mask).reshape(len(tokens), -1)
-            # A batch holds texts of one length. So training ends with the statistics of them all.
-            own = jnp.stack([capsules.mean(axis=0), capsules.var(axis=0)])
-            mean, variance = jnp.where(is_settled, statistics, own)
-            features = (capsules - mean) * jax.lax.rsqrt(variance + normalization.epsilon)
-            features = features * normalization.gamma.value + normalization.beta.value
-            logits = dense.call(dropout(features, keys[2]))
-        statistics = jnp.where(is_settled, statistics, 0.95 * statistics + 0.05 * own)
-        return -(targets * jax.nn.log_softmax(logits)).sum(axis=1).mean(), statistics
-
-    steps = settings.epochs * sum(1 for _ in rows.epoch(np.random.default_rng(settings.seed)))
-    rate = keras.optimizers.schedules.CosineDecay(
-        0.0,
-        steps - steps // 30,
-        0.01,
-        warmup_target=settings.learning_rate,
-        warmup_steps=steps // 30,
-    )
-    optimizer = keras.optimizers.AdamW(rate, settings.weight_decay, global_clipnorm=1.0)
-    optimizer.build(variables)
-
-    @jax.jit
-    def step(state: Any, batch: Any, number: Any) -> tuple[Any, Any]:
-        weights, moments, statistics = state
-        key = jax.random.fold_in(jax.random.key(settings.seed), number)
-        (value, statistics), grads = jax.value_and_grad(loss, has_aux=True)(
-            weights, statistics, batch, key, number > 0.8 * steps
+        [self.lstm], [self.normalization] = (
+            [layer for layer in model.layers if isinstance(layer, kind)]
+            for kind in (keras.layers.Bidirectional, keras.layers.BatchNormalization)
         )
-        return (*optimizer.stateless_apply(moments, grads, weights), statistics), value
-
-    statistics = jnp.stack([normalization.moving_mean.value, normalization.moving_variance.value])
-    state = [x.value for x in variables], [x.value for x in optimizer.variables], statistics
-    done, number, began = 0, 0, time.monotonic()
-    if checkpoint.exists():
-        progress, *saved = np.load(checkpoint).values()
-        done, number = progress.tolist()
-        state = jax.tree.unflatten(jax.tree.structure(state), saved)
-    for epoch in range(done + 1, settings.epochs + 1):
-        losses = []
-        for batch in rows.epoch(np.random.default_rng([settings.seed, epoch])):
-            state, value = step(state, batch, number)
-            losses.append(value)
-            number += 1
-        with atomic_write(checkpoint) as draft:
-            np.savez(draft, [epoch, number], *jax.tree.leaves(state))
-        seconds = time.monotonic() - began
-        print(
-            f"Epoch {epoch}: loss {np.mean(jax.device_get(losses)):.3f}, {seconds:.0f} s",
-            flush=True,
+        # A piece's vector has a share from its characters, which rare pieces learn from.
+        self.spellings = tf.Variable(
+            tf.zeros([rows.characters.max() + 1, self.embedding.output_dim])
         )
+        self.weights = [*(x.value for x in model.trainable_variables), self.spellings]
+        self.steps = settings.epochs * sum(1 for _ in rows.epoch(np.random.default_rng(0)))
+        warmup = self.steps // 30
+        rate = keras.optimizers.schedules.CosineDecay(
+            0.0,
+            self.steps - warmup,
+            0.01,
+            warmup_target=settings.learning_rate,
+            warmup_steps=warmup,
+        )
+        self.optimizer = keras.optimizers.AdamW(rate, settings.weight_decay, global_clipnorm=1.0)
+        self.optimizer.build(self.weights)
+        self.state = [*model.weights, self.spellings, *self.optimizer.variables]
 
-    for variable, value in zip(variables, state[0], strict=True):
-        variable.assign(value)
-    embedding.embeddings.assign(word_vectors(embedding.embeddings.value, spellings.value))
-    normalization.moving_mean.assign(state[2][0])
-    normalization.moving_variance.assign(state[2][1])
+    def train(self, checkpoint: Path) -> None:
+        """Runs the epochs that the checkpoint lacks, and leaves the result in the model."""
+        done = 0
+        if checkpoint.exists():
+            done, *values = np.load(checkpoint).values()
+            for variable, value in zip(self.state, values, strict=True):
+                variable.assign(value)
+        for epoch in range(done + 1, self.settings.epochs + 1):
+            began, loss = time.monotonic(), self.run_epoch(epoch)
+            with atomic_write(checkpoint) as draft:
+                np.savez(draft, epoch, *(variable.numpy() for variable in self.state))
+            logger.info("Epoch %d: loss %.3f, %.0f s", epoch, loss, time.monotonic() - began)
+        self.embedding.embeddings.assign(self._vectors(tf.range(self.embedding.input_dim)))
 
+    def run_epoch(self, epoch: int) -> float:
+        """Returns the epoch's mean loss, without the perturbation."""
+        batches = self.rows.epoch(np.random.default_rng([self.settings.seed, epoch]))
+        is_adversarial = epoch > self.settings.plain_epochs
+        specs = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])
+        step = tf.function(lambda *x: self._step(*x, is_adversarial), specs, autograph=False)
+        with fused_lstm.enabled():
+            return float(np.mean([step(*batch).numpy() for batch in batches]))
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    work = parser.parse_args().work
-    model = keras.saving.load_model(work / "untrained.keras", compile=False)
-    train(model, Rows(work / "rows.npz"), Settings(), work / "checkpoint.npz")
-    np.savez(work / "trained.npz", *model.get_weights())
+    def _step(self, tokens: tf.Tensor, targets: tf.Tensor, is_adversarial: bool) -> tf.Tensor:
+        mask = tokens > 0
+        is_marker = tf.reduce_any(tokens[..., None] == self.rows.markers, axis=-1)
+        is_dropped = (self._random(tf.shape(tokens), 0) < self.settings.word_dropout) & ~is_marker
+        with tf.GradientTape() as lookup:
+            pieces, places = tf.unique(tf.reshape(tf.where(is_dropped, UNKNOWN, tokens), [-1]))
+            words = tf.gather(self._vectors(pieces), tf.reshape(places, tf.shape(tokens)))
+        kept = self._dropout_factors(tf.shape(words), 1)
 
+        def loss_and_gradients(words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, list[tf.Tensor]]:
+            with tf.GradientTape() as tape:
+                tape.watch(words)
+                logits, statistics = self._logits(words * kept, mask)
+                loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(targets, logits))
+            return loss, statistics, tape.gradient(loss, [words, *inner])
 
-if __name__ == "__main__":
-    main()
+        tables = [self.weights[0], self.spellings]
+        inner = self.weights[1:-1]
+        loss, statistics, gradients = loss_and_gradients(words)
+        if is_adversarial:
+            direction = tf.math.l2_normalize(gradients[0], axis=[1, 2], epsilon=1e-24)
+            size = self.settings.perturbation * tf.sqrt(tf.reduce_mean(tf.square(words[mask])))
+            *_, adversarial = loss_and_gradients(words + size * direction)
+            gradients = [(a + b) / 2 for a, b in zip(gradients, adversarial, strict=True)]
+        of_tables = map(tf.convert_to_tensor, lookup.gradient(words, tables, gradients[0]))
+        self.optimizer.apply_gradients(
+            zip([*of_tables, *gradients[1:]], [*tables, *inner], strict=True)
+        )
+        moving = self.normalization.moving_mean, self.normalization.moving_variance
+        for average, value in zip(moving, tf.unstack(statistics), strict=True):
+            average.assign(0.95 * average + 0.05 * value)
+        return loss
+
+    def _vectors(self, pieces: tf.Tensor) -> tf.Tensor:
+        characters = tf.RaggedTensor.from_tensor(tf.gather(self.rows.characters, pieces), padding=0)
+        by_character = tf.math.unsorted_segment_sqrt_n(
+            tf.gather(self.spellings, characters.values), characters.value_rowids(), tf.size(pieces)
+        )
+        return tf.gather(self.embedding.embeddings.value, pieces) + by_character
+
+    def _logits(self, words: tf.Tensor, mask: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the logits, and the mean and variance that the capsules were normalised by."""
+        layer = self.normalization
+        # The two halves of the batch are routed in parallel, as the LSTM's directions run.
+        halves = zip(tf.split(self.lstm(words, mask=mask), 2), tf.split(mask, 2), strict=True)
+        capsules = tf.concat([self.routing(states, mask=own) for states, own in halves], 0)
+        capsules = tf.reshape(capsules, [-1, layer.gamma.shape[0]])
+        statistics = tf.where(
+            self.optimizer.iterations.value > int(SHARE_WITH_BATCH_STATISTICS * self.steps),
+            tf.stack([layer.moving_mean.value, layer.moving_variance.value]),
+            tf.stack(tf.nn.moments(capsules, [0])),
+        )
+        features = tf.nn.batch_normalization(
+            capsules, *tf.unstack(statistics), layer.beta.value, layer.gamma.value, layer.epsilon
+        )
+        return self.dense(features * self._dropout_factors(tf.shape(features), 2)), statistics
+
+    def _dropout_factors(self, shape: tf.Tensor, stream: int) -> tf.Tensor:
+        rate = self.settings.dropout
+        return tf.where(self._random(shape, stream) < rate, 0.0, 1 / (1 - rate))
+
+    def _random(self, shape: tf.Tensor, stream: int) -> tf.Tensor:
+        """Draws numbers that depend on the step alone, so that a resumed run draws the same."""
+        step = tf.cast(self.optimizer.iterations.value, tf.int32)
+        return tf.random.stateless_uniform(shape, [3 * self.settings.seed + stream, step])

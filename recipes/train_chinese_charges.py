@@ -3,25 +3,21 @@
     python -m recipes.train_chinese_charges --data DATA --work WORK \
         --out legal_keras/presets/chinese_charges
 
-It learns the vocabulary, trains the network in a process on JAX (see `charge_network`), adds the
-SVMs and calibrates. Run it again after an interruption, and it goes on after the last of those
-steps that it finished.
+It learns the vocabulary, trains the network (see `charge_network`), adds the SVMs and calibrates.
+Run it again after an interruption, and it goes on after the last epoch that it finished.
 """
 
 import argparse
 import logging
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import keras
-import numpy as np
 
 import legal_keras as lk
 from legal_keras.data import law
 from recipes.charge_data import civil_facts, invented_rows, real_cases, under_todays_law
-from recipes.charge_rows import write_rows
+from recipes.charge_network import Settings, Trainer
+from recipes.charge_rows import Rows
 
 ARCHITECTURE = {"word_dim": 128, "units": 128, "num_capsules": 16, "dropout": 0.3}
 
@@ -52,14 +48,8 @@ def main() -> None:
         predictor.add_labels(law.offences())
         predictor.save(args.work / "untrained")
     predictor = lk.load(args.work / "untrained")
-    if not (args.work / "trained.npz").exists():
-        predictor.model.save(args.work / "untrained.keras")
-        write_rows(
-            args.work / "rows.npz", predictor, real, written, civil_facts(args.data, "train")
-        )
-        command = [sys.executable, "-m", "recipes.charge_network", args.work]
-        subprocess.run(command, env=os.environ | {"KERAS_BACKEND": "jax"}, check=True)
-    predictor.model.set_weights([*np.load(args.work / "trained.npz").values()])
+    rows = Rows(predictor, real, written, civil_facts(args.data, "train"))
+    Trainer(predictor.model, rows, Settings()).train(args.work / "checkpoint.npz")
 
     dev = real_cases(args.data, ["dev", "defendants_dev"])
     train = real + [case for case in written if case.charges]
