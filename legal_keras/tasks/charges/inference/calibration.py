@@ -200,13 +200,14 @@ def _logistic_regression(
 
 
 def minimize_near(
-    loss: Callable[[Array], tuple[float, Array]], before: tuple[float, ...], penalty: float
+    loss: Callable[[Array], tuple[float, Array]], before: tuple[float, ...], penalty: Array | float
 ) -> tuple[float, ...]:
     """Minimises a loss, which returns its gradient too, plus an L2 penalty on leaving `before`."""
     from scipy import optimize
 
     def penalized(weights: Array) -> tuple[float, Array]:
         (value, gradient), change = loss(weights), weights - before
-        return value + penalty * change @ change / 2, gradient + penalty * change
+        pull = penalty * change
+        return value + float(pull @ change) / 2, gradient + pull
 
     return tuple(optimize.minimize(penalized, before, jac=True, method="BFGS").x.round(5).tolist())
