@@ -7,6 +7,7 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from legal_keras.text.chinese.crashes import has_grave_crash
 from legal_keras.text.chinese.dates import UNDATED, latest_months
 from legal_keras.text.chinese.episodes import split_episodes
 from legal_keras.text.chinese.mentions import Mentions, clauses_that_name
@@ -136,3 +137,25 @@ def test_markers_agree_with_a_regular_expression(cases):
 def test_the_month_of_the_last_event(text, month):
     [_, got] = latest_months(fold(tf.constant(["1999年", text]))).numpy()
     assert got == (12 * month[0] + month[1] if month else UNDATED)
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_grave"),
+    [
+        ("与某乙相撞。某乙经抢救无效死亡。", True),
+        ("追尾前车，致某乙重伤二级。某甲负主要责任，某乙负次要责任。", True),
+        ("撞死了一个路人，负全责。", True),
+        ("与某乙相撞，致其死亡。某甲负次要责任，某乙负主要责任。", False),
+        ("与某乙相撞，致其死亡，双方负同等责任。", False),
+        ("撞坏护栏，未造成人员死亡。", False),
+        ("撞上护栏，致其本人重伤。", False),
+        ("撞死两只羊。", False),
+        ("撞伤某乙，致其轻伤。", False),
+        ("到某乙家中，持刀将其杀死。", False),
+    ],
+)
+def test_a_crash_is_grave_if_the_driver_is_to_blame_for_a_death_or_a_serious_injury(
+    ending, is_grave
+):
+    texts = fold(tf.constant(["", f"某甲醉酒驾车，{ending}"]))
+    assert has_grave_crash(texts).numpy().tolist() == [False, is_grave]

@@ -12,11 +12,7 @@ from legal_keras.tasks.charges.encoder import Encoder
 from legal_keras.tasks.charges.inference.facts import CaseBatch, Reading, concatenated, read_cases
 from legal_keras.tasks.charges.inference.logits import model_logits
 from legal_keras.tasks.charges.inference.marker_svms import NO_EVIDENCE, MarkerSVMs
-from legal_keras.text.chinese.dates import UNDATED
-
-# An offence that an amendment split from another, with a heavier penalty. By article 12 of the
-# Criminal Law, an earlier act is still tried as the older offence.
-_SPLIT_FROM = {"袭警": "妨害公务"}
+from legal_keras.tasks.charges.inference.superseded import with_offences_superseded
 
 
 class Evidence(NamedTuple):
@@ -76,9 +72,8 @@ class Scorer(NamedTuple):
         svms = tf.fill([tf.size(marked.rows), len(self.labels)], NO_EVIDENCE)
         if self.marker_svms:
             svms = self.marker_svms.scores(marked.texts, len(self.labels))
-        if any(set(pair) <= set(self.labels) for pair in _SPLIT_FROM.items()):
-            logits = self._by_law_of_the_time(logits, tf.gather(batch.months, rows))
-            svms = self._by_law_of_the_time(svms, tf.gather(batch.months, marked.rows))
+        logits = with_offences_superseded(logits, rows, batch, self.labels)
+        svms = with_offences_superseded(svms, marked.rows, batch, self.labels)
 
         split = tf.math.unsorted_segment_sum(
             tf.ones_like(rows[first_episode:]), rows[first_episode:], tf.size(cases)
@@ -93,19 +88,6 @@ class Scorer(NamedTuple):
             svms,
             marked.rows,
         )
-
-    def _by_law_of_the_time(self, scores: tf.Tensor, months: tf.Tensor) -> tf.Tensor:
-        """Gives the older offence the score of a newer one that was not yet in force."""
-        for new, old in _SPLIT_FROM.items():
-            since = law.offences()[new].in_force_since
-            assert since is not None
-            is_new, is_old = (np.array(self.labels) == name for name in (new, old))
-            best = tf.reduce_max(tf.where(is_new | is_old, scores, -np.inf), axis=1, keepdims=True)
-            lowest = tf.reduce_min(scores, axis=1, keepdims=True)
-            earlier = tf.where(is_old, best, tf.where(is_new, lowest, scores))
-            is_earlier = (months != UNDATED) & (months < 12 * since.year + since.month)
-            scores = tf.where(is_earlier[:, None], earlier, scores)
-        return scores
 
 
 def joined(batches: Sequence[Evidence]) -> Evidence:

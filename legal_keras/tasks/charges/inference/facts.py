@@ -15,6 +15,7 @@ from legal_keras.tasks.charges.inference.limits import (
     named_defendants,
     within_limits,
 )
+from legal_keras.text.chinese.crashes import has_grave_crash
 from legal_keras.text.chinese.dates import latest_months
 from legal_keras.text.chinese.defendants import find_defendants
 from legal_keras.text.chinese.episodes import split_episodes
@@ -45,6 +46,7 @@ class CaseBatch(NamedTuple):
         verdicts: The kind of verdict that each case's text held, or "".
         screened: Whether the facts may tell of a crime.
         months: When their last event took place, as `latest_months` gives it.
+        has_grave_crash: Whether a road crash in them killed or seriously injured someone.
         episodes: The episodes of the cases that have several.
         marked: The clauses about each defendant, in the cases whose facts mention several. Those
             who were found count too, even where others are named.
@@ -56,6 +58,7 @@ class CaseBatch(NamedTuple):
     verdicts: tf.Tensor
     screened: Screened
     months: tf.Tensor
+    has_grave_crash: tf.Tensor
     episodes: Parts
     marked: Parts
     names: tf.RaggedTensor
@@ -154,6 +157,7 @@ def _read(text: tf.Tensor, defendants: tf.Tensor, reading: Reading) -> CaseBatch
         verdicts,
         screen(facts),
         latest_months(facts),
+        has_grave_crash(facts),
         _several_episodes(facts),
         Parts(mentions.marked(marked), tf.gather(rows, marked)),
         tf.RaggedTensor.from_value_rowids(names, tf.gather(rows, asked), cases, validate=False),

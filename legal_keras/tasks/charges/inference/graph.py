@@ -14,7 +14,7 @@ from legal_keras.tasks.charges.label_statistics import LabelStatistics
 _CHARGES_PER_DEFENDANT = 20
 # The least that the screen's odds for a crime, times the root of the first charge's odds, may be.
 # It was chosen on the short texts of `benchmarks/charges.py`.
-_LEAST_ODDS = 3.0
+_LEAST_ODDS = 4.0
 
 
 class _Ranked(NamedTuple):
