@@ -79,6 +79,22 @@ def test_a_civil_case_gets_no_charge(charge_preset):
     assert [(x.charges, x.reason) for x in answers] == [([], "civil_or_administrative")] * 2
 
 
+def test_a_lawful_story_in_the_words_of_a_crime_gets_no_charge(charge_preset):
+    texts = [
+        "某甲在出租车后座捡到一个钱包，内有现金三千元，当天就交到了派出所。",
+        "昨晚聚餐喝了半斤白酒，我把车留在饭店，打车回的家。",
+        "消防队在商场举行灭火演练，点燃油盆后教员工使用灭火器。",
+    ]
+    assert [x.charges for x in charge_preset.predict(texts)] == [[]] * len(texts)
+
+
+def test_drunk_driving_that_kills_is_the_graver_offence(charge_preset):
+    drunk = "被告人某甲醉酒后驾驶小型轿车，血液中乙醇含量为171mg/100ml，"
+    endings = ["撞倒行人某乙，致其死亡，负事故全部责任。", "撞坏路边护栏，负事故全部责任。"]
+    answers = charge_preset.predict([drunk + ending for ending in endings])
+    assert [names(x.charges) for x in answers] == [["交通肇事"], ["危险驾驶"]]
+
+
 def test_traditional_characters_give_the_same_scores(charge_preset):
     traditional = THEFT.translate(str.maketrans("无机场内窃经鉴盗价币", "無機場內竊經鑑盜價幣"))
     assert_same_predictions(*(charge_preset.predict([text]) for text in (THEFT, traditional)))
