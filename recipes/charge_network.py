@@ -16,11 +16,12 @@ import tensorflow as tf
 
 from legal_keras.data.files import atomic_write
 from legal_keras.ops import fused_lstm
+from legal_keras.text.feature_ids import UNKNOWN
+from legal_keras.training.optimizers import cosine_schedule
 from recipes.charge_rows import Rows
 
 logger = logging.getLogger("legal_keras.recipes")
 
-UNKNOWN = 1
 # A batch holds texts of one length. So after this share of the steps, batch normalisation uses the
 # statistics of all the texts, as it does in prediction.
 SHARE_WITH_BATCH_STATISTICS = 0.8
@@ -57,14 +58,7 @@ class Trainer:
         )
         self.weights = [*(x.value for x in model.trainable_variables), self.spellings]
         self.steps = settings.epochs * sum(1 for _ in rows.epoch(np.random.default_rng(0)))
-        warmup = self.steps // 30
-        rate = keras.optimizers.schedules.CosineDecay(
-            0.0,
-            self.steps - warmup,
-            0.01,
-            warmup_target=settings.learning_rate,
-            warmup_steps=warmup,
-        )
+        rate = cosine_schedule(settings.learning_rate, self.steps, final_fraction=0.01)
         self.optimizer = keras.optimizers.AdamW(rate, settings.weight_decay, global_clipnorm=1.0)
         self.optimizer.build(self.weights)
         self.state = [*model.weights, self.spellings, *self.optimizer.variables]
