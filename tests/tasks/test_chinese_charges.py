@@ -95,6 +95,14 @@ def test_drunk_driving_that_kills_is_the_graver_offence(charge_preset):
     assert [names(x.charges) for x in answers] == [["交通肇事"], ["危险驾驶"]]
 
 
+def test_drunk_driving_keeps_its_charge_beside_a_fatal_crash_on_another_day(charge_preset):
+    case = (
+        "2019年1月3日，被告人某甲醉酒后驾驶小型轿车被民警查获，血液中乙醇含量为171mg/100ml。"
+        "2019年5月8日，某甲驾驶货车超速行驶，撞倒行人某乙，致其死亡，负事故全部责任。"
+    )
+    assert set(names(charge_preset.predict([case])[0].charges)) == {"危险驾驶", "交通肇事"}
+
+
 def test_traditional_characters_give_the_same_scores(charge_preset):
     traditional = THEFT.translate(str.maketrans("无机场内窃经鉴盗价币", "無機場內竊經鑑盜價幣"))
     assert_same_predictions(*(charge_preset.predict([text]) for text in (THEFT, traditional)))

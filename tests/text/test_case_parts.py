@@ -152,6 +152,14 @@ def test_the_month_of_the_last_event(text, month):
         ("撞死两只羊。", False),
         ("撞伤某乙，致其轻伤。", False),
         ("到某乙家中，持刀将其杀死。", False),
+        ("到某乙家，翻墙入院，致某乙惊吓死亡。", False),
+        ("到某乙家，撞开房门，持刀捅刺某乙，致其死亡。", False),
+        ("车辆侧翻，乘客某乙重伤。", True),
+        ("撞上护栏后又驾车逃离，撞死某乙。", True),
+        ("撞倒某乙。某乙于2019年3月5日死亡。2019年3月6日，某甲投案。", True),
+        ("被查获。2019年3月5日，某甲驾驶货车撞倒某乙，致其死亡。", False),
+        ("撞死某乙。另查明，某甲于1月3日醉酒驾车，撞坏护栏。", False),
+        ("撞死某乙。经查，2019年3月5日某甲醉酒驾车，撞倒某乙，致其死亡。", True),
     ],
 )
 def test_a_crash_is_grave_if_the_driver_is_to_blame_for_a_death_or_a_serious_injury(
@@ -159,3 +167,8 @@ def test_a_crash_is_grave_if_the_driver_is_to_blame_for_a_death_or_a_serious_inj
 ):
     texts = fold(tf.constant(["", f"某甲醉酒驾车，{ending}"]))
     assert has_grave_crash(texts).numpy().tolist() == [False, is_grave]
+
+
+def test_a_fatal_accident_needs_a_vehicle_to_be_a_crash():
+    texts = fold(tf.constant(["某甲酒后操作吊机，发生事故，致某乙死亡。"]))
+    assert has_grave_crash(texts).numpy().tolist() == [False]
