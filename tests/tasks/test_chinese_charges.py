@@ -103,6 +103,27 @@ def test_drunk_driving_keeps_its_charge_beside_a_fatal_crash_on_another_day(char
     assert set(names(charge_preset.predict([case])[0].charges)) == {"危险驾驶", "交通肇事"}
 
 
+def test_a_criminal_record_is_no_charge(charge_preset):
+    record = "被告人某甲曾因犯抢劫罪于2015年被判处有期徒刑三年。"
+    [answer] = charge_preset.predict([record + THEFT])
+    assert (names(answer.charges), answer.verdict) == (["盗窃"], None)
+
+
+def test_an_appeal_keeps_the_defendants_whom_only_its_verdict_calls_so(charge_preset):
+    appeal = (
+        "原审判决：被告人王青禾犯盗窃罪，判处有期徒刑一年；被告人李长川犯盗窃罪，判处拘役五个月。"
+        "经二审审理查明，王青禾、李长川夜间撬锁进入仓库，窃得电缆两卷，价值8000元。"
+    )
+    [answer] = charge_preset.predict([appeal])
+    want = [("王青禾", ["盗窃"]), ("李长川", ["盗窃"])]
+    assert [(x.name, names(x.charges)) for x in answer.defendants] == want
+
+
+def test_two_old_names_of_one_offence_are_one_charge(charge_preset):
+    [answer] = charge_preset.predict(["被告人某甲非法采伐国家重点保护植物红豆杉三株。"])
+    assert [x.current_name for x in answer.charges] == ["危害国家重点保护植物"]
+
+
 def test_traditional_characters_give_the_same_scores(charge_preset):
     traditional = THEFT.translate(str.maketrans("无机场内窃经鉴盗价币", "無機場內竊經鑑盜價幣"))
     assert_same_predictions(*(charge_preset.predict([text]) for text in (THEFT, traditional)))

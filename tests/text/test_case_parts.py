@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from legal_keras.text.chinese.crashes import has_grave_crash
+from legal_keras.text.chinese.criminal_records import without_criminal_records
 from legal_keras.text.chinese.dates import UNDATED, latest_months
 from legal_keras.text.chinese.episodes import split_episodes
 from legal_keras.text.chinese.mentions import Mentions, clauses_that_name
@@ -132,6 +133,9 @@ def test_markers_agree_with_a_regular_expression(cases):
         ("2020年12月，某甲酒后驾车。次年6月，某甲咬伤民警。", (2021, 6)),
         ("二O二一年元月，某甲咬伤民警。", (2021, 1)),
         ("某甲殴打民警，赔偿2000元。", None),
+        ("2019年7月3日，某甲咬伤民警。2021年4月6日，某甲被列为网上逃犯。", (2019, 7)),
+        ("2020年12月3日，某甲踢踹民警。2021年6月，某甲在超市窃取手机。", (2020, 12)),
+        ("2020年12月3日，某甲踢踹民警。2021年6月，某甲又将辅警打伤。", (2021, 6)),
     ],
 )
 def test_the_month_of_the_last_event(text, month):
@@ -149,6 +153,17 @@ def test_the_month_of_the_last_event(text, month):
         ("与某乙相撞，致其死亡，双方负同等责任。", False),
         ("撞坏护栏，未造成人员死亡。", False),
         ("撞上护栏，致其本人重伤。", False),
+        ("与某乙相撞，某乙死亡。某乙负主要责任，某甲负次要责任。", False),
+        ("与某乙相撞，某乙死亡。某乙负次要责任，某甲负主要责任。", True),
+        ("与货车相撞，致三人死亡，双方负同等责任。", True),
+        ("撞倒行人，致一人轻伤，无重伤、死亡后果。", False),
+        ("撞倒某乙，某乙未及时得到救治而死亡。", True),
+        ("撞上护栏，致被告人某甲重伤。", False),
+        ("撞上护栏，某甲对此死不承认。", False),
+        ("追尾前车。某甲的母亲已死亡。", False),
+        ("撞死某乙。5月2日，某甲投案，供述了醉酒驾驶的事实。", True),
+        ("撞死路边一条狗。", False),
+        ("撞倒马某，致马某死亡。", True),
         ("撞死两只羊。", False),
         ("撞伤某乙，致其轻伤。", False),
         ("到某乙家中，持刀将其杀死。", False),
@@ -165,10 +180,28 @@ def test_the_month_of_the_last_event(text, month):
 def test_a_crash_is_grave_if_the_driver_is_to_blame_for_a_death_or_a_serious_injury(
     ending, is_grave
 ):
-    texts = fold(tf.constant(["", f"某甲醉酒驾车，{ending}"]))
+    texts = fold(tf.constant(["", f"某甲醉酒驾车，{ending}".replace("某甲", "⦿")]))
     assert has_grave_crash(texts).numpy().tolist() == [False, is_grave]
 
 
 def test_a_fatal_accident_needs_a_vehicle_to_be_a_crash():
     texts = fold(tf.constant(["某甲酒后操作吊机，发生事故，致某乙死亡。"]))
     assert has_grave_crash(texts).numpy().tolist() == [False]
+
+
+@pytest.mark.parametrize(
+    "text",  # What stands between « and » must go.
+    [
+        "某甲«曾因犯抢劫罪于2015年被判处有期徒刑三年».某甲窃车.",
+        "某甲,2012年«因犯强奸罪、抢夺罪被青禾县人民法院判处有期徒刑四年»,2016年释放.",
+        "某甲«曾因贩卖毒品被判刑»后又窃车.",
+        "某甲«有诈骗前科»,窃车一辆.",
+        "某甲«因犯掩饰、隐瞒犯罪所得罪,于2015年3月2日被判处拘役»,服刑期间脱逃.",
+        "某甲曾因非法行医被行政处罚两次,再次行医.",
+        "某甲因涉嫌盗窃罪被刑事拘留.",
+        "某甲无前科,因醉驾会被判刑吗?",
+    ],
+)
+def test_earlier_convictions_are_removed(text):
+    facts = without_criminal_records(fold(tf.constant(["", re.sub("[«»]", "", text)])))
+    assert decoded(facts) == ["", re.sub("«.*?»", "", text)]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
 import tensorflow as tf
 
 from legal_keras.data.batching import batch_by_size, run_in_halves
@@ -72,7 +71,7 @@ def labelled_defendants(cases: Sequence[Case], batch: CaseBatch) -> Iterator[tup
 def training_rows(
     scorer: Scorer, cases: Sequence[Case], *, marks_sole_defendants: bool = False
 ) -> tuple[list[Case], list[Case]]:
-    """Returns the cases without any verdicts, and a row for each labelled defendant among several.
+    """Returns the cases' facts alone, and a row for each labelled defendant among several.
 
     Such a row has the clauses about the defendant, with markers in place of the names.
     """
@@ -81,9 +80,9 @@ def training_rows(
     wholes, defendants = [], []
     for own, batch in read_batches(scorer, cases, marks_sole_defendants=marks_sole_defendants):
         facts, marked = (x.strings().numpy() for x in (batch.facts, batch.marked.texts))
-        has_verdict = np.not_equal(batch.verdicts.numpy(), b"")
+        is_cut = batch.is_cut.numpy()
         wholes += [
-            replace(case, fact=facts[row].decode()) if has_verdict[row] else case
+            replace(case, fact=facts[row].decode()) if is_cut[row] else case
             for row, case in enumerate(own)
         ]
         defendants += [

@@ -76,3 +76,12 @@ def without_spaces(folded: Folded) -> Folded:
     """
     codes = folded.codes.values
     return select(Folded(folded.codes, tf.range(tf.size(codes))), codes != ord(" "))
+
+
+def without_compact(folded: Folded, is_removed: tf.Tensor) -> Folded:
+    """Removes the characters that are flagged in `without_spaces(folded)`.
+
+    A space goes with the character before it.
+    """
+    ranks = tf.cumsum(tf.cast(folded.codes.values != ord(" "), tf.int32))
+    return select(folded, tf.gather(tf.concat([[True], ~is_removed], 0), ranks))

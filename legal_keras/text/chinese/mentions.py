@@ -97,6 +97,12 @@ class Mentions:
         is_about = any_in_part(is_actor, runs) | copied(self._is_about_all)
         return select(Folded(codes, copied(self._facts.origins)), is_about)
 
+    def with_one_marker(self) -> Folded:
+        """Returns the whole facts, with `THIS_DEFENDANT` in place of every defendant's name."""
+        codes = self._facts.codes
+        marked = tf.where(self._people != _NOBODY, ord(THIS_DEFENDANT), codes.values)
+        return Folded(codes.with_values(marked), self._facts.origins)
+
     def _runs_with_one_subject(self, has_subject: tf.Tensor) -> tf.Tensor:
         """Numbers the runs of clauses that are about the same people.
 

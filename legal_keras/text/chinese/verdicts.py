@@ -18,7 +18,7 @@ from legal_keras.text.chinese.matching import (
     find_all,
     lengths,
     read_patterns,
-    select,
+    without_compact,
     without_spaces,
 )
 from legal_keras.text.folding import Folded
@@ -56,11 +56,8 @@ def separate_verdicts(folded: Folded) -> Separated:
     in_verdict = covered(starts[is_dropped], sentences.ends[is_dropped], size)
     is_removed = in_verdict | (in_heading & in_charge)
 
-    # A space goes with the character before it.
-    ranks = tf.cumsum(tf.cast(folded.codes.values != ord(" "), tf.int32))
-    is_kept = tf.gather(tf.concat([[True], ~is_removed], 0), ranks)
     court_texts = tf.strings.unsorted_segment_join(court_sentences, sentences.rows, tf.size(texts))
-    return Separated(select(folded, is_kept), _kinds(court_texts))
+    return Separated(without_compact(folded, is_removed), _kinds(court_texts))
 
 
 def _pattern(name: str) -> str:

@@ -16,6 +16,7 @@ from legal_keras.tasks.charges.inference.limits import (
     within_limits,
 )
 from legal_keras.text.chinese.crashes import has_grave_crash
+from legal_keras.text.chinese.criminal_records import without_criminal_records
 from legal_keras.text.chinese.dates import latest_months
 from legal_keras.text.chinese.defendants import find_defendants
 from legal_keras.text.chinese.episodes import split_episodes
@@ -43,6 +44,7 @@ class CaseBatch(NamedTuple):
 
     Attributes:
         facts: The folded facts of each case.
+        is_cut: Whether a verdict or a criminal record was removed from them.
         verdicts: The kind of verdict that each case's text held, or "".
         screened: Whether the facts may tell of a crime.
         months: When their last event took place, as `latest_months` gives it.
@@ -55,6 +57,7 @@ class CaseBatch(NamedTuple):
     """
 
     facts: Folded
+    is_cut: tf.Tensor
     verdicts: tf.Tensor
     screened: Screened
     months: tf.Tensor
@@ -70,7 +73,7 @@ class Reading(NamedTuple):
 
     Attributes:
         keep_spaces, keep_characters: As `fold` takes them.
-        removes_verdicts: Whether it reads the facts alone.
+        removes_verdicts: Whether it reads the facts alone, without verdicts or criminal records.
         marks_sole_defendants: Whether `marked` has a case's only defendant too.
     """
 
@@ -120,14 +123,16 @@ def _traced(reading: Reading) -> Any:
 def _read(text: tf.Tensor, defendants: tf.Tensor, reading: Reading) -> CaseBatch:
     text = within_limits(text)
     named = named_defendants(defendants, text).with_row_splits_dtype(tf.int32)
-    facts, folded_names = (
+    whole, folded_names = (
         fold(x, keep_spaces=reading.keep_spaces, keep_characters=reading.keep_characters)
         for x in (text, named.values)
     )
     cases, verdicts = tf.size(text), tf.fill(tf.shape(text), "")
+    facts = with_records = whole
     if reading.removes_verdicts:
-        facts, verdicts = separate_verdicts(facts)
-    found, folded_found = _found_names(facts, text)
+        with_records, verdicts = separate_verdicts(whole)
+        facts = without_criminal_records(with_records)
+    found, folded_found = _found_names(whole, text)  # An appeal may give titles only in a verdict.
     rows = tf.concat([named.value_rowids(), found.value_rowids()], 0)
     is_named = tf.range(tf.size(rows)) < tf.size(named.values)
     mentions = Mentions(facts, concatenated([folded_names, folded_found]), rows, is_named)
@@ -154,10 +159,11 @@ def _read(text: tf.Tensor, defendants: tf.Tensor, reading: Reading) -> CaseBatch
     names = tf.gather(tf.concat([named.values, found.values], 0), asked)
     return CaseBatch(
         facts,
+        facts.codes.row_lengths() < whole.codes.row_lengths(),
         verdicts,
         screen(facts),
-        latest_months(facts),
-        has_grave_crash(facts),
+        latest_months(with_records),
+        has_grave_crash(mentions.with_one_marker()),
         _several_episodes(facts),
         Parts(mentions.marked(marked), tf.gather(rows, marked)),
         tf.RaggedTensor.from_value_rowids(names, tf.gather(rows, asked), cases, validate=False),
@@ -176,7 +182,7 @@ def concatenated(batches: list[Folded]) -> Folded:
 
 
 def _found_names(facts: Folded, text: tf.Tensor) -> tuple[tf.RaggedTensor, Folded]:
-    """Returns the names in the facts, both as the text spells them and folded."""
+    """Returns the names in the texts, both as the text spells them and folded."""
     starts, ends = find_defendants(facts)
     most = tf.maximum(tf.reduce_max(starts.row_lengths()), 0)
     limits = {

@@ -1,6 +1,6 @@
 """The one graph from cases to charges, which local prediction runs and an export holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -48,7 +48,8 @@ def charge_graph(
 
     def predict(batch: CaseBatch) -> dict[str, tf.Tensor]:
         evidence = scorer.evidence(batch, reads_episodes=decider.reads_episodes)
-        cases, own = map(_ranked, decider.decide(evidence, cooccurrence))
+        decided = decider.decide(evidence, cooccurrence)
+        cases, own = (_ranked(_once_for_each_offence(x, scorer.labels)) for x in decided)
 
         has_text = batch.facts.codes.row_lengths() > 0
         reasons, factors = tf.where(has_text, "", "no_text"), tf.zeros(tf.shape(has_text))
@@ -87,6 +88,19 @@ def _is_doubtful(crime: tf.Tensor, cases: _Ranked) -> tf.Tensor:
     """
     first = cases.scores[:, 0]
     return crime * tf.sqrt(first) < _LEAST_ODDS * (1 - crime) * tf.sqrt(1 - first)
+
+
+def _once_for_each_offence(decided: Decided, labels: Sequence[str]) -> Decided:
+    """Of the labels that are one offence in today's law, decides on the most probable alone."""
+    offences = zip(labels, map(law.find_offence, labels), strict=True)
+    names = [
+        (x.current_name or x.name) if x and x.name == label else label for label, x in offences
+    ]
+    groups = [names.index(name) for name in names]
+    log_odds = tf.where(decided.is_decided, decided.log_odds, tf.float32.min)
+    best = tf.math.unsorted_segment_max(tf.transpose(log_odds), groups, len(groups))
+    is_best = log_odds >= tf.transpose(tf.gather(best, groups))
+    return decided._replace(is_decided=decided.is_decided & is_best)
 
 
 def _ranked(decided: Decided) -> _Ranked:
