@@ -82,7 +82,8 @@ class Option:
         metavar: What stands for the flag's value in `--help`.
         read: Turns the flag's value into the argument, such as a path into what the file holds.
         if_absent: Gives a value for a flag of `train` that is left out, or None.
-        requires: The name of another option, without which this one means nothing to a new model.
+        requires: The names of other options. Without any of them, this one means nothing to a new
+            model.
     """
 
     name: str
@@ -92,7 +93,7 @@ class Option:
     metavar: str | None = field(default=None, compare=False)
     read: Reference | None = field(default=None, compare=False)
     if_absent: Callable[[TrainPaths], Any] | None = field(default=None, compare=False)
-    requires: str | None = None
+    requires: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

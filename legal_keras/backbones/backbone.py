@@ -6,7 +6,7 @@ This is the only module that imports keras-nlp.
 import json
 import logging
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 _WINDOW = 500  # subwords, as in the paper
 _SUBWORDS_PER_BATCH = 2048
 _SUBWORDS_PER_TOKEN = 40
+_AT_SUBWORDS = "_subwords"
 # The subword ids of this text are saved, to detect later that the tokenizer has changed.
 _PROBE_TEXT = "The HIGH Court heard Ren\u00e9e's 302 appeals."
 
@@ -59,6 +60,7 @@ class Backbone:
         self.layout = WindowLayout(window, window // 4, _SUBWORDS_PER_BATCH)
         self.subwords = Subwords(spec, min(_SUBWORDS_PER_TOKEN, self.layout.overlap // 3))
         self.network: keras.Model | None = None
+        self.encoders: list[keras.Layer] = []  # the network's layers, from the bottom up
         self.digests: dict[str, str] = {}  # the SHA-256 of each of its files, if it is frozen
 
     @classmethod
@@ -82,14 +84,14 @@ class Backbone:
             return shared, shared.network
         logger.info("Opening the backbone")
         try:
-            spec, (network, positions) = _load_tokenizer(folder), _load_network(folder)
+            spec, (network, encoders, positions) = _load_tokenizer(folder), _load_network(folder)
             # On JAX, a window with its start and end tokens is padded to a power of two.
             window = min(_WINDOW, 2 ** (positions.bit_length() - 1) - 2)
             backbone = cls(name, spec, window, source.revision)
         except Exception as error:  # `tokenizers` and `safetensors` raise nothing narrower
             raise ModelError(f"{name}: not usable as a backbone: {first_line(error)}") from error
         if frozen:
-            backbone.network, backbone.digests = network, digests
+            backbone.network, backbone.encoders, backbone.digests = network, encoders, digests
             _frozen_backbones[key] = backbone
         return backbone, network
 
@@ -129,6 +131,10 @@ class Backbone:
             )
         return backbone
 
+    def subword_layer_among(self, names: Collection[str]) -> int:
+        """Returns the number of the layer whose `subword_layer_name` is one of `names`."""
+        return next(n for n in range(len(self.encoders)) if subword_layer_name(n) in names)
+
     def _probe_ids(self) -> list[int]:
         """Returns the subword ids of a fixed text, as a fingerprint of the tokenizer."""
         pieces = self.subwords(tokenize(tf.constant([_PROBE_TEXT]))).numpy()
@@ -140,17 +146,33 @@ def layer_name(number: int) -> str:
     return f"layer_{number:02}"
 
 
+def subword_layer_name(number: int) -> str:
+    """Returns the name of a layer's output at every subword. Layer 0 is the embedding."""
+    return layer_name(number) + _AT_SUBWORDS
+
+
+def steps_of(output: str) -> str:
+    """Returns the name of the network's input that has the same time axis as one of its outputs."""
+    return "subwords" if output.endswith(_AT_SUBWORDS) else "firsts"
+
+
+def count_layers(network: keras.Model) -> int:
+    """Returns the number of encoder layers in a whole network."""
+    return sum(steps_of(output) == "firsts" for output in network.output)
+
+
 def with_outputs(network: keras.Model, names: Iterable[str]) -> keras.Model:
     """Returns `network` with only the named outputs, and without the layers they do not need."""
     outputs = {name: network.output[name] for name in sorted(set(names))}
-    return keras.Model(network.input, outputs, name="backbone")
+    inputs = {name: network.input[name] for name in sorted({"subwords", *map(steps_of, outputs)})}
+    return keras.Model(inputs, outputs, name="backbone")
 
 
-def _load_network(folder: Path) -> tuple[keras.Model, int]:
-    """Returns the network in `folder`, and the largest number of subwords that it accepts.
+def _load_network(folder: Path) -> tuple[keras.Model, list[keras.Layer], int]:
+    """Returns the network in `folder`, its encoder layers, and the most subwords that it accepts.
 
     The network takes the outputs of `Subwords.pack`. It returns a dict with each encoder layer's
-    hidden state at the first subword of each token.
+    hidden state at the first subword of each token, and with each layer's input at every subword.
     """
     import keras_nlp
 
@@ -164,12 +186,14 @@ def _load_network(folder: Path) -> tuple[keras.Model, int]:
         "padding_mask": ops.minimum(inputs["subwords"], 1),
         "segment_ids": inputs["subwords"] * 0,
     }
-    states = []
+    encoders: list[keras.Layer] = []
+    states: list[keras.KerasTensor] = []
 
     def call_and_record(layer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
         output = layer(*args, **kwargs)
         if isinstance(layer, keras_nlp.layers.TransformerEncoder):  # ALBERT calls one many times
-            states.append(output)
+            encoders.append(layer)
+            states.extend([output] if states else [args[0], output])
         return output
 
     copy = keras.models.clone_model(pretrained, None, lambda layer: layer, call_and_record)
@@ -179,9 +203,10 @@ def _load_network(folder: Path) -> tuple[keras.Model, int]:
     firsts = ops.expand_dims(inputs["firsts"], -1)
     by_name = {
         layer_name(number): ops.take_along_axis(state, firsts, axis=1)
-        for number, state in enumerate(outputs, start=1)
+        for number, state in enumerate(outputs[1:], start=1)
     }
-    return keras.Model(inputs, by_name), pretrained.max_sequence_length
+    by_name |= {subword_layer_name(number): state for number, state in enumerate(outputs[:-1])}
+    return keras.Model(inputs, by_name), encoders, pretrained.max_sequence_length
 
 
 def _load_tokenizer(folder: Path) -> Spec:

@@ -16,7 +16,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from legal_keras.backbones.backbone import Backbone, with_outputs
+from legal_keras.backbones.backbone import Backbone, steps_of, with_outputs
 from legal_keras.data.batching import bucket_by_length, bucket_length, pad_rows
 from legal_keras.data.files import PathLike, atomic_write
 from legal_keras.text.windows import Features
@@ -81,26 +81,28 @@ class FeatureCache:
         subwords, firsts = zip(*rows, strict=True)
         length = _length(rows[0])
         batch = {"subwords": pad_rows(subwords, length), "firsts": pad_rows(firsts, length)}
-        for layer, states in self._network.predict_on_batch(batch).items():
+        inputs = {name: batch[name] for name in self._network.input}
+        for layer, states in self._network.predict_on_batch(inputs).items():
             for row, state in zip(rows, states, strict=True):
                 path = self._path(row, layer)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with atomic_write(path) as draft:
-                    draft.write_bytes(state[: len(row[1])].astype("<f2").tobytes())
+                    draft.write_bytes(state[: _steps(row, layer)].astype("<f2").tobytes())
 
     def _read(self, subwords: Array, firsts: Array) -> list[Array]:
-        states = np.zeros((len(self._layers), *firsts.shape, self._depth), np.float16)
+        shapes = {"subwords": subwords.shape, "firsts": firsts.shape}
+        states = [np.zeros((*shapes[steps_of(x)], self._depth), np.float16) for x in self._layers]
         for index, row in enumerate(_rows(subwords, firsts)):
             if not len(row[1]):
                 continue
             for layer, state in zip(self._layers, states, strict=True):
                 values = np.fromfile(self._path(row, layer), "<f2")
-                state[index, : len(row[1])] = values.reshape(len(row[1]), self._depth)
-        return list(states)
+                state[index, : _steps(row, layer)] = values.reshape(-1, self._depth)
+        return states
 
     def _is_cached(self, row: Row, layer: str) -> bool:
         path = self._path(row, layer)
-        return path.exists() and path.stat().st_size == 2 * len(row[1]) * self._depth
+        return path.exists() and path.stat().st_size == 2 * _steps(row, layer) * self._depth
 
     def _path(self, row: Row, layer: str) -> Path:
         return self._folder / layer / _key(row)
@@ -112,6 +114,11 @@ def _rows(subwords: Array, firsts: Array) -> Iterator[Row]:
         (ids[ids > 0], positions[positions > 0])
         for ids, positions in zip(subwords, firsts, strict=True)
     )
+
+
+def _steps(row: Row, layer: str) -> int:
+    """Returns the number of states that a layer has for a row: one for each subword or token."""
+    return len(row[0] if steps_of(layer) == "subwords" else row[1])
 
 
 def _key(row: Row) -> str:

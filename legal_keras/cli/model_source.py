@@ -49,9 +49,10 @@ class ModelSource:
         for option in (options[name] for name in sorted(given)):
             flag = flag_of(option)
             if option in (*self.create_options, *self.fit_options):
-                if not (self._architecture and option.requires) or option.requires in given:
+                if not (self._architecture and option.requires) or given & set(option.requires):
                     continue
-                cause = f"{flag} is for use with {flag_of(options[option.requires])}"
+                others = " or ".join(flag_of(options[name]) for name in option.requires)
+                cause = f"{flag} is for use with {others}"
             elif not self._architecture and option.name in of_new_models:
                 cause = "the vocabulary and the architecture of a trained model are fixed"
             else:

@@ -8,6 +8,7 @@ from legal_keras.layers.capsules import CapsuleRouting, SelfAttentiveRouting
 from legal_keras.layers.crf import CRF
 from legal_keras.layers.idcnn import IDCNN
 from legal_keras.layers.layer_fusion import LayerFusion
+from legal_keras.layers.lora_dense import LoRADense
 from legal_keras.layers.segment_pooling import SegmentPooling
 from legal_keras.layers.tfidf_linear import TfidfLinear
 from legal_keras.layers.word_dropout import WordDropout
@@ -19,6 +20,7 @@ __all__ = [
     "Bidirectional",
     "CapsuleRouting",
     "LayerFusion",
+    "LoRADense",
     "SegmentPooling",
     "SelfAttentiveRouting",
     "TfidfLinear",

@@ -28,6 +28,7 @@ LAYERS = [
         5,
     ),
     (lk.layers.LayerFusion, {"units": 6}, 5),
+    (lk.layers.LoRADense, {"units": 4, "rank": 2, "activation": "gelu"}, 5),
     (lk.layers.TfidfLinear, {"num_terms": 40, "units": 3, "terms_per_unit": 9}, None),
     (lk.layers.WordDropout, {"rate": 0.5, "unknown_id": 2, "seed": 1}, None),
 ]

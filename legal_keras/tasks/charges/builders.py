@@ -10,7 +10,7 @@ import keras
 import numpy as np
 from numpy.typing import ArrayLike
 
-from legal_keras.backbones.backbone import Backbone, layer_name, with_outputs
+from legal_keras.backbones.backbone import Backbone, count_layers, layer_name, with_outputs
 from legal_keras.data import law
 from legal_keras.data.cases import Case
 from legal_keras.data.files import PathLike
@@ -71,7 +71,7 @@ def build_on_tokens_or_backbone(
     if clashing := sorted(options.keys() & {"segmented", "vectors", "vocabulary_size"}):
         raise ModelError(f"a backbone has its own tokens; leave out {' and '.join(clashing)}")
     opened, network = Backbone.open(os.fspath(backbone), frozen=False)
-    last = with_outputs(network, [layer_name(len(network.output))])
+    last = with_outputs(network, [layer_name(count_layers(network))])
     encoder = InWindows(
         last, opened.layout.size, opened.subwords.special_token_ids, name="backbone"
     )

@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import tensorflow as tf
 
+from legal_keras.data.files import PathLike
 from legal_keras.data.records import Document, validate_documents
 from legal_keras.evaluation import EntityReport, score_entities
 from legal_keras.saved_model.signature import Text
@@ -30,6 +32,18 @@ class BaseTagger(Task):
         """Returns the strict precision, recall and F1 against the entities of `documents`."""
         gold = validate_documents(documents)
         return score_entities(gold, self.predict(gold))
+
+    def export(self, folder: PathLike) -> Path:
+        """Writes the next numbered version for TensorFlow Serving, and returns its path.
+
+        Any adapters are merged into the backbone there, so they add nothing to its time.
+        """
+        has_adapters = any(pipeline.has_adapters for pipeline in self._pipelines())
+        return Task.export(self._merged() if has_adapters else self, folder)
+
+    @abstractmethod
+    def _merged(self) -> Self:
+        """Returns a tagger with the same answers, whose adapters are merged into their kernels."""
 
     @abstractmethod
     def _pipelines(self) -> Sequence[Pipeline]:

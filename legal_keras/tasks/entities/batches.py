@@ -29,6 +29,7 @@ _SHORTEST_BUCKET = 24
 _SUBWORD_STEP = 16
 _ROWS_WITH_A_TRAINED_BACKBONE = 4  # as in Legal_try
 _TOKENS_PER_BATCH = (128, 2048)
+_SUBWORDS_PER_BATCH_WITH_ADAPTERS = (128, 1024)
 _TAGS = "tags"
 
 Window = dict[str, NDArray[np.int32]]  # the features and the tags of a run of tokens
@@ -85,16 +86,19 @@ class EncodedDocuments:
         check_batch_size(batch_size)
         if self._pipeline.trains_backbone and batch_size is None:
             batch_size = _ROWS_WITH_A_TRAINED_BACKBONE
-        max_tokens = size_for_enough_steps(sum(map(_length, self._windows)), *_TOKENS_PER_BATCH)
+        padded_length, sizes = _length, _TOKENS_PER_BATCH
+        if self._pipeline.has_adapters:
+            padded_length, sizes = _length_in_subwords, _SUBWORDS_PER_BATCH_WITH_ADAPTERS
+        max_tokens = size_for_enough_steps(sum(map(padded_length, self._windows)), *sizes)
         limit: dict[str, Any] = (
             {"max_items": batch_size} if batch_size else {"max_size": max_tokens}
         )
-        group = partial(bucket_by_length, self._windows, _length, **limit)
+        group = partial(bucket_by_length, self._windows, padded_length, **limit)
         rng = np.random.default_rng(seed) if shuffle else None
 
         def generate() -> Iterator[tuple[Window, NDArray[np.int32]]]:
             for windows in group(rng=rng):
-                length = _length(windows[0])
+                length = padded_length(windows[0])
                 rows = batch_size or max_tokens // length  # so that each length has one shape
                 batch = {
                     name: pad_rows([window[name] for window in windows], length, rows)
@@ -114,6 +118,8 @@ class EncodedDocuments:
         if backbone := self._pipeline.backbone:
             features |= backbone.subwords.pack(features["pieces"], features["gaps"] != PADDING)
             spare = -tf.shape(features["subwords"])[1] % _SUBWORD_STEP
+            if self._pipeline.has_adapters:  # the rows are already as long as their subwords
+                spare = tf.shape(features["gaps"])[1] - tf.shape(features["subwords"])[1]
             features["subwords"] = tf.pad(features["subwords"], [[0, 0], [0, spare]])
         return features, tags
 
@@ -151,3 +157,10 @@ def _length(window: Window) -> int:
     """Returns the length to which a window is padded."""
     length = max(len(window[_TAGS]), _SHORTEST_BUCKET)
     return bucket_length(length, buckets_per_doubling=2, min_step=8)
+
+
+def _length_in_subwords(window: Window) -> int:
+    """Returns a length that fits a window's subwords closely, since they take most of the time."""
+    per_token = np.maximum(np.count_nonzero(window["pieces"], axis=1), 1)
+    with_marks = int(per_token.sum()) + 2
+    return bucket_length(with_marks, buckets_per_doubling=4, min_step=8)

@@ -57,7 +57,8 @@ class EntityEnsemble(BaseTagger):
         if self._nesting > MAX_NESTING:
             raise ValueError(f"Expected ensembles nested at most {MAX_NESTING} deep.")
         super().__init__(self.members[0].labels)
-        self._vote, self._threshold = vote, float(threshold)
+        self._vote: Literal["majority", "probability"] = vote
+        self._threshold = float(threshold)
         self._check_labels()
 
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
@@ -82,6 +83,10 @@ class EntityEnsemble(BaseTagger):
         for number, member in enumerate(self.members, start=1):
             if unshared := sorted(set(member.labels) ^ set(self.labels)):
                 raise ModelError(f"member {number} differs from the first in the labels {unshared}")
+
+    def _merged(self) -> Self:
+        members = (member._merged() for member in self.members)
+        return type(self)(members, vote=self._vote, threshold=self._threshold)
 
     def _pipelines(self) -> Sequence[Pipeline]:
         return [pipeline for member in self.members for pipeline in member._pipelines()]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from legal_keras.backbones.backbone import Backbone, with_outputs
+from legal_keras.backbones.backbone import Backbone, steps_of, with_outputs
 from legal_keras.data.records import MAX_CHARACTERS
 from legal_keras.models import CRFModel
 from legal_keras.tasks.host import call_in_graph
@@ -39,6 +39,11 @@ class Pipeline(NamedTuple):
     def trains_backbone(self) -> bool:
         """Whether the backbone is a part of the model, as its layer named "backbone"."""
         return self.backbone is not None and not self.frozen_layers
+
+    @property
+    def has_adapters(self) -> bool:
+        """Whether the model holds the backbone's upper layers, as `lora.with_adapters` makes it."""
+        return any(steps_of(name) == "subwords" for name in self.frozen_layers)
 
     def select_inputs(self, features: Features) -> Features:
         """Returns those of the features that the model takes."""
@@ -126,7 +131,7 @@ class _Group:
             mask = batch["per_pipeline"][0]["gaps"] != PADDING
             shared = self._backbone.subwords.pack(batch["pieces"], mask)
         if self._run_backbone:
-            shared = self._run_backbone(shared)
+            shared |= self._run_backbone(shared)
         specs = [tf.TensorSpec((None, None), dtype) for dtype in Tagging.dtypes()]
         shape = tf.shape(batch["per_pipeline"][0]["gaps"])
         parts = zip(self._pipelines, self._decoders, batch["per_pipeline"], strict=True)
@@ -139,8 +144,13 @@ class _Group:
 def _run_backbone(network: keras.Model, packed: Features) -> Features:
     names = sorted(network.output)
     specs = [tf.TensorSpec(network.output[name].shape, tf.float32) for name in names]
-    states = call_in_graph(network, packed, specs, tf.shape(packed["firsts"]))
-    return dict(zip(names, states, strict=True))
+    inputs = {name: packed[name] for name in network.input}
+    longest = tf.reduce_max([tf.shape(ids) for ids in inputs.values()], axis=0)
+    states = call_in_graph(network, inputs, specs, longest)
+    return {
+        name: state[:, : tf.shape(packed[steps_of(name)])[1]]
+        for name, state in zip(names, states, strict=True)
+    }
 
 
 class _Decoder(keras.Model):

@@ -39,13 +39,20 @@ LAYERS = Option(
     read=_read_layer_numbers,
 )
 FROZEN = Option("frozen", bool, "Run the backbone once, and train only the head.")
+LORA_RANK = Option("lora_rank", int, "Train adapters of this rank in the backbone, such as 16.")
+LORA_LAYERS = Option(
+    "lora_layers",
+    int,
+    "How many of the backbone's top layers get adapters. [default: half]",
+    requires=("lora_rank",),
+)
 CACHE = Option(
     "cache",
     Path,
-    "Keep a frozen backbone's outputs here.",
+    "Keep the outputs of a backbone's frozen layers here.",
     metavar="DIR",
     if_absent=lambda paths: paths.scratch,
-    requires="frozen",
+    requires=("frozen", "lora_rank"),
 )
 
 ENTITIES = TaskSpec(
@@ -89,7 +96,7 @@ def _legal_try(name: str, summary: str, **defaults: Any) -> Architecture:
         summary,
         model="legal_keras.models:legal_try",
         builder="legal_keras.tasks.entities.builders:build_on_backbone",
-        options=(UNITS, BACKBONE, LAYERS, FROZEN),
+        options=(UNITS, BACKBONE, LAYERS, FROZEN, LORA_RANK, LORA_LAYERS),
         defaults=defaults,
     )
 

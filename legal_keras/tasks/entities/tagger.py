@@ -19,6 +19,7 @@ from legal_keras.models import CRFModel
 from legal_keras.saving.folder import SavedFolder, read_folder, write_folder
 from legal_keras.tasks.crf_models import is_trained, with_tags
 from legal_keras.tasks.custom_models import warn_unless_reloadable
+from legal_keras.tasks.entities import lora
 from legal_keras.tasks.entities.base import BaseTagger
 from legal_keras.tasks.entities.batches import EncodedDocuments
 from legal_keras.tasks.entities.fine_tuning import (
@@ -45,7 +46,7 @@ class EntityTagger(BaseTagger):
 
     Attributes:
         model: The `CRFModel`, compiled. It takes the batches that `dataset` gives. With a frozen
-            backbone it is the head alone.
+            backbone it is the head alone, and with adapters it also has the layers that they adapt.
         labels: The entity types.
         vocabulary: The words that the model knows.
     """
@@ -84,7 +85,9 @@ class EntityTagger(BaseTagger):
                 Also `vectors`, a mapping from words to pretrained vectors. The architectures on a
                 backbone also take `backbone`, the hub name or folder of any BERT, RoBERTa or
                 ALBERT; `layers`, the ones to read, counted from 1; `frozen`, to train only the
-                head; and `word_features=False`, to read nothing but the backbone.
+                head; `lora_rank`, to train the head and adapters of that rank; `lora_layers`, how
+                many of the top layers get those, by default half; and `word_features=False`, to
+                read nothing but the backbone.
         """
         spec, documents = cls._architecture(architecture), validate_documents(documents)
         if not (labels := labels_of(documents)):
@@ -119,8 +122,8 @@ class EntityTagger(BaseTagger):
             documents: Labelled documents.
             training: Whether to shuffle, anew in each epoch. A trained tagger then also fills in
                 the labels that `documents` never mark, so that it does not unlearn them.
-            batch_size: The rows in a batch. By default a batch holds up to 2,048 tokens, or 4 rows
-                when a backbone is trained.
+            batch_size: The rows in a batch. By default a batch holds up to 2,048 tokens, or 1,024
+                subwords with adapters, or 4 rows when a backbone is fine-tuned.
             seed: Makes the shuffling repeatable.
             cache: The folder for a frozen backbone's outputs, which are computed now unless they
                 are there. The default is a temporary folder.
@@ -173,10 +176,10 @@ class EntityTagger(BaseTagger):
             dev: The documents that choose the epoch.
             epochs: The number of passes over `train`.
             learning_rate: The peak of a cosine schedule with a warm-up. By default it is 0.003, or
-                0.001 for fine-tuning and for the head on a backbone.
-            backbone_learning_rate: The same for a backbone that is not frozen.
-            augment: Whether each epoch sees `data.augment(train)`. On a frozen backbone, the epochs
-                alternate between one such copy and `train`, so that the backbone runs only twice.
+                0.001 for fine-tuning, for the head on a backbone, and for adapters.
+            backbone_learning_rate: The same for a backbone that is fine-tuned as a whole.
+            augment: Whether each epoch sees `data.augment(train)`. With frozen layers, the epochs
+                alternate between one such copy and `train`, so that those layers run only twice.
             callbacks: Keras callbacks. Each epoch's logs have `loss` and `dev_f1`. With a
                 `LearningRateScheduler` or `ReduceLROnPlateau`, there is no cosine schedule.
             checkpoint: A file for the state after each epoch. The same call resumes from it.
@@ -225,12 +228,17 @@ class EntityTagger(BaseTagger):
     def save(self, folder: PathLike, *, half_precision: bool = False) -> None:
         """Writes all but the optimizer to a folder. `half_precision` rounds the weights.
 
-        A frozen backbone is stored by its hub name and revision, or by its folder's path.
+        A frozen backbone is stored by its hub name and revision, or by its folder's path. So is
+        one with adapters, whose own weights are stored beside the head.
         """
-        details = self._backbone and {"backbone": self._backbone.to_details()}
+        details = {"backbone": self._backbone.to_details()} if self._backbone else {}
         contents = SavedFolder(
             self.name, self.labels, self.vocabulary, self.model, details, self._training_size
         )
+        if self._backbone and self._pipeline.has_adapters:
+            parts = lora.split(self.model, self._backbone, half_precision=half_precision)
+            details |= {"adapters": parts.settings}
+            contents = contents._replace(model=parts.head, details=details, arrays=parts.weights)
         write_folder(folder, contents, half_precision=half_precision)
 
     @classmethod
@@ -240,13 +248,21 @@ class EntityTagger(BaseTagger):
         backbone = Backbone.from_details(details["backbone"], folder) if details else None
         if saved.model.crf.tag_names != tag_names(saved.labels):
             raise ValueError("The manifest's labels are not the model's.")
-        tagger = cls(saved.model, saved.labels, saved.vocabulary, backbone)
+        model = saved.model
+        if backbone and "adapters" in details:
+            model = lora.join(lora.Parts(model, details["adapters"], saved.arrays), backbone)
+        tagger = cls(model, saved.labels, saved.vocabulary, backbone)
         tagger._training_size = saved.training_size or _USUAL_TRAINING_SIZE
         return tagger
 
     @property
     def _pipeline(self) -> Pipeline:
         return Pipeline(self.model, self._featurizer, self._backbone)
+
+    def _merged(self) -> Self:
+        if not self._pipeline.has_adapters:
+            return self
+        return type(self)(lora.merged(self.model), self.labels, self.vocabulary, self._backbone)
 
     def _pipelines(self) -> Sequence[Pipeline]:
         return [self._pipeline]

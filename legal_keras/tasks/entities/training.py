@@ -145,5 +145,7 @@ def _backbone_identity(pipeline: Pipeline) -> object:
     """Returns which backbone a model reads, and which layers, since its shapes do not tell."""
     if pipeline.backbone is None:
         return None
-    layers = pipeline.frozen_layers or pipeline.model.get_layer("backbone").output
+    layers = pipeline.frozen_layers or [*pipeline.model.get_layer("backbone").output]
+    if pipeline.has_adapters:
+        layers += pipeline.model.get_layer("adapters").output
     return pipeline.backbone.name, pipeline.backbone.digests, sorted(layers)

@@ -1,0 +1,101 @@
+"""The upper layers of a frozen backbone, with low-rank adapters (Hu et al., 2022).
+
+The layers below them stay in the frozen backbone, so their output can be cached for training.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+from keras import layers, ops
+
+from legal_keras.backbones.backbone import Backbone, layer_name, subword_layer_name
+from legal_keras.layers.lora_dense import LoRADense
+from legal_keras.ops.packing import Tensor
+
+
+def adapted_layers(
+    backbone: Backbone, *, rank: int, frozen_layers: int, outputs: Sequence[int]
+) -> keras.Model:
+    """Returns the backbone's layers above `frozen_layers`, in which only adapters and norms learn.
+
+    Args:
+        backbone: A frozen backbone.
+        rank: The rank of each adapter.
+        frozen_layers: The number of layers that get no adapters, from the bottom up.
+        outputs: The numbers of the layers to return, all above `frozen_layers`.
+
+    Returns:
+        A model that takes the outputs of `Subwords.pack` and the last frozen layer's state at each
+        subword. Like the backbone's network, it returns a dict of states at each token.
+    """
+    assert backbone.network is not None
+    below = subword_layer_name(frozen_layers)
+    inputs = {x: keras.Input((None,), dtype="int32", name=x) for x in ("subwords", "firsts")}
+    x = inputs[below] = keras.Input(backbone.network.output[below].shape[1:], name=below)
+    mask = ops.expand_dims(ops.not_equal(inputs["subwords"], 0), (1, 2))  # (batch, 1, 1, keys)
+    firsts = ops.expand_dims(inputs["firsts"], -1)
+
+    blocks: dict[int, _EncoderBlock] = {}  # ALBERT repeats one layer, so it has one set of adapters
+    states = {}
+    for number in range(frozen_layers + 1, max(outputs) + 1):
+        pretrained = backbone.encoders[number - 1]
+        if id(pretrained) not in blocks:
+            blocks[id(pretrained)] = _EncoderBlock(pretrained, rank, layer_name(number))
+        x = blocks[id(pretrained)](x, mask)
+        if number in outputs:
+            states[layer_name(number)] = ops.take_along_axis(x, firsts, axis=1)
+    return keras.Model(inputs, states, name="adapters")
+
+
+def learned_weights(adapted: keras.Model) -> dict[str, keras.Variable]:
+    """Returns by name the weights of `adapted_layers` that are not the backbone's own."""
+    return {
+        f"{layer.name}.{weight.name}": weight
+        for layer in adapted.layers
+        for weight in layer.weights
+        if weight.name not in ("kernel", "bias")
+    }
+
+
+class _EncoderBlock:
+    """The layers of one `TransformerEncoder` of keras-nlp, with an adapter on each projection."""
+
+    def __init__(self, pretrained: keras.Layer, rank: int, name: str) -> None:
+        weights = (
+            pretrained.get_weights()
+        )  # in pairs: a kernel and a bias, or a scale and an offset
+        query, key, value, mixed, attention_norm, output_norm, hidden, output = zip(
+            weights[::2], weights[1::2], strict=True
+        )
+        width = len(output_norm[0])
+
+        def dense(role: str, kernel: Any, bias: Any, activation: Any = None) -> LoRADense:
+            layer = LoRADense(bias.size, rank, activation=activation, name=f"{name}_{role}")
+            layer.build((None, kernel.size // bias.size))
+            layer.kernel.assign(kernel.reshape(-1, bias.size))  # attention's have an axis of heads
+            layer.bias.assign(bias.ravel())
+            return layer
+
+        def norm(role: str, scale: Any, offset: Any) -> keras.Layer:
+            epsilon = pretrained.layer_norm_epsilon
+            layer = layers.LayerNormalization(epsilon=epsilon, name=f"{name}_{role}")
+            layer.build((None, None, width))
+            layer.set_weights([scale, offset])
+            return layer
+
+        self._projections = [dense("query", *query), dense("key", *key), dense("value", *value)]
+        self._mixed = dense("attention_output", *mixed)
+        self._attention_norm = norm("attention_norm", *attention_norm)
+        self._hidden = dense("hidden", *hidden, pretrained.activation)
+        self._output = dense("output", *output)
+        self._output_norm = norm("output_norm", *output_norm)
+        self._width, self._heads, self._dropout = width, pretrained.num_heads, pretrained.dropout
+
+    def __call__(self, x: Tensor, mask: Tensor) -> Tensor:
+        by_head = (-1, self._heads, self._width // self._heads)
+        query, key, value = (layers.Reshape(by_head)(project(x)) for project in self._projections)
+        attended = ops.dot_product_attention(query, key, value, mask=mask)
+        attended = self._mixed(layers.Reshape((-1, self._width))(attended))
+        x = self._attention_norm(x + layers.Dropout(self._dropout)(attended))
+        return self._output_norm(x + layers.Dropout(self._dropout)(self._output(self._hidden(x))))
