@@ -55,6 +55,7 @@ def test_a_server_gives_the_same_page(run, server):
         ("train compact --train toy.jsonl --dev toy.jsonl --out good.txt", "this is a file"),
         ("train compact --train a --dev a --out m --tensorboard good.txt", "needs a folder"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out m --frozen", "is for albert-"),
+        ("train albert-idcnn --train toy.jsonl --dev toy.jsonl --out m --lora-layers 2", "-rank;"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out m --cache c", "use with --frozen"),
         ("train tfidf-svm --train toy.jsonl --dev toy.jsonl --out m --units 4", "except tfidf"),
         ("train albert-idcnn --train toy.jsonl --dev toy.jsonl --out m --layers last", "3,6,9,12"),

@@ -177,6 +177,12 @@ def test_a_tagger_on_a_backbone(backbone, family, frozen, tmp_path):
     assert_stock_answers_are_local(backbone_tagger(backbone, family, frozen), JUDGMENTS, tmp_path)
 
 
+def test_a_tagger_with_adapters(backbone, tmp_path):
+    options = {"backbone": backbone("roberta"), "lora_rank": 2, "units": 8}
+    tagger = perturbed(lk.EntityTagger.create("roberta-bilstm", toy_documents(30), **options))
+    assert_stock_answers_are_local(tagger, JUDGMENTS, tmp_path)
+
+
 def test_an_ensemble(backbone, tmp_path):
     """It votes by both rules. Untrained members seldom agree, so one vote must be enough."""
     pair = [backbone_tagger(backbone, "roberta", True) for _ in range(2)]

@@ -21,6 +21,16 @@ OPTIONS = {name: {"units": 16, "word_dim": 16} for name in NETWORKS} | {"tfidf-s
 TRAIN, DEV = toy_cases(240), [x for x in toy_cases(30, seed=1) if len(x.charges) == 1]
 
 
+def assert_served_logits_are_local(predictor, texts, folder):
+    """The rest of a charge export is the same for every architecture, and is slow to write."""
+    encoder = Encoder(predictor.vocabulary)
+    graph = text_function(lambda x: {"logits": model_logits(predictor.model, encoder(x), True)})
+    batch = {"text": tf.constant(texts)}
+    served = SessionModel(export_version(folder, graph, [encoder], [batch]))
+    got = served.run("serving_default", {"text": batch["text"].numpy()})
+    np.testing.assert_allclose(got["logits"], graph(batch)["logits"], atol=1e-3)
+
+
 @pytest.mark.parametrize("name", OPTIONS)
 def test_it_learns_and_is_the_same_reloaded_and_served(name, tmp_path):
     predictor = lk.ChargePredictor.create(name, TRAIN, **OPTIONS[name])
@@ -32,14 +42,7 @@ def test_it_learns_and_is_the_same_reloaded_and_served(name, tmp_path):
     reloaded = lk.load(tmp_path / "saved")
     assert type(reloaded.model.loss) is type(predictor.model.loss)
     assert_same_predictions([reloaded.predict([text])[0] for text in texts], local)
-
-    # The rest of a charge export is the same for every architecture, and is slow to write.
-    encoder = Encoder(reloaded.vocabulary)
-    graph = text_function(lambda x: {"logits": model_logits(reloaded.model, encoder(x), True)})
-    batch = {"text": tf.constant(["", DEV[0].fact, CASE * 3])}
-    served = SessionModel(export_version(tmp_path / "served", graph, [encoder], [batch]))
-    got = served.run("serving_default", {"text": batch["text"].numpy()})
-    np.testing.assert_allclose(got["logits"], graph(batch)["logits"], atol=1e-3)
+    assert_served_logits_are_local(reloaded, ["", DEV[0].fact, CASE * 3], tmp_path / "served")
 
 
 @pytest.mark.filterwarnings("error:.*does not support masking")
@@ -141,4 +144,4 @@ def test_sattcaps_fine_tunes_a_backbone_and_reads_past_its_window(tiny, tmp_path
     predictor.save(tmp_path / "saved")
     reloaded = lk.load(tmp_path / "saved")
     assert_same_predictions([x for text in texts for x in reloaded.predict([text])], local)
-    assert reloaded.export(tmp_path / "served").name == "1"
+    assert_served_logits_are_local(reloaded, texts, tmp_path / "served")
