@@ -51,15 +51,13 @@ def with_tags(
     has a lower bias, so that the answers stay the same.
     """
     old = model.crf
-    if not old.use_kernel:
-        raise ModelError("to gain labels, a model must end in a CRF with use_kernel=True")
+    if not old.use_kernel or old not in model.layers:
+        raise ModelError(
+            "to gain labels, a model must end in a CRF of its own with use_kernel=True"
+        )
     sources = np.array([*range(old.num_tags), *copies])
     new = CRF(len(sources), tag_names=tag_names, name=old.name, dtype=old.dtype_policy)
-    wider = keras.models.clone_model(
-        model, clone_function=lambda x: new if x is old else x, recursive=True
-    )
-    if not new.built:
-        raise ModelError("to gain labels, a model must not have its CRF inside a subclassed model")
+    wider = keras.models.clone_model(model, clone_function=lambda x: new if x is old else x)
     is_old = np.arange(len(sources)) < old.num_tags
     for source, target in zip(old.weights, new.weights, strict=True):
         values = source.numpy()[..., sources]

@@ -4,9 +4,9 @@ import tensorflow as tf
 
 from legal_keras.text.chinese.matching import (
     covered,
+    drop_characters,
     find_all,
     read_patterns,
-    without_compact,
     without_spaces,
 )
 from legal_keras.text.folding import Folded
@@ -18,5 +18,12 @@ def without_criminal_records(facts: Folded) -> Folded:
     An earlier administrative penalty stays, since it is an element of some offences.
     """
     compact = without_spaces(facts)
-    spans = find_all(compact.strings(), read_patterns("verdicts.toml")["record"])
-    return without_compact(facts, covered(*spans, tf.size(compact.origins)))
+    texts, size, patterns = (
+        compact.strings(),
+        tf.size(compact.origins),
+        read_patterns("verdicts.toml"),
+    )
+    in_record, is_known = (
+        covered(*find_all(texts, patterns[x]), size) for x in ("record", "knowledge")
+    )
+    return drop_characters(facts, in_record & ~is_known)

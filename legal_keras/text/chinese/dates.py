@@ -28,21 +28,22 @@ _BIOGRAPHY = rf"生于\d{{4}}年|\d{{4}}年[\d月日]*(?:出?生|{_EARLIER_SENTE
 # A clause that goes on with 时 ("when") only sets the scene for an event.
 _AFTERMATH = (
     r"\d{4}年[^,.;]*,?[^,.;]*"
-    "(?:抓获|投案|归案|到案|传唤|讯问|通缉|追逃|逃犯|赔偿|谅解|鉴定|拘留|逮捕|取保|立案|公诉|起诉|开庭|审理)"
+    "(?:抓获|投案|归案|到案|赔偿|谅解|鉴定|拘留|逮捕|取保|立案|公诉|起诉|开庭|审理)"
     "[^,.;时]*(?:[,.;]|$)"
 )
 _POLICE = "(?:[民辅交协干]警|警[察官员])"
-_VIOLENCE = "(?:[殴推击拍厮]打|打[伤了]|[踢踹咬拳撞袭砍扇掐]|推搡|抓伤|撕扯|拖[行拽]|掌掴|暴力)"
-# A text up to the end of the last sentence that tells of an attack on the police.
-_UP_TO_LAST_ATTACK = (
-    f"^(.*(?:{_POLICE}[^.;]{{0,30}}{_VIOLENCE}|{_VIOLENCE}[^.;]{{0,15}}{_POLICE})[^.;]*).*"
+_VIOLENCE = (
+    "(?:[殴推击拍厮]打|打[伤了]|[踢踹咬拳撞袭砍扇掐刺捅砸]|推[搡倒]|抓伤|撕扯|拖[行拽]|掌掴|暴力)"
 )
+_ATTACK = f"(?:{_POLICE}[^.;]{{0,30}}{_VIOLENCE}|{_VIOLENCE}[^.;]{{0,15}}{_POLICE})"
+# Its first group runs from the last date before an attack on the police to that attack's end.
+_DATED_ATTACK = f"^.*({_DATE}.*{_ATTACK}[^.;]*).*"
 
 
 def latest_months(facts: Folded) -> tf.Tensor:
     """Returns the month of each text's last event, as 12 * year + month, or else `UNDATED`.
 
-    If a text tells of an attack on the police, that is its last event, whatever follows.
+    If a text tells of a dated attack on the police, that is its last event, whatever follows.
 
     The dates of the arrest and the trial count only in a text that has no other, and those of a
     birth or an earlier sentence never do. A year with no month stands for its December.
@@ -50,8 +51,8 @@ def latest_months(facts: Folded) -> tf.Tensor:
     texts = facts.strings()
     for pattern, rewrite in _IN_DIGITS.items():
         texts = tf.strings.regex_replace(texts, pattern, rewrite)
-    texts = tf.strings.regex_replace(texts, _UP_TO_LAST_ATTACK, r"\1")
     texts = tf.strings.regex_replace(texts, _BIOGRAPHY, ",")
+    texts = tf.strings.regex_replace(texts, _DATED_ATTACK, r"\1")
     of_events = _latest(tf.strings.regex_replace(texts, _AFTERMATH, ","))
     months = tf.where(of_events == UNDATED, _latest(texts), of_events)
     # 次年6月 is June of the year after the last date.

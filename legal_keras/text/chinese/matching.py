@@ -78,7 +78,7 @@ def without_spaces(folded: Folded) -> Folded:
     return select(Folded(folded.codes, tf.range(tf.size(codes))), codes != ord(" "))
 
 
-def without_compact(folded: Folded, is_removed: tf.Tensor) -> Folded:
+def drop_characters(folded: Folded, is_removed: tf.Tensor) -> Folded:
     """Removes the characters that are flagged in `without_spaces(folded)`.
 
     A space goes with the character before it.

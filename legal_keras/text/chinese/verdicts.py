@@ -15,10 +15,10 @@ from legal_keras.text.chinese.matching import (
     any_in_part,
     contains,
     covered,
+    drop_characters,
     find_all,
     lengths,
     read_patterns,
-    without_compact,
     without_spaces,
 )
 from legal_keras.text.folding import Folded
@@ -57,7 +57,7 @@ def separate_verdicts(folded: Folded) -> Separated:
     is_removed = in_verdict | (in_heading & in_charge)
 
     court_texts = tf.strings.unsorted_segment_join(court_sentences, sentences.rows, tf.size(texts))
-    return Separated(without_compact(folded, is_removed), _kinds(court_texts))
+    return Separated(drop_characters(folded, is_removed), _kinds(court_texts))
 
 
 def _pattern(name: str) -> str:

@@ -181,9 +181,9 @@ def concatenated(batches: list[Folded]) -> Folded:
     return Folded(codes, tf.concat([batch.origins for batch in batches], 0))
 
 
-def _found_names(facts: Folded, text: tf.Tensor) -> tuple[tf.RaggedTensor, Folded]:
+def _found_names(folded: Folded, text: tf.Tensor) -> tuple[tf.RaggedTensor, Folded]:
     """Returns the names in the texts, both as the text spells them and folded."""
-    starts, ends = find_defendants(facts)
+    starts, ends = find_defendants(folded)
     most = tf.maximum(tf.reduce_max(starts.row_lengths()), 0)
     limits = {
         f"a case may have {MAX_DEFENDANTS} defendants at most": most <= MAX_DEFENDANTS,
@@ -192,8 +192,8 @@ def _found_names(facts: Folded, text: tf.Tensor) -> tuple[tf.RaggedTensor, Folde
         ),
     }
     spans = tf.ragged.range(checked(starts.values, limits), ends.values, row_splits_dtype=tf.int32)
-    codes, origins = (tf.gather(x, spans.values) for x in (facts.codes.values, facts.origins))
-    firsts, lasts = (tf.gather(facts.origins, x) for x in (starts.values, ends.values - 1))
+    codes, origins = (tf.gather(x, spans.values) for x in (folded.codes.values, folded.origins))
+    firsts, lasts = (tf.gather(folded.origins, x) for x in (starts.values, ends.values - 1))
     written = tf.ragged.range(firsts, lasts + 1)
     names = encode(tf.gather(decode(text)[1], written.values), written.row_splits)
     names = tf.strings.regex_replace(names, r"[\s\pZ\pC]", "")  # A line may wrap within a name.
