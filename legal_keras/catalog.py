@@ -82,8 +82,7 @@ class Option:
         metavar: What stands for the flag's value in `--help`.
         read: Turns the flag's value into the argument, such as a path into what the file holds.
         if_absent: Gives a value for a flag of `train` that is left out, or None.
-        requires: The names of other options. Without any of them, this one means nothing to a new
-            model.
+        requires: The names of other options. A new model needs at least one of them for this one.
     """
 
     name: str

@@ -15,22 +15,22 @@ from legal_keras.ops.packing import Tensor
 
 
 def adapted_layers(
-    backbone: Backbone, *, rank: int, frozen_layers: int, outputs: Sequence[int]
+    backbone: Backbone, *, rank: int, num_frozen: int, outputs: Sequence[int]
 ) -> keras.Model:
-    """Returns the backbone's layers above `frozen_layers`, in which only adapters and norms learn.
+    """Returns the backbone's layers above `num_frozen`, in which only adapters and norms learn.
 
     Args:
         backbone: A frozen backbone.
         rank: The rank of each adapter.
-        frozen_layers: The number of layers that get no adapters, from the bottom up.
-        outputs: The numbers of the layers to return, all above `frozen_layers`.
+        num_frozen: The number of layers that get no adapters, from the bottom up.
+        outputs: The numbers of the layers to return, all above `num_frozen`.
 
     Returns:
         A model that takes the outputs of `Subwords.pack` and the last frozen layer's state at each
         subword. Like the backbone's network, it returns a dict of states at each token.
     """
     assert backbone.network is not None
-    below = subword_layer_name(frozen_layers)
+    below = subword_layer_name(num_frozen)
     inputs = {x: keras.Input((None,), dtype="int32", name=x) for x in ("subwords", "firsts")}
     x = inputs[below] = keras.Input(backbone.network.output[below].shape[1:], name=below)
     mask = ops.expand_dims(ops.not_equal(inputs["subwords"], 0), (1, 2))  # (batch, 1, 1, keys)
@@ -38,7 +38,7 @@ def adapted_layers(
 
     blocks: dict[int, _EncoderBlock] = {}  # ALBERT repeats one layer, so it has one set of adapters
     states = {}
-    for number in range(frozen_layers + 1, max(outputs) + 1):
+    for number in range(num_frozen + 1, max(outputs) + 1):
         pretrained = backbone.encoders[number - 1]
         if id(pretrained) not in blocks:
             blocks[id(pretrained)] = _EncoderBlock(pretrained, rank, layer_name(number))
@@ -70,8 +70,8 @@ class _EncoderBlock:
         )
         width = len(output_norm[0])
 
-        def dense(role: str, kernel: Any, bias: Any, activation: Any = None) -> LoRADense:
-            layer = LoRADense(bias.size, rank, activation=activation, name=f"{name}_{role}")
+        def dense(role: str, kernel: Any, bias: Any) -> LoRADense:
+            layer = LoRADense(bias.size, rank, name=f"{name}_{role}")
             layer.build((None, kernel.size // bias.size))
             layer.kernel.assign(kernel.reshape(-1, bias.size))  # attention's have an axis of heads
             layer.bias.assign(bias.ravel())
@@ -87,9 +87,11 @@ class _EncoderBlock:
         self._projections = [dense("query", *query), dense("key", *key), dense("value", *value)]
         self._mixed = dense("attention_output", *mixed)
         self._attention_norm = norm("attention_norm", *attention_norm)
-        self._hidden = dense("hidden", *hidden, pretrained.activation)
+        self._hidden = dense("hidden", *hidden)
         self._output = dense("output", *output)
         self._output_norm = norm("output_norm", *output_norm)
+        # keras-nlp has a function of its own for the approximation, which a saved model would need.
+        self._approximates_gelu = pretrained.activation is not keras.activations.gelu
         self._width, self._heads, self._dropout = width, pretrained.num_heads, pretrained.dropout
 
     def __call__(self, x: Tensor, mask: Tensor) -> Tensor:
@@ -98,4 +100,5 @@ class _EncoderBlock:
         attended = ops.dot_product_attention(query, key, value, mask=mask)
         attended = self._mixed(layers.Reshape((-1, self._width))(attended))
         x = self._attention_norm(x + layers.Dropout(self._dropout)(attended))
-        return self._output_norm(x + layers.Dropout(self._dropout)(self._output(self._hidden(x))))
+        hidden = ops.gelu(self._hidden(x), approximate=self._approximates_gelu)
+        return self._output_norm(x + layers.Dropout(self._dropout)(self._output(hidden)))

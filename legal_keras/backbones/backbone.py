@@ -131,7 +131,7 @@ class Backbone:
             )
         return backbone
 
-    def subword_layer_among(self, names: Collection[str]) -> int:
+    def find_subword_layer(self, names: Collection[str]) -> int:
         """Returns the number of the layer whose `subword_layer_name` is one of `names`."""
         return next(n for n in range(len(self.encoders)) if subword_layer_name(n) in names)
 

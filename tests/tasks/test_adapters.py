@@ -1,6 +1,7 @@
 """Taggers with low-rank adapters, on tiny backbones."""
 
 import shutil
+import zipfile
 
 import keras
 import numpy as np
@@ -64,6 +65,9 @@ def test_new_adapters_give_the_states_of_keras_nlp(family, adapted, tiny, tmp_pa
     want = network({name: features[name] for name in network.input})["layer_03"]
     is_token = features["firsts"].numpy() > 0
     assert_allclose(got.numpy()[is_token], want.numpy()[is_token], atol=5e-3)  # a float16 cache
+    tagger.model.save(tmp_path / "model.keras")
+    with zipfile.ZipFile(tmp_path / "model.keras") as archive:  # so it loads without keras-nlp
+        assert b"keras_hub" not in archive.read("config.json")
     assert len(projections(tagger)) == 6 * (1 if family == "albert" else adapted)
 
 
@@ -78,7 +82,7 @@ def test_training_moves_the_adapters_and_not_the_backbone(tagger, tiny):
 def test_a_folder_holds_the_adapters_and_the_head_alone(tagger, tiny, tmp_path):
     tagger.save(tmp_path)
     saved = read_folder(tmp_path)
-    assert saved.details["adapters"] == {"rank": 2, "frozen_layers": 1}
+    assert saved.details["adapters"] == {"rank": 2, "num_frozen": 1}
     assert not any(isinstance(layer, keras.Model) for layer in saved.model.layers)
     assert (WIDTH, WIDTH) not in [values.shape for values in saved.arrays.values()]
 
@@ -91,7 +95,7 @@ def test_a_folder_holds_the_adapters_and_the_head_alone(tagger, tiny, tmp_path):
     assert not np.array_equal(projections(reloaded)[0].lora_b.numpy(), before)
 
 
-@pytest.mark.parametrize("setting", [{"rank": 10**9}, {"frozen_layers": 2}, {"frozen_layers": 9}])
+@pytest.mark.parametrize("setting", [{"rank": 10**9}, {"num_frozen": 2}, {"num_frozen": 9}])
 def test_a_folder_whose_settings_are_not_its_adapters(setting, tagger, tiny, tmp_path):
     tagger.save(tmp_path, half_precision=True)
     saved = read_folder(tmp_path)

@@ -84,8 +84,8 @@ def build_on_backbone(
     chosen = list(default if layers is None else layers)
     if not chosen or not set(chosen) <= set(available):
         raise ModelError(f"{backbone}: it has the layers 1 to {len(available)}, not {chosen}")
-    frozen_layers = max(chosen) // 2 if lora_layers is None else max(chosen) - lora_layers
-    if not 0 <= frozen_layers < max(chosen):
+    num_frozen = max(chosen) // 2 if lora_layers is None else max(chosen) - lora_layers
+    if not 0 <= num_frozen < max(chosen):
         raise ModelError(f"from 1 to {max(chosen)} layers can have adapters, not {lora_layers}")
     network = with_outputs(network, map(layer_name, chosen))
 
@@ -100,5 +100,5 @@ def build_on_backbone(
     else:
         model, vocabulary = build(None), []
     if lora_rank is not None:
-        model = with_adapters(model, opened, rank=lora_rank, frozen_layers=frozen_layers)
+        model = with_adapters(model, opened, rank=lora_rank, num_frozen=num_frozen)
     return BuiltModel(model, vocabulary, opened)

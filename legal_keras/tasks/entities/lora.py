@@ -24,29 +24,33 @@ class Parts(NamedTuple):
     weights: Mapping[str, Any]
 
 
-def with_adapters(head: CRFModel, backbone: Backbone, *, rank: int, frozen_layers: int) -> CRFModel:
+def with_adapters(head: CRFModel, backbone: Backbone, *, rank: int, num_frozen: int) -> CRFModel:
     """Returns a model in which `head` reads adapted layers, wherever it reads above the frozen."""
-    above = range(frozen_layers + 1, len(backbone.encoders) + 1)
+    above = range(num_frozen + 1, len(backbone.encoders) + 1)
     outputs = [number for number in above if layer_name(number) in head.input]
-    adapters = adapted_layers(backbone, rank=rank, frozen_layers=frozen_layers, outputs=outputs)
-    inputs = {
-        name: keras.Input(tensor.shape[1:], dtype=tensor.dtype, name=name)
-        for name, tensor in (adapters.input | head.input).items()
-        if name not in adapters.output
-    }
-    states = inputs | adapters({name: inputs[name] for name in adapters.input})
-    nested = keras.Model(head.input, head.output, name="head")
-    return CRFModel(inputs, nested({name: states[name] for name in head.input}), name=head.name)
+    adapters = adapted_layers(backbone, rank=rank, num_frozen=num_frozen, outputs=outputs)
+    return _nested(adapters, head)
+
+
+def head_of(model: CRFModel) -> CRFModel:
+    """Returns the head of a model that `with_adapters` made. Its layers are shared."""
+    head = model.get_layer("head")
+    return CRFModel(head.input, head.output, name=model.name)
+
+
+def with_head(model: CRFModel, head: CRFModel) -> CRFModel:
+    """Returns a model with the same adapters under another head, which reads the same layers."""
+    return _nested(model.get_layer("adapters"), head)
 
 
 def split(model: CRFModel, backbone: Backbone, *, half_precision: bool) -> Parts:
     """Returns the parts of a model that `with_adapters` made."""
-    head, adapters = model.get_layer("head"), model.get_layer("adapters")
+    adapters = model.get_layer("adapters")
     rank = next(layer.rank for layer in adapters.layers if isinstance(layer, LoRADense))
-    settings = {"rank": rank, "frozen_layers": backbone.subword_layer_among(adapters.input)}
+    settings = {"rank": rank, "num_frozen": backbone.find_subword_layer(adapters.input)}
     dtype = np.float16 if half_precision else np.float32
     weights = {name: x.numpy().astype(dtype) for name, x in learned_weights(adapters).items()}
-    return Parts(CRFModel(head.input, head.output, name=model.name), settings, weights)
+    return Parts(head_of(model), settings, weights)
 
 
 def join(parts: Parts, backbone: Backbone) -> CRFModel:
@@ -70,10 +74,20 @@ def merged(model: CRFModel) -> CRFModel:
         # The graph records that a `LoRADense` had no mask, and a `Dense` has no such argument.
         return layer(*args) if isinstance(layer, keras.layers.Dense) else layer(*args, **kwargs)
 
-    copy = keras.models.clone_model(
-        model,
+    adapters = keras.models.clone_model(
+        model.get_layer("adapters"),
         clone_function=lambda layer: layer.merged() if isinstance(layer, LoRADense) else layer,
         call_function=call,
-        recursive=True,
     )
-    return CRFModel(copy.input, copy.output, name=model.name)
+    return _nested(adapters, head_of(model))
+
+
+def _nested(adapters: keras.Model, head: CRFModel) -> CRFModel:
+    inputs = {
+        name: keras.Input(tensor.shape[1:], dtype=tensor.dtype, name=name)
+        for name, tensor in (adapters.input | head.input).items()
+        if name not in adapters.output
+    }
+    states = inputs | adapters({name: inputs[name] for name in adapters.input})
+    nested = keras.Model(head.input, head.output, name="head")
+    return CRFModel(inputs, nested({name: states[name] for name in head.input}), name=head.name)

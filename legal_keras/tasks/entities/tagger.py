@@ -142,7 +142,12 @@ class EntityTagger(BaseTagger):
         """Adds the labels that are new, and keeps what the model knows. `model` is replaced."""
         if new := sorted(set(labels) - set(self.labels)):
             copies = [0] * 2 * len(new)  # the B- and I- tags start as `O`
-            self.model = with_tags(self.model, copies, tag_names(self.labels + new))
+            names = tag_names(self.labels + new)
+            if self._pipeline.has_adapters:
+                head = with_tags(lora.head_of(self.model), copies, names)
+                self.model = lora.with_head(self.model, head)
+            else:
+                self.model = with_tags(self.model, copies, names)
             self.labels = self.labels + new
             compile_for_plain_fit(self._pipeline)
 
