@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,15 +18,18 @@ from legal_keras.keras_internals import monitor_state
 
 History = list[dict[str, float]]
 
+SAVE_INTERVAL = 300.0  # the seconds between two checkpoints within an epoch
+
 _STATE_FILE = "progress.npz"
 
 
 @dataclass
 class Progress:
-    """The scores of the epochs that are done, and the weights of the best."""
+    """The scores of the epochs that are done, the weights of the best, and the batches since."""
 
     history: History = field(default_factory=list)
     best_weights: list[Any] = field(default_factory=list)
+    batches: int = 0
 
 
 class Checkpoint(keras.callbacks.BackupAndRestore):
@@ -37,9 +41,12 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
     Args:
         path: The file. If it exists, `progress` is filled from it.
         fingerprint: Stands for the data and the settings. A file with another one is refused.
-        progress: Is saved after each epoch.
+        progress: Is saved after each epoch, and every `SAVE_INTERVAL` seconds within one. The
+            caller leaves out of the next epoch the batches that it counts as done.
         callbacks: The user's. One that monitors a score resumes with its best value and its
             patience so far, and a `CSVLogger` resumes its file. They must run before this one.
+        within_epochs: If false, it saves only as an epoch ends. Processes that train together need
+            that, since their clocks would not choose the same batch.
     """
 
     def __init__(
@@ -48,11 +55,15 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
         fingerprint: str,
         progress: Progress,
         callbacks: Sequence[keras.callbacks.Callback] = (),
+        *,
+        within_epochs: bool = True,
     ) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="legal-keras-")
         super().__init__(self._scratch.name, delete_checkpoint=False)
         self._path, self._fingerprint, self._progress = path, fingerprint, progress
+        self._within_epochs, self._saved_at = within_epochs, time.monotonic()
         self._seed_states: list[Any] = []
+        self._metric_states: list[Any] = []
         self._overwriting_logs = [
             x for x in callbacks if isinstance(x, keras.callbacks.CSVLogger) and not x.append
         ]
@@ -88,13 +99,34 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
         for name, callback in self._monitors.items():
             vars(callback).update(self._monitor_states.get(name, {}))
 
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._epoch = epoch
+        if self._progress.batches:  # the epoch's mean loss goes on from where it was
+            variables = self.model.metrics_variables
+            for variable, state in zip(variables, self._metric_states, strict=True):
+                variable.assign(state)
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self._progress.batches += 1
+        is_due = self._within_epochs and time.monotonic() >= self._saved_at + SAVE_INTERVAL
+        if is_due and batch + 1 < self.params["steps"]:
+            self._save(last_whole_epoch=self._epoch - 1)
+
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        super().on_epoch_end(epoch, logs)
+        self._progress.batches = 0
+        self._save(last_whole_epoch=epoch)
+
+    def _save(self, last_whole_epoch: int) -> None:
+        super().on_epoch_end(last_whole_epoch)
+        self._seed_states = [variable.numpy() for variable in self._seed_variables()]
+        self._monitor_states = {name: monitor_state(x) for name, x in self._monitors.items()}
         state = {
             "fingerprint": self._fingerprint,
             "history": self._progress.history,
-            "seed_states": [variable.numpy().tolist() for variable in self._seed_variables()],
-            "monitors": {name: monitor_state(x) for name, x in self._monitors.items()},
+            "batches": self._progress.batches,
+            "seed_states": [state.tolist() for state in self._seed_states],
+            "metrics": [variable.numpy().tolist() for variable in self.model.metrics_variables],
+            "monitors": self._monitor_states,
         }
         folder = Path(self.backup_dir)
         np.savez(folder / _STATE_FILE, json.dumps(state), *self._progress.best_weights)
@@ -102,6 +134,7 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
         with atomic_write(self._path) as draft, zipfile.ZipFile(draft, "w") as archive:
             for file in folder.iterdir():
                 archive.write(file, file.name)
+        self._saved_at = time.monotonic()
 
     def _seed_variables(self) -> list[keras.Variable]:
         """Returns the states of dropout and the like, which Keras' backup leaves out."""
@@ -127,5 +160,6 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
                 "finish it, or delete this file to start again"
             )
         self._progress.history, self._progress.best_weights = state["history"], best_weights
+        self._progress.batches, self._metric_states = state["batches"], state["metrics"]
         self._monitor_states = state["monitors"]
         self._seed_states = [np.array(values, np.uint32) for values in state["seed_states"]]

@@ -1,4 +1,4 @@
-"""The loop behind every task's `fit`: one Keras `fit` that keeps the best epoch, and resumes."""
+"""The loop behind every task's `fit`: a Keras `fit` that keeps the best epoch, and resumes."""
 
 import hashlib
 import logging
@@ -127,23 +127,42 @@ def train_model(
     with ExitStack() as stack:
         last_epoch = options.epochs
         if options.checkpoint:
-            checkpoint = Checkpoint(options.checkpoint, fingerprint, progress, options.callbacks)
+            checkpoint = Checkpoint(
+                options.checkpoint,
+                fingerprint,
+                progress,
+                options.callbacks,
+                within_epochs=not options.distribution,
+            )
             ordered.append(stack.enter_context(checkpoint))
             if checkpoint.has_stopped_early():
                 last_epoch = len(progress.history)
-        if progress.history:
-            logger.info("Resuming after epoch %d of %d", len(progress.history), options.epochs)
-        trainer.check_agreement(f"{fingerprint} {len(progress.history)}")
+        done = len(progress.history)
+        if progress.batches:
+            message = "Resuming in epoch %d of %d, after batch %d of %d"
+            logger.info(message, done + 1, options.epochs, progress.batches, data.count)
+        elif done:
+            logger.info("Resuming after epoch %d of %d", done, options.epochs)
+        trainer.check_agreement(f"{fingerprint} {done} {progress.batches}")
         with trainer.scope():
-            compile_model(trainer.replica, data.batches.count)
-        with trainer.scope():  # again, since it depends on how the replica was compiled
-            trainer.replica.fit(
-                trainer.shard(data.batches.to_dataset()),
-                epochs=last_epoch,
-                callbacks=list(dict.fromkeys(ordered)),
-                shuffle=False,
-                verbose=options.verbose,
-            )
+            compile_model(trainer.replica, data.count)
+
+        def fit(*more_callbacks: keras.callbacks.Callback) -> None:
+            with trainer.scope():  # again, since it depends on how the replica was compiled
+                trainer.replica.fit(
+                    trainer.shard(data.batches(skip=progress.batches).to_dataset()),
+                    epochs=last_epoch,
+                    callbacks=[*dict.fromkeys(ordered), *more_callbacks],
+                    shuffle=False,
+                    verbose=options.verbose,
+                )
+
+        # The epochs of one Keras `fit` are equally long, so the rest of an epoch needs its own.
+        one_epoch = _StopAfterOneEpoch()
+        if progress.batches:
+            fit(one_epoch)
+        if not one_epoch.was_stopping:
+            fit()
     if progress.best_weights:
         model.set_weights(progress.best_weights)
     trainer.check_agreement("done")  # so that no process tidies away what another still reads
@@ -178,14 +197,28 @@ class _EpochData(keras.callbacks.Callback):
     def __init__(self, batches_for: Callable[[int], Batches]) -> None:
         super().__init__()
         self._batches_for, self._current = batches_for, batches_for(0)
-        self.batches = replace(self._current, generate=self._generate)
+        self.count = self._current.count
+
+    def batches(self, *, skip: int) -> Batches:
+        """Returns the batches of whichever epoch is running, without the first `skip`."""
+
+        def generate() -> Iterator[Any]:
+            passes = (generate() for generate in repeat(self._current.generate))
+            return islice(chain.from_iterable(passes), skip, self.count)
+
+        return replace(self._current, generate=generate, count=self.count - skip)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._current = self._batches_for(epoch)
 
-    def _generate(self) -> Iterator[Any]:
-        passes = (generate() for generate in repeat(self._current.generate))
-        return islice(chain.from_iterable(passes), self.batches.count)
+
+class _StopAfterOneEpoch(keras.callbacks.Callback):
+    """Ends a `fit` after its first epoch, and notes if another callback had already ended it."""
+
+    was_stopping = False
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.was_stopping, self.model.stop_training = self.model.stop_training, True
 
 
 class _DevScore(keras.callbacks.Callback):

@@ -10,6 +10,7 @@ from keras import layers
 
 import legal_keras as lk
 from legal_keras.errors import InputError, ModelError
+from legal_keras.training import checkpoints
 
 from ..samples import AWKWARD, assert_same_answers, names, toy_cases, toy_documents
 
@@ -277,3 +278,31 @@ def test_a_model_that_would_not_reload_gets_a_warning_and_its_layer_is_named(tmp
     doubled = layers.Lambda(lambda x: 2 * x, mask=lambda x, mask: mask)
     with pytest.warns(UserWarning, match="not opened again after `save`"):
         lk.EntityTagger.create(wrong_tagger, DEV, step=doubled)
+
+
+@pytest.mark.every_backend
+def test_a_run_resumes_within_an_epoch_as_if_it_had_never_stopped(tmp_path, monkeypatch, caplog):
+    def run(stop_at=None, **options):
+        keras.utils.set_random_seed(0)
+        tagger, steps = lk.EntityTagger.create(tagger_model, TRAIN), []
+
+        def count_step(batch, logs):
+            if len(steps) == stop_at:
+                raise KeyboardInterrupt
+            steps.append(batch)
+
+        callbacks = [keras.callbacks.LambdaCallback(on_train_batch_begin=count_step)]
+        history = tagger.fit(TRAIN, DEV, epochs=2, callbacks=callbacks, verbose=0, **options)
+        return [epoch["loss"] for epoch in history], tagger.model.get_weights(), len(steps)
+
+    losses, weights, steps = run()
+    monkeypatch.setattr(checkpoints, "SAVE_INTERVAL", 0)
+    with pytest.raises(KeyboardInterrupt):
+        run(stop_at=3, checkpoint=tmp_path / "a.zip")
+    with caplog.at_level(logging.INFO, "legal_keras"):
+        resumed_losses, resumed_weights, resumed_steps = run(checkpoint=tmp_path / "a.zip")
+    assert f"Resuming in epoch 1 of 2, after batch 3 of {steps // 2}" in caplog.text
+    assert resumed_steps == steps - 3
+    assert resumed_losses == pytest.approx(losses, rel=1e-4)
+    for resumed, expected in zip(resumed_weights, weights, strict=True):
+        np.testing.assert_allclose(resumed, expected, atol=1e-5)
