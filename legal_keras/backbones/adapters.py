@@ -13,6 +13,8 @@ from legal_keras.backbones.backbone import Backbone, layer_name, subword_layer_n
 from legal_keras.layers.lora_dense import LoRADense
 from legal_keras.ops.packing import Tensor
 
+_PADDING_SCORE = -1e4  # no attention goes to such a key, and half precision can hold the number
+
 
 def adapted_layers(
     backbone: Backbone, *, rank: int, num_frozen: int, outputs: Sequence[int]
@@ -33,7 +35,8 @@ def adapted_layers(
     below = subword_layer_name(num_frozen)
     inputs = {x: keras.Input((None,), dtype="int32", name=x) for x in ("subwords", "firsts")}
     x = inputs[below] = keras.Input(backbone.network.output[below].shape[1:], name=below)
-    mask = ops.expand_dims(ops.not_equal(inputs["subwords"], 0), (1, 2))  # (batch, 1, 1, keys)
+    is_padding = ops.expand_dims(ops.equal(inputs["subwords"], 0), (1, 2))  # (batch, 1, 1, keys)
+    key_bias = ops.cast(is_padding, x.dtype) * _PADDING_SCORE
     firsts = ops.expand_dims(inputs["firsts"], -1)
 
     blocks: dict[int, _EncoderBlock] = {}  # ALBERT repeats one layer, so it has one set of adapters
@@ -42,7 +45,7 @@ def adapted_layers(
         pretrained = backbone.encoders[number - 1]
         if id(pretrained) not in blocks:
             blocks[id(pretrained)] = _EncoderBlock(pretrained, rank, layer_name(number))
-        x = blocks[id(pretrained)](x, mask)
+        x = blocks[id(pretrained)](x, key_bias)
         if number in outputs:
             states[layer_name(number)] = ops.take_along_axis(x, firsts, axis=1)
     return keras.Model(inputs, states, name="adapters")
@@ -62,9 +65,8 @@ class _EncoderBlock:
     """The layers of one `TransformerEncoder` of keras-nlp, with an adapter on each projection."""
 
     def __init__(self, pretrained: keras.Layer, rank: int, name: str) -> None:
-        weights = (
-            pretrained.get_weights()
-        )  # in pairs: a kernel and a bias, or a scale and an offset
+        # The weights come in pairs: a kernel and a bias, or a scale and an offset.
+        weights = pretrained.get_weights()
         query, key, value, mixed, attention_norm, output_norm, hidden, output = zip(
             weights[::2], weights[1::2], strict=True
         )
@@ -94,11 +96,15 @@ class _EncoderBlock:
         self._approximates_gelu = pretrained.activation is not keras.activations.gelu
         self._width, self._heads, self._dropout = width, pretrained.num_heads, pretrained.dropout
 
-    def __call__(self, x: Tensor, mask: Tensor) -> Tensor:
+    def __call__(self, x: Tensor, key_bias: Tensor) -> Tensor:
         by_head = (-1, self._heads, self._width // self._heads)
         query, key, value = (layers.Reshape(by_head)(project(x)) for project in self._projections)
-        attended = ops.dot_product_attention(query, key, value, mask=mask)
-        attended = self._mixed(layers.Reshape((-1, self._width))(attended))
+        # `ops.dot_product_attention` uses einsum, which takes several times as long on a CPU.
+        query = ops.transpose(query * by_head[-1] ** -0.5, (0, 2, 1, 3))
+        scores = ops.matmul(query, ops.transpose(key, (0, 2, 3, 1)))  # (batch, heads, time, keys)
+        attended = ops.matmul(ops.softmax(scores + key_bias), ops.transpose(value, (0, 2, 1, 3)))
+        attended = layers.Reshape((-1, self._width))(ops.transpose(attended, (0, 2, 1, 3)))
+        attended = self._mixed(attended)
         x = self._attention_norm(x + layers.Dropout(self._dropout)(attended))
         hidden = ops.gelu(self._hidden(x), approximate=self._approximates_gelu)
         return self._output_norm(x + layers.Dropout(self._dropout)(self._output(hidden)))

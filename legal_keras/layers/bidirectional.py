@@ -20,7 +20,7 @@ class Bidirectional(keras.layers.Bidirectional):
     product, runs both directions in one loop, and computes the weights' gradients outside the loop.
     On a CPU this trains faster than Keras' layer with batches of up to about 16 rows, and slower
     with larger ones. A task's `fit` and `predict` run it as one TensorFlow kernel, which is faster
-    than either.
+    than either, unless the inputs are very wide.
 
     It uses no cuDNN op, because TensorFlow Serving could not run one on a CPU. When it wraps any
     other layer, or an LSTM with dropout, state or other activations, it falls back to Keras'

@@ -13,6 +13,9 @@ import keras
 from legal_keras.ops.packing import Tensor
 
 _IS_ENABLED = ContextVar("fused_lstm", default=False)
+# The kernel copies all its weights at each step. With wider inputs, such as a backbone's, that
+# takes longer than a loop whose inputs are all projected beforehand.
+_WIDEST_INPUT = 512
 
 
 @contextmanager
@@ -29,8 +32,8 @@ def enabled() -> Iterator[None]:
 
 
 def applies_to(steps: Tensor) -> bool:
-    """Returns whether the fused kernel is enabled and supports the dtype of `steps`."""
-    return _IS_ENABLED.get() and steps.dtype == "float32"
+    """Returns whether the fused kernel is enabled, and suits the dtype and width of `steps`."""
+    return _IS_ENABLED.get() and steps.dtype == "float32" and steps.shape[-1] <= _WIDEST_INPUT
 
 
 def bidirectional(
