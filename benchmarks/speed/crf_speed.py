@@ -30,13 +30,14 @@ BARS = {
     "tensorflow-addons": plots.PEER,
     "pytorch-crf": plots.OTHER_PEER,
 }
+COLUMNS = [*BARS, "tensorflow-addons without XLA"]
 
 Case = tuple[str, tuple[int, int, int]]  # a job and a shape
 
 
 def measure() -> dict[Case, list[float]]:
-    """The seconds of each of `BARS`, in its fastest mode."""
-    seconds: dict[Case, list[float]] = defaultdict(lambda: [math.inf] * len(BARS))
+    """The seconds of each of `COLUMNS`, in its fastest mode."""
+    seconds: dict[Case, list[float]] = defaultdict(lambda: [math.inf] * len(COLUMNS))
     answers: dict[Case, float] = {}
     for python, library, backend in RUNS:
         command = [python, Path(__file__).with_name("crf_contenders.py"), library]
@@ -50,6 +51,8 @@ def measure() -> dict[Case, list[float]]:
                 sys.exit(f"{library} gives {row}, and the first contender {answers[case]}")
             bar = {"ours": int(row["mode"] == "graph"), "addons": 2, "pytorch": 3}[library]
             seconds[case][bar] = min(seconds[case][bar], row["seconds"])
+            if (library, row["mode"]) == ("addons", "graph"):
+                seconds[case][-1] = row["seconds"]
     return seconds
 
 
@@ -79,10 +82,11 @@ def main() -> None:
     args = parser.parse_args()
 
     seconds = measure()
-    print(f"| Job | Batch | Steps | Tags | {' | '.join(BARS)} |\n|---|{'---:|' * 7}")
+    print(f"| Job | Batch | Steps | Tags | {' | '.join(COLUMNS)} |\n|---|{'---:|' * 8}")
     for job, shape in sorted(seconds, key=lambda case: case[0], reverse=True):
-        ours, peers = seconds[job, shape][:2], seconds[job, shape][2:]
-        cells = [f"{1e3 * x:.1f} (**{min(peers) / x:.1f}**)" for x in ours]
+        compiled, without_xla, *peers = seconds[job, shape]
+        pairs = (compiled, min(peers)), (without_xla, peers[-1])
+        cells = [f"{1e3 * ours:.1f} (**{theirs / ours:.1f}**)" for ours, theirs in pairs]
         cells += [f"{1e3 * x:.1f}" for x in peers]
         print(f"| {JOBS[job]} | {' | '.join(map(str, shape))} | {' | '.join(cells)} |")
     if args.plot:

@@ -8,32 +8,18 @@ Tensors here are time-major and right-padded. `scores` is `(time, batch, tags)` 
 boolean `(time, batch)`.
 """
 
-from collections.abc import Callable
+from typing import Any
 
 from keras import ops
 
 from legal_keras.ops.packing import Tensor, zero_masked
+from legal_keras.ops.scan import scan_states
 
 IMPOSSIBLE = -1e30  # stands for minus infinity, which would turn differences into NaN
+FORBIDDEN_STEP_LOSS = 1e4
 
 # float32 flushes terms under 1e-38, so a sum above this has lost less than its rounding error.
 _SAFE_SUM = 1e-25
-
-
-def scan_states(
-    step: Callable[[Tensor, Tensor], Tensor], state: Tensor, inputs: Tensor, reverse: bool = False
-) -> Tensor:
-    """Runs `state = step(state, x)` over the first axis of `inputs`, and returns all the states.
-
-    `inputs` must be a single tensor, because `scan` on TensorFlow fails on several.
-    """
-
-    def scan_step(state: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-        state = step(state, value)
-        return state, state
-
-    states = ops.scan(scan_step, state, inputs, reverse=reverse)[1]
-    return ops.reshape(states, (ops.shape(inputs)[0], *ops.shape(state)))  # restores the rank
 
 
 def _with_flag(values: Tensor, flag: Tensor) -> Tensor:
@@ -41,62 +27,85 @@ def _with_flag(values: Tensor, flag: Tensor) -> Tensor:
     return ops.concatenate([values, ops.cast(flag, values.dtype)[..., None]], axis=-1)
 
 
-def log_partition(scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor) -> Tensor:
-    """Returns the log partition function, log Z, of each row.
+def log_partition(
+    scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor, offsets: Tensor
+) -> Tensor:
+    """Returns the log partition function, log Z, of each row, less the sum of its `offsets`.
 
-    Its gradient is the expected counts of tags and transitions. That is given as a custom gradient,
+    `offsets` is a constant `(time, batch)` that is subtracted step by step, so that a small result
+    is not the difference of two huge sums.
+
+    The gradient is the expected counts of tags and transitions. That is given as a custom gradient,
     so no loop is differentiated.
     """
 
     @ops.custom_gradient
-    def value_and_gradient(scores: Tensor, transitions: Tensor) -> tuple[Tensor, object]:
+    def value_and_gradient(scores: Tensor, transitions: Tensor, offsets: Tensor) -> Any:
         fast = _Rescaled(scores, transitions, mask, is_last)
 
         def exact() -> _LogSpace:
-            return _LogSpace(scores, transitions, mask, is_last)
+            return _LogSpace(scores - offsets[..., None], transitions, mask, is_last)
 
         # TensorFlow and JAX pass the upstream gradient by position, and PyTorch by keyword.
         def gradient(*args: Tensor, upstream: Tensor = None) -> Tensor:
             weights = args[0] if upstream is None else upstream
-            return ops.cond(
+            counts = ops.cond(
                 fast.is_exact, lambda: fast.gradients(weights), lambda: exact().gradients(weights)
             )
+            return *counts, ops.zeros_like(offsets)
 
-        return ops.cond(fast.is_exact, fast.log_z, lambda: exact().log_z()), gradient
+        value = ops.cond(fast.is_exact, lambda: fast.log_z(offsets), lambda: exact().log_z())
+        return value, gradient
 
-    return value_and_gradient(scores, transitions)
+    return value_and_gradient(scores, transitions, offsets)
 
 
 def restricted_log_partition(
-    scores: Tensor, transitions: Tensor, mask: Tensor, is_last: Tensor, tags: Tensor
+    scores: Tensor,
+    transitions: Tensor,
+    mask: Tensor,
+    is_last: Tensor,
+    offsets: Tensor,
+    tags: Tensor,
 ) -> Tensor:
-    """Returns log Z over only the paths that agree with the known tags.
+    """Returns `log_partition` over only the paths that agree with the known tags.
 
-    `tags` is `(time, batch)`, and negative where the tag is unknown. Such paths leave most tags
-    with no probability, so only the log-space form can be used. If no tag is negative, the
-    computation is skipped and the result is zeros.
+    `tags` is `(time, batch)`, and negative where the tag is unknown. A forbidden step costs
+    `FORBIDDEN_STEP_LOSS` here, since the known tags may need one. Such paths leave most tags with
+    no probability, so only the log-space form can be used. If no tag is negative, the computation
+    is skipped and the result is zeros.
     """
     is_needed = ops.any(tags < 0)
 
     @ops.custom_gradient
-    def value_and_gradient(scores: Tensor, transitions: Tensor) -> tuple[Tensor, object]:
+    def value_and_gradient(scores: Tensor, transitions: Tensor, offsets: Tensor) -> Any:
         def restricted() -> _LogSpace:
             tag_ids = ops.arange(transitions.shape[0], dtype=tags.dtype)
             agrees = ops.equal(tags[..., None], tag_ids) | (tags[..., None] < 0)
-            return _LogSpace(ops.where(agrees, scores, IMPOSSIBLE), transitions, mask, is_last)
+            finite_scores, finite_transitions = (
+                ops.where(x > IMPOSSIBLE / 2, x, -FORBIDDEN_STEP_LOSS)
+                for x in (scores, transitions)
+            )
+            agreeing = ops.where(agrees, finite_scores - offsets[..., None], IMPOSSIBLE)
+            return _LogSpace(agreeing, finite_transitions, mask, is_last)
+
+        def allowed_counts(weights: Tensor) -> tuple[Tensor, ...]:
+            pairs = zip((scores, transitions), restricted().gradients(weights), strict=True)
+            return tuple(zero_masked(x > IMPOSSIBLE / 2, counts) for x, counts in pairs)
 
         def gradient(*args: Tensor, upstream: Tensor = None) -> Tensor:
             weights = args[0] if upstream is None else upstream
-            return ops.cond(
+            counts = ops.cond(
                 is_needed,
-                lambda: restricted().gradients(weights),
+                lambda: allowed_counts(weights),
                 lambda: (ops.zeros_like(scores), ops.zeros_like(transitions)),
             )
+            return *counts, ops.zeros_like(offsets)
 
-        zeros = ops.zeros_like(scores[0, :, 0])
+        zeros = ops.zeros_like(offsets[0])
         return ops.cond(is_needed, lambda: restricted().log_z(), lambda: zeros), gradient
 
-    return value_and_gradient(scores, transitions)
+    return value_and_gradient(scores, transitions, offsets)
 
 
 def posteriors(
@@ -123,7 +132,8 @@ class _Rescaled:
         incoming: The forward message into each step, before the step's own emission.
         filtered: P(tag at t | steps up to t).
         totals: The sum by which each step was normalised.
-        shifts: What was subtracted from each step's scores and transitions before `exp`.
+        max_scores: What was subtracted from each step's scores before `exp`.
+        max_transition: The same for the transitions.
         is_exact: Whether nothing was lost to underflow. If false, the results must not be used.
     """
 
@@ -143,15 +153,14 @@ class _Rescaled:
         joint = self.incoming * self.emissions
         self.totals = ops.where(mask, ops.sum(joint, axis=-1), 1.0)
         self.filtered = joint / self.totals[..., None]
-        self.shifts = max_scores + zero_masked(
-            ops.logical_not(is_last), max_transition * ops.ones_like(max_scores)
-        )
+        self.max_scores, self.max_transition = max_scores, max_transition
         smallest_sums = ops.min(next_incoming, axis=-1) * self.totals[:-1]
         self.is_exact = ops.all(ops.where(mask[1:], smallest_sums >= _SAFE_SUM, True))
 
-    def log_z(self) -> Tensor:
-        """Returns the log partition function of each row."""
-        return ops.sum(zero_masked(self.mask, ops.log(self.totals) + self.shifts), axis=0)
+    def log_z(self, offsets: Tensor) -> Tensor:
+        """Returns the log partition function of each row, less the sum of its `offsets`."""
+        shifts = (self.max_scores - offsets) + ops.where(self.is_last, 0.0, self.max_transition)
+        return ops.sum(zero_masked(self.mask, ops.log(self.totals) + shifts), axis=0)
 
     def posteriors(self) -> tuple[Tensor, Tensor]:
         """Returns the log filtered probabilities and the marginals."""

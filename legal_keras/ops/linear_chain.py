@@ -7,10 +7,10 @@ import keras
 from keras import ops
 
 from legal_keras.ops import forward_backward
-from legal_keras.ops.forward_backward import IMPOSSIBLE, scan_states
+from legal_keras.ops.forward_backward import FORBIDDEN_STEP_LOSS, IMPOSSIBLE
 from legal_keras.ops.packing import Packing, Tensor, full_mask, zero_masked
+from legal_keras.ops.viterbi import best_tags
 
-FORBIDDEN_STEP_LOSS = 1e4
 UNKNOWN_TAG = -100  # as in Hugging Face's and PyTorch's labels
 
 
@@ -83,17 +83,13 @@ class LinearChain:
         # Subtracting the gold path's score step by step avoids the difference of two huge sums.
         offsets = ops.stop_gradient(ops.where(gold > IMPOSSIBLE / 2, gold, -FORBIDDEN_STEP_LOSS))
         every_path = forward_backward.log_partition(
-            self._scores - offsets[..., None], self._transitions, self._mask, self._is_last
+            self._scores, self._transitions, self._mask, self._is_last, offsets
         )
         # This term is zero, and carries the gold path's gradient. `zero_masked` stops a graph
         # optimiser from reordering the sum, which IMPOSSIBLE would swamp.
         gold_path = ops.sum(zero_masked(self._mask, gold - ops.stop_gradient(gold)), axis=0)
         agreeing_paths = forward_backward.restricted_log_partition(
-            _with_finite_penalty(self._scores) - offsets[..., None],
-            _with_finite_penalty(self._transitions),
-            self._mask,
-            self._is_last,
-            tags,
+            self._scores, self._transitions, self._mask, self._is_last, offsets, tags
         )
         loss = every_path - ops.where(ops.any(is_unknown, axis=0), agreeing_paths, gold_path)
         # Rounding can make the loss slightly negative. Clip its value, but keep its gradient.
@@ -105,41 +101,14 @@ class LinearChain:
 
     def log_partition(self) -> Tensor:
         """Returns the log-sum-exp of all sequences' scores for each row, or 0 for an empty row."""
-        scores, transitions = self._scores, self._transitions
-        return forward_backward.log_partition(scores, transitions, self._mask, self._is_last)
+        no_offsets = ops.zeros_like(self._mask, dtype=self._dtype)
+        return forward_backward.log_partition(
+            self._scores, self._transitions, self._mask, self._is_last, no_offsets
+        )
 
     def decode(self) -> Tensor:
         """Returns the most likely tags (Viterbi), int32 `(batch, time)`, zero at masked steps."""
-        # One extra tag is used before the first step and at padding, and transitions to and from
-        # it score zero. The batch axis comes last, so that every reduction is vectorised over it.
-        tag_ids = ops.arange(self._num_tags + 1, dtype=self._dtype)[:, None]
-        is_real_tag = tag_ids < self._num_tags
-        scores = ops.pad(ops.transpose(self._scores, (0, 2, 1)), [[0, 0], [0, 1], [0, 0]])
-        scores = ops.where(ops.equal(self._mask[:, None], is_real_tag), scores, -math.inf)
-        scores = ops.stop_gradient(scores)
-        transitions = ops.stop_gradient(ops.pad(self._transitions, [[0, 1], [0, 1]]))
-        expanded_transitions = ops.expand_dims(transitions, 2)
-
-        def forward(best: Tensor, score: Tensor) -> Tensor:
-            best -= ops.max(best, axis=0)
-            if best.shape[1] == 1:  # XLA is ten times slower with a last axis of one
-                return ops.max(best + transitions, axis=0)[:, None] + score
-            return ops.max(ops.expand_dims(best, 1) + expanded_transitions, axis=0) + score
-
-        # Only the maxima are kept; each argmax is recovered on the way back.
-        best = scan_states(
-            forward, ops.where(is_real_tag, -math.inf, ops.zeros_like(scores[0])), scores
-        )
-
-        def backward(next_tags: Tensor, best: Tensor) -> Tensor:
-            paths = best + ops.take(transitions, next_tags, axis=1)
-            best_tags = ops.where(paths < ops.max(paths, axis=0), math.inf, tag_ids)
-            return ops.cast(ops.min(best_tags, axis=0), "int32")  # `argmax` does not vectorise
-
-        tags = scan_states(
-            backward, ops.zeros_like(self._mask[0], dtype="int32"), best, reverse=True
-        )
-        return self._packing.unpack(tags)
+        return self._packing.unpack(best_tags(self._scores, self._transitions, self._mask))
 
     def marginals(self) -> Tensor:
         """Returns P(tag at t | the whole row), `(batch, time, tags)`, zero at masked steps."""
@@ -222,8 +191,3 @@ def invalid_tag_error(num_tags: int) -> ValueError:
         f"A tag is out of range. Expected tags from 0 to {num_tags - 1}, or {UNKNOWN_TAG} where "
         "the tag is unknown. Only masked steps may hold any other."
     )
-
-
-def _with_finite_penalty(scores: Tensor) -> Tensor:
-    """Replaces the scores of forbidden tags or transitions by `-FORBIDDEN_STEP_LOSS`."""
-    return ops.where(scores > IMPOSSIBLE / 2, scores, -FORBIDDEN_STEP_LOSS)

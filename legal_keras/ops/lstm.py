@@ -2,8 +2,8 @@
 
 from keras import ops
 
-from legal_keras.ops.forward_backward import scan_states
 from legal_keras.ops.packing import Tensor
+from legal_keras.ops.scan import scan_states
 
 
 @ops.custom_gradient

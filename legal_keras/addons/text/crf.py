@@ -15,9 +15,10 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from legal_keras.ops.forward_backward import IMPOSSIBLE, scan_states
+from legal_keras.ops.forward_backward import IMPOSSIBLE
 from legal_keras.ops.linear_chain import LinearChain
 from legal_keras.ops.packing import Packing, Tensor, full_mask
+from legal_keras.ops.scan import scan_states
 
 
 def crf_log_likelihood(
