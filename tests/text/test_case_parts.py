@@ -175,6 +175,8 @@ def test_the_month_of_the_last_event(text, month):
         ("撞死某乙。另查明，某甲曾因酒后驾驶被行政处罚。", True),
         ("撞倒马某，致马某死亡。", True),
         ("撞死两只羊。", False),
+        ("因撞死某乙被刑事拘留。", True),
+        ("因肇事致某乙重伤被吊销驾照。", True),
         ("撞伤某乙，致其轻伤。", False),
         ("到某乙家中，持刀将其杀死。", False),
         ("到某乙家，翻墙入院，致某乙惊吓死亡。", False),
@@ -212,6 +214,8 @@ def test_a_fatal_accident_needs_a_vehicle_to_be_a_crash():
         "某甲«曾因盗窃被判刑»又持刀抢劫某乙.",
         "某甲明知某乙因犯抢劫罪被判处有期徒刑仍为其提供住处.",
         "某甲无前科,因醉驾会被判刑吗?",
+        "某甲2023年5月因醉驾被判刑.",
+        "被告人张某某于2021年因盗窃被判处有期徒刑一年.",
     ],
 )
 def test_earlier_convictions_are_removed(text):

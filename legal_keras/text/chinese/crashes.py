@@ -16,8 +16,9 @@ _DANGEROUS = "(?:[酒醉]|乙醇|竞驶|飙车)"
 _NEW_DRIVE = (
     rf"(?:\d+月\d+[日号]|另[查于外,]|此外|后来|[天周月年]后)[^供投认鉴检]{{0,40}}?{_DRIVING}"
 )
-# An earlier offence, which has been dealt with: 曾因酒后驾驶被行政处罚.
-_EARLIER_PENALTY = "曾因[^,.;]*|因[^,.;]*被[^,.;]*(?:处罚|吊销|暂扣|拘留)"
+# An earlier offence, which has been dealt with: 曾因酒后驾驶被行政处罚. An arrest for the crash
+# itself is not one: 因醉驾撞死某乙被刑事拘留.
+_EARLIER_PENALTY = "曾因[^,.;]*|因[^,.;撞轧碾死亡伤]*被[^,.;]*(?:处罚|吊销|暂扣|拘留)"
 
 _CRASH = "(?:撞|碰|事故|肇事|碾|轧|追尾|[侧倾]翻|翻[车入下倒落覆])"
 _HARM = "(?:死[亡了]|[撞轧碾压致]死|身亡|丧生|重伤)"

@@ -15,14 +15,14 @@ from legal_keras.text.folding import Folded
 def without_criminal_records(facts: Folded) -> Folded:
     """Returns the facts without passages such as 曾因犯抢劫罪被判处有期徒刑三年.
 
-    An earlier administrative penalty stays, since it is an element of some offences.
+    An earlier administrative penalty stays, since it is an element of some offences. So does a
+    conviction that is all that a text tells, since the text is then about that offence.
     """
-    compact = without_spaces(facts)
-    texts, size, patterns = (
-        compact.strings(),
-        tf.size(compact.origins),
-        read_patterns("verdicts.toml"),
-    )
+    compact, patterns = without_spaces(facts), read_patterns("verdicts.toml")
+    texts, size = compact.strings(), tf.size(compact.origins)
+    rest = tf.strings.regex_replace(texts, patterns["record"], ",")
+    tells_more = ~tf.strings.regex_full_match(rest, patterns["only_a_name"])
+    texts = tf.where(tells_more, texts, tf.strings.regex_replace(texts, "(?s).", ","))
     in_record, is_known = (
         covered(*find_all(texts, patterns[x]), size) for x in ("record", "knowledge")
     )
