@@ -95,11 +95,13 @@ def bucket_by_length(
     max_size: float = np.inf,
     max_items: float = np.inf,
     rng: np.random.Generator | None = None,
+    exact_length_of: Callable[[Item], int] | None = None,
 ) -> list[list[Item]]:
     """Returns batches in which every item has the same length, such as `bucket_length` gives.
 
     The limits are as for `batch_by_size`. With an `rng`, both the items and the batches are
-    shuffled; without, the shortest come first.
+    shuffled; without, the shortest come first. With `exact_length_of`, which `length_of` must
+    round, a batch holds items that are neighbours by that length.
 
     Example:
         >>> bucket_by_length(["ab", "c", "de", "fg", "h"], len, max_size=4)
@@ -109,7 +111,7 @@ def bucket_by_length(
     def shuffled(values: Sequence[Any]) -> list[Any]:
         return [values[i] for i in rng.permutation(len(values))] if rng else list(values)
 
-    buckets = groupby(sorted(shuffled(items), key=length_of), key=length_of)
+    buckets = groupby(sorted(shuffled(items), key=exact_length_of or length_of), key=length_of)
     limits = {"max_size": max_size, "max_items": max_items}
     return shuffled(
         [batch for _, x in buckets for batch in batch_by_size(x, length_of, padded=False, **limits)]

@@ -45,8 +45,7 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
             caller leaves out of the next epoch the batches that it counts as done.
         callbacks: The user's. One that monitors a score resumes with its best value and its
             patience so far, and a `CSVLogger` resumes its file. They must run before this one.
-        within_epochs: If false, it saves only as an epoch ends. Processes that train together need
-            that, since their clocks would not choose the same batch.
+        within_epochs: If false, it saves only as an epoch ends.
     """
 
     def __init__(
@@ -109,7 +108,7 @@ class Checkpoint(keras.callbacks.BackupAndRestore):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self._progress.batches += 1
         is_due = self._within_epochs and time.monotonic() >= self._saved_at + SAVE_INTERVAL
-        if is_due and batch + 1 < self.params["steps"]:
+        if is_due and batch + 1 < self.params["steps"] and np.isfinite(logs["loss"]):
             self._save(last_whole_epoch=self._epoch - 1)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:

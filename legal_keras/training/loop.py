@@ -132,7 +132,9 @@ def train_model(
                 fingerprint,
                 progress,
                 options.callbacks,
-                within_epochs=not options.distribution,
+                # The clocks of several processes would not choose the same batch, and a switch to
+                # SGD needs the weights from an epoch's start, to undo an epoch that diverges.
+                within_epochs=not (options.distribution or switches),
             )
             ordered.append(stack.enter_context(checkpoint))
             if checkpoint.has_stopped_early():

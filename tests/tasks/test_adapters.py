@@ -71,6 +71,15 @@ def test_new_adapters_give_the_states_of_keras_nlp(family, adapted, tiny, tmp_pa
     assert len(projections(tagger)) == 6 * (1 if family == "albert" else adapted)
 
 
+def test_a_batch_is_no_longer_than_its_longest_row(tagger):
+    def rows(batch_size):
+        batches = [x["subwords"].numpy() for x, _ in tagger.dataset(DEV, batch_size=batch_size)]
+        assert all(subwords[:, -1].any() for subwords in batches)
+        return sorted(row[row > 0].tolist() for batch in batches for row in batch if row.any())
+
+    assert rows(batch_size=3) == rows(batch_size=1)
+
+
 @pytest.mark.every_backend
 def test_training_moves_the_adapters_and_not_the_backbone(tagger, tiny):
     assert tagger.evaluate(DEV).overall.f1 == 1

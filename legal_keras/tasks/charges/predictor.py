@@ -220,7 +220,8 @@ class ChargePredictor(ChargeTask):
             callbacks: Keras callbacks. Each epoch's logs have `loss`, `accuracy` and
                 `dev_accuracy`. An `AdamToSGD` takes the place of the optimizer's own switch. With a
                 `LearningRateScheduler` or `ReduceLROnPlateau`, there is no cosine schedule.
-            checkpoint: A file for the state after each epoch. The same call resumes from it.
+            checkpoint: A file for the run's state, written after each epoch and every five minutes.
+                The same call resumes from it.
             distribution: On JAX, shares each batch among its devices. Each process calls `fit`.
             seed: The seed for cropping and shuffling.
             verbose: 1 shows Keras' progress bar, and 0 does not. Each epoch is logged at INFO.

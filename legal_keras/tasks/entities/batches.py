@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
@@ -86,20 +87,26 @@ class EncodedDocuments:
         check_batch_size(batch_size)
         if self._pipeline.trains_backbone and batch_size is None:
             batch_size = _ROWS_WITH_A_TRAINED_BACKBONE
-        padded_length, sizes = _length, _TOKENS_PER_BATCH
+        padded_length, sizes, exact_length = _length, _TOKENS_PER_BATCH, None
         if self._pipeline.has_adapters:
             padded_length, sizes = _length_in_subwords, _SUBWORDS_PER_BATCH_WITH_ADAPTERS
+            if keras.backend.backend() != "jax":  # which would compile for each length
+                exact_length = _count_subwords
         max_tokens = size_for_enough_steps(sum(map(padded_length, self._windows)), *sizes)
         limit: dict[str, Any] = (
             {"max_items": batch_size} if batch_size else {"max_size": max_tokens}
         )
-        group = partial(bucket_by_length, self._windows, padded_length, **limit)
+        group = partial(
+            bucket_by_length, self._windows, padded_length, exact_length_of=exact_length, **limit
+        )
         rng = np.random.default_rng(seed) if shuffle else None
 
         def generate() -> Iterator[tuple[Window, NDArray[np.int32]]]:
             for windows in group(rng=rng):
                 length = padded_length(windows[0])
                 rows = batch_size or max_tokens // length  # so that each length has one shape
+                if exact_length:
+                    length = max(map(exact_length, windows))
                 batch = {
                     name: pad_rows([window[name] for window in windows], length, rows)
                     for name in windows[0]
@@ -117,9 +124,11 @@ class EncodedDocuments:
     def _with_subwords(self, features: Features, tags: tf.Tensor) -> tuple[Features, tf.Tensor]:
         if backbone := self._pipeline.backbone:
             features |= backbone.subwords.pack(features["pieces"], features["gaps"] != PADDING)
-            spare = -tf.shape(features["subwords"])[1] % _SUBWORD_STEP
+            length = tf.shape(features["subwords"])[1]
             if self._pipeline.has_adapters:  # the rows are already as long as their subwords
-                spare = tf.shape(features["gaps"])[1] - tf.shape(features["subwords"])[1]
+                spare = tf.shape(features["gaps"])[1] - length
+            else:
+                spare = -length % _SUBWORD_STEP
             features["subwords"] = tf.pad(features["subwords"], [[0, 0], [0, spare]])
         return features, tags
 
@@ -161,6 +170,9 @@ def _length(window: Window) -> int:
 
 def _length_in_subwords(window: Window) -> int:
     """Returns a length that fits a window's subwords closely, since they take most of the time."""
-    per_token = np.maximum(np.count_nonzero(window["pieces"], axis=1), 1)
-    with_marks = int(per_token.sum()) + 2
-    return bucket_length(with_marks, buckets_per_doubling=4, min_step=8)
+    return bucket_length(_count_subwords(window), buckets_per_doubling=4, min_step=8)
+
+
+def _count_subwords(window: Window) -> int:
+    """Returns the number of a window's subwords, with its start and end marks."""
+    return int(np.maximum(np.count_nonzero(window["pieces"], axis=1), 1).sum()) + 2

@@ -187,7 +187,8 @@ class EntityTagger(BaseTagger):
                 alternate between one such copy and `train`, so that those layers run only twice.
             callbacks: Keras callbacks. Each epoch's logs have `loss` and `dev_f1`. With a
                 `LearningRateScheduler` or `ReduceLROnPlateau`, there is no cosine schedule.
-            checkpoint: A file for the state after each epoch. The same call resumes from it.
+            checkpoint: A file for the run's state, written after each epoch and every five minutes.
+                The same call resumes from it.
             cache: As for `dataset`.
             distribution: On JAX, shares each batch among its devices. Each process calls `fit`.
             seed: The seed for augmentation and shuffling.
