@@ -1,4 +1,4 @@
-"""The table of the six entity presets: scores by type on dev, size and speed. Use an idle machine.
+"""The table of the entity presets: scores by type on dev, size and speed. Use an idle machine.
 
     python -m benchmarks.entity_presets --data DATA --work WORK
 

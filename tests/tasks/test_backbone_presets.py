@@ -22,7 +22,7 @@ def mebibytes(names):
 def test_the_package_holds_each_head_once_and_a_card_for_every_preset():
     assert read_manifest(presets.locate(ENSEMBLE))["members"] == [f"../{name}" for name in HEADS]
     assert mebibytes([ENSEMBLE, *HEADS]) <= 16
-    assert mebibytes(presets.PRESETS) <= 45
+    assert mebibytes(presets.PRESETS) <= 50
     for name in presets.PRESETS:
         card = (presets.locate(name) / presets.CARD).read_text(encoding="utf-8")
         assert card.startswith(f"# `{name}`")
