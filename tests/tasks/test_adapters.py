@@ -73,9 +73,12 @@ def test_new_adapters_give_the_states_of_keras_nlp(family, adapted, tiny, tmp_pa
 
 def test_a_batch_is_no_longer_than_its_longest_row(tagger):
     def rows(batch_size):
-        batches = [x["subwords"].numpy() for x, _ in tagger.dataset(DEV, batch_size=batch_size)]
+        batches = [  # without the masked rows that fill a batch
+            x["subwords"].numpy()[x["gaps"].numpy().any(axis=1)]
+            for x, _ in tagger.dataset(DEV, batch_size=batch_size)
+        ]
         assert all(subwords[:, -1].any() for subwords in batches)
-        return sorted(row[row > 0].tolist() for batch in batches for row in batch if row.any())
+        return sorted(row[row > 0].tolist() for batch in batches for row in batch)
 
     assert rows(batch_size=3) == rows(batch_size=1)
 
