@@ -99,7 +99,7 @@ class _EncoderBlock:
     def __call__(self, x: Tensor, key_bias: Tensor) -> Tensor:
         by_head = (-1, self._heads, self._width // self._heads)
         query, key, value = (layers.Reshape(by_head)(project(x)) for project in self._projections)
-        # `ops.dot_product_attention` uses einsum, which takes several times as long on a CPU.
+        # `ops.dot_product_attention` uses einsum, which is about a fifth slower on a CPU.
         query = ops.transpose(query * by_head[-1] ** -0.5, (0, 2, 1, 3))
         scores = ops.matmul(query, ops.transpose(key, (0, 2, 3, 1)))  # (batch, heads, time, keys)
         attended = ops.matmul(ops.softmax(scores + key_bias), ops.transpose(value, (0, 2, 1, 3)))

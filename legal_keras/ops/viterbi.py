@@ -37,7 +37,7 @@ def best_tags(scores: Tensor, transitions: Tensor, mask: Tensor) -> Tensor:
             # XLA makes one loop of these, which is quicker than its reduction over a short axis.
             paths = (best[tag] + expanded_transitions[tag] for tag in range(num_tags + 1))
             return reduce(lambda x, y: ops.where(x > y, x, y), paths) + score
-        if best.shape[1] == 1:  # a reduction is ten times slower with a last axis of one
+        if best.shape[1] == 1:  # XLA is ten times slower with a last axis of one
             return ops.max(best + transitions, axis=0)[:, None] + score
         return ops.max(ops.expand_dims(best, 1) + expanded_transitions, axis=0) + score
 

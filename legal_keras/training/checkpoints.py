@@ -25,11 +25,11 @@ _STATE_FILE = "progress.npz"
 
 @dataclass
 class Progress:
-    """The scores of the epochs that are done, the weights of the best, and the batches since."""
+    """The scores of the epochs that are done, and the weights of the best."""
 
     history: History = field(default_factory=list)
     best_weights: list[Any] = field(default_factory=list)
-    batches: int = 0
+    batches: int = 0  # the number that are done in the current epoch
 
 
 class Checkpoint(keras.callbacks.BackupAndRestore):
