@@ -2,6 +2,7 @@
 
 import tensorflow as tf
 
+from legal_keras.data.names import SURNAMES
 from legal_keras.text.chinese.matching import (
     covered,
     drop_characters,
@@ -10,6 +11,8 @@ from legal_keras.text.chinese.matching import (
     without_spaces,
 )
 from legal_keras.text.folding import Folded
+
+_NAME = rf"[{SURNAMES}]\pL{{0,2}}|\pL{{0,2}}某[某甲乙丙丁]?|[甲乙丙丁我他她]"
 
 
 def without_criminal_records(facts: Folded) -> Folded:
@@ -21,7 +24,8 @@ def without_criminal_records(facts: Folded) -> Folded:
     compact, patterns = without_spaces(facts), read_patterns("verdicts.toml")
     texts, size = compact.strings(), tf.size(compact.origins)
     rest = tf.strings.regex_replace(texts, patterns["record"], ",")
-    tells_more = ~tf.strings.regex_full_match(rest, patterns["only_a_name"])
+    only_a_name = rf"\PL*{patterns['accused']}?(?:{_NAME})?(?:\PL|[于在年月日了])*"
+    tells_more = ~tf.strings.regex_full_match(rest, only_a_name)
     texts = tf.where(tells_more, texts, tf.strings.regex_replace(texts, "(?s).", ","))
     in_record, is_known = (
         covered(*find_all(texts, patterns[x]), size) for x in ("record", "knowledge")
