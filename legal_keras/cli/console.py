@@ -1,5 +1,6 @@
 """What the commands share: results go to standard output, and all else to standard error."""
 
+import gc
 import io
 import logging
 import os
@@ -46,7 +47,7 @@ def start_tensorflow() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     stderr = os.dup(2)
     try:
-        with open(os.devnull, "w") as nowhere:
+        with open(os.devnull, "w") as nowhere, _without_garbage_collection():
             os.dup2(nowhere.fileno(), 2)
             import tensorflow as tf
 
@@ -55,6 +56,23 @@ def start_tensorflow() -> None:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Keeps the garbage collector off what TensorFlow's import creates, now and at the exit.
+
+    Those objects live as long as the process, and searching them would take over a second.
+    """
+    if "tensorflow" in sys.modules or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def load_model(name: str) -> Any:
