@@ -8,6 +8,7 @@ from legal_keras.layers.bidirectional import bilstm
 from legal_keras.layers.crf import CRF
 from legal_keras.models.crf_model import CRFModel
 from legal_keras.models.word_features import embed_token_features, token_inputs
+from legal_keras.ops.packing import Tensor
 from legal_keras.text.feature_ids import PADDING
 
 
@@ -34,8 +35,9 @@ def compact(
         word_dim: The size of the learned word embedding.
         width: The number of channels of the convolutions.
         dilations: The dilation rate of each residual convolution.
-        units: The size of the LSTM in each direction.
-        dropout: The dropout rate on the embeddings, the convolutions and the LSTM's output.
+        units: The size of the LSTM in each direction. With 0 there is none, which leaves an IDCNN;
+            give it more `dilations`, so that it sees far enough.
+        dropout: The dropout rate on the embeddings, the convolutions and the CRF's input.
         word_dropout: The fraction of words that are replaced by the unknown word in training.
 
     Returns:
@@ -53,11 +55,23 @@ def compact(
     x = layers.Dense(width)(layers.Dropout(dropout)(layers.Concatenate()(features)))
 
     for rate in dilations:
-        y = ops.where(mask[..., None], layers.LayerNormalization()(x), 0.0)
+        y = _rms_normalized(x, mask)
         y = layers.Conv1D(width, 3, padding="same", dilation_rate=rate, activation="relu")(y)
         x = x + layers.Dropout(dropout)(y)
 
-    x = layers.LayerNormalization()(x)
-    x = layers.Dropout(dropout)(bilstm(units)(x, mask=mask))
+    x = _rms_normalized(x, mask)
+    if units:
+        x = bilstm(units)(x, mask=mask)
+    x = layers.Dropout(dropout)(x)
     outputs = CRF(len(tag_names), tag_names=tag_names, name="crf")(x, mask=mask)
     return CRFModel(inputs, outputs, name="compact")
+
+
+def _rms_normalized(x: Tensor, mask: Tensor) -> Tensor:
+    """Scales each token's vector to a root mean square of 1, and the padding to zero.
+
+    It has no gain or offset, since the next layer's weights can supply those. On a CPU, Keras'
+    `LayerNormalization` would take longer than the convolution that follows it.
+    """
+    scale = ops.rsqrt(ops.mean(ops.square(x), axis=-1, keepdims=True) + 1e-6)
+    return x * ops.where(mask[..., None], scale, 0.0)
