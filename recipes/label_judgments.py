@@ -1,79 +1,115 @@
-"""Has some presets vote on whole judgments, for `indian_ner` to learn from.
+"""Labels whole judgments with each tag's probability, for `indian_ner` to learn from.
 
-    python -m recipes.label_judgments --data DATA --work WORK --out labelled.jsonl
-
-A backbone's outputs go to WORK, 2 kB a word and layer, so that an interrupted run goes on.
+A quick tagger reads every sentence. Where it is not sure, and in every preamble, the large tagger
+reads the sentence too, and their probabilities are averaged.
 """
 
-import argparse
+import itertools
 import logging
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
 
 import legal_keras as lk
-from recipes.answers import cached_answers, write_answers
-from recipes.choose_vote import MEMBERS, poll
-from recipes.judgments import read_judgments
+from legal_keras.data.batching import batch_by_size
+from legal_keras.data.files import atomic_write
+from legal_keras.text.sentences import sentence_starts
+from legal_keras.text.tokens import Tokens
+from recipes.judgments import with_sources
+from recipes.tag_probabilities import Probabilities, TagProbabilities, tokens_of
 
-TEACHERS = [*MEMBERS[2:], "indian_ner"]  # RoBERTa's pair is better, and takes twice as long
-VOTE = {"vote": "probability", "threshold": 0.35}
-LONGEST = 6000  # words; short judgments have more preambles, courts and names for the same cost
-PASSAGE, FIRST_PASSAGE = 600, 1500  # the fewest characters; the first is to hold the preamble
-PREAMBLE = re.compile(r"(?m)^\W*(.*\b(COURT|TRIBUNAL)\b|.{0,20}High Court.{0,40}$|PETITIONER:)")
-SENTENCE_END = re.compile(r"(?<=[a-z]{5}\.)\s+(?=(\d+\.\s+)?[A-Z][a-z]*\s+[a-z])")
+logger = logging.getLogger("legal_keras.recipes")
 
-
-def chosen(judgments: list[lk.Document], words: int) -> Iterator[lk.Document]:
-    """Those with a preamble; first the few that are not the Supreme Court's, then the latest."""
-
-    def rank(judgment: lk.Document) -> tuple[bool, bool, str]:
-        opening = judgment.text[:FIRST_PASSAGE]
-        year = max(re.findall(r"\b(?:19|20)\d\d\b", opening), default="")
-        return bool(PREAMBLE.search(opening[:500])), "supreme" not in opening.lower(), year
-
-    for judgment in sorted(judgments, key=rank, reverse=True):
-        if words > 0 and (size := len(judgment.text.split())) <= LONGEST:
-            words -= size
-            yield judgment
+LONGEST = 12_000  # words
+WORDS_PER_FILE = 100_000
+SHORTEST_SENTENCE = 10  # tokens
+SURE = 0.9  # the probability of the best tag, at each token of a sentence
+LARGE_SHARE = 0.5
+# The body starts at its title, after its author's name, or at the latest with a run of prose.
+BODY = re.compile(
+    r"(?m)(?<=[\s\S]{150})^\W*(J ?U ?D ?G ?E? ?M ?E ?N ?T|O ?R ?D ?E ?R)\W*$"
+    r"|Judgment was delivered by.*|(?=(\b[a-z]+,? +){12})"
+)
 
 
-def cuts(text: str) -> list[int]:
-    """Where passages start. Windows would overlap, and cost the backbone a third more."""
-    starts = [0]
-    while end := SENTENCE_END.search(text, starts[-1] + (PASSAGE if starts[-1] else FIRST_PASSAGE)):
-        starts.append(end.end())
-    return starts
+class Labelled(NamedTuple):
+    judgments: list[lk.Document]
+    sentences: np.ndarray  # the first token of each, and then the number of tokens
+    scores: np.ndarray  # the log probability of each tag at each token
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("--data", "--work", "--out"):
-        parser.add_argument(name, type=Path, required=True)
-    parser.add_argument("--teachers", nargs="+", default=TEACHERS)
-    parser.add_argument("--words", type=int, default=2_000_000)
-    args = parser.parse_args()
-    logging.basicConfig(format="%(asctime)s %(message)s", force=True)
-    logging.getLogger("legal_keras").setLevel(logging.INFO)
+def chosen(data: Path, words: int) -> Iterator[lk.Document]:
+    """Takes as many words from each source as from any other, while it lasts.
 
-    judgments = list(chosen(read_judgments(args.data, held_out=False), args.words))
-    places, passages = [], []
-    for judgment in judgments:
-        starts = cuts(judgment.text)
-        for start, end in zip(starts, [*starts[1:], None], strict=True):
-            places.append((judgment, start))
-            passages.append(lk.Document(judgment.text[start:end]))
-    print(f"{len(judgments):,} judgments in {len(passages):,} passages", flush=True)
-
-    teachers = [*map(lk.load, args.teachers)]
-    ballots = [cached_answers(teacher, passages, args.work / "features") for teacher in teachers]
-    for (judgment, at), found in zip(places, poll(ballots, teachers[0].labels, VOTE), strict=True):
-        judgment.entities.extend(
-            replace(x, start=x.start + at, end=x.end + at) for x in found.entities
-        )
-    write_answers(args.out, judgments)
+    Short judgments come first, since they have more preambles and names for the same cost.
+    """
+    by_source = defaultdict(list)
+    for judgment, source in with_sources(data, held_out=False):
+        if (size := len(judgment.text.split())) <= LONGEST:
+            by_source[source].append((size, judgment))
+    for judgments in by_source.values():
+        judgments.sort(key=lambda x: -x[0])
+    taken: Counter[str] = Counter()
+    while taken.total() < words and any(by_source.values()):
+        source = min(filter(by_source.get, by_source), key=taken.__getitem__)
+        size, judgment = by_source[source].pop()
+        taken[source] += size
+        yield judgment
 
 
-if __name__ == "__main__":
-    main()
+def in_sentences(judgments: list[lk.Document], tokens: Tokens) -> Tokens:
+    """Makes a row of each preamble and of each sentence, as they are in the labelled corpus."""
+    opens, offsets, splits = sentence_starts(tokens).numpy(), tokens.starts.numpy(), [0]
+    bounds = itertools.pairwise(tokens.row_splits.numpy())
+    for judgment, (first, stop) in zip(judgments, bounds, strict=True):
+        body = BODY.search(judgment.text)
+        for token in first + np.flatnonzero(opens[first:stop]):
+            is_in_body = body and offsets[token] >= body.end()
+            if is_in_body and min(token - splits[-1], stop - token) >= SHORTEST_SENTENCE:
+                splits.append(token)
+        splits.append(stop)
+    return tokens._replace(row_splits=tf.constant(splits, tf.int32))
+
+
+def probabilities(
+    sentences: Tokens, is_preamble: np.ndarray, quick: TagProbabilities, large: TagProbabilities
+) -> Probabilities:
+    splits, found = sentences.row_splits.numpy(), quick(sentences)
+    is_doubtful = is_preamble | (np.minimum.reduceat(found.max(axis=1), splits[:-1]) < SURE)
+    share = LARGE_SHARE * np.repeat(is_doubtful, np.diff(splits))[:, None]
+    logger.info("The large tagger reads %.0f%% of the tokens", 100 * np.mean(share > 0))
+    return (1 - share) * found + share * large(sentences, is_doubtful)
+
+
+def read_labels(data: Path, folder: Path) -> Iterator[Labelled]:
+    """Yields the contents of each file that `label` wrote."""
+    by_id = {judgment.id: judgment for judgment, _ in with_sources(data, held_out=False)}
+    for path in sorted(folder.glob("[0-9]*.npz")):
+        with np.load(path) as file:
+            yield Labelled([by_id[x] for x in file["ids"]], file["sentences"], file["scores"])
+
+
+def label(data: Path, folder: Path, *, words: int, quick: str, large: str) -> None:
+    """Labels about `words` words, in files of which those already in `folder` are kept."""
+    teacher = cache(lambda name: TagProbabilities(lk.load(name)))
+    folder.mkdir(parents=True, exist_ok=True)
+    parts = batch_by_size(
+        chosen(data, words), lambda x: len(x.text.split()), max_size=WORDS_PER_FILE
+    )
+    for number, judgments in enumerate(parts):
+        if (path := folder / f"{number:03}.npz").exists():
+            continue
+        tokens = tokens_of(judgments)
+        sentences = in_sentences(judgments, tokens)
+        is_preamble = np.isin(sentences.row_splits[:-1], tokens.row_splits)
+        found = probabilities(sentences, is_preamble, teacher(quick), teacher(large))
+        scores = np.log(found + 1e-9).astype(np.float16)
+        with atomic_write(path) as draft, draft.open("wb") as file:
+            ids = [judgment.id for judgment in judgments]
+            np.savez(file, ids=ids, sentences=sentences.row_splits, scores=scores)

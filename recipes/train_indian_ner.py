@@ -1,49 +1,117 @@
-"""Step 2 of the `indian_ner` recipe: trains the preset on train, choosing its epoch on dev.
+"""Makes `indian_ner` from start to end: word vectors, model-labelled judgments, and the student.
 
-    python -m recipes.train_indian_ner --data DATA --vectors vectors.txt --work WORK \
-        --out legal_keras/presets/indian_ner
+    python -m recipes.train_indian_ner --data DATA --work WORK --out legal_keras/presets/indian_ner
 
-With `--start FOLDER` in place of `--vectors`, it trains a saved tagger further. `--labelled` adds
-the judgments that `label_judgments.py` wrote. Run it again after an interruption, and it goes on
-from the checkpoint in WORK.
+Run it again after an interruption, and it goes on from what it left in WORK. On JAX, each device
+takes a share of every batch.
 """
 
 import argparse
 import logging
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import keras
+import numpy as np
+from keras import ops
 
 import legal_keras as lk
+from legal_keras.tasks.crf_models import distillation_loss
+from legal_keras.text.features import split_words
+from legal_keras.training.loop import FitOptions, train_model
+from legal_keras.training.optimizers import adam_optimizer
+from recipes.answers import write_answers
+from recipes.label_judgments import Labelled, label, read_labels
+from recipes.student_data import StudentData
+from recipes.word_vectors import write_vectors
+
+STUDENTS = {
+    "bilstm": {"dropout": 0.15},
+    "idcnn": {"dropout": 0.15, "units": 0, "dilations": (1, 2, 4, 8, 16, 32, 1)},
+}
+WEIGHT_DECAY = 0.03
+
+
+def row_losses(crf: lk.layers.CRF, soft_weight: float, _: Any, targets: Any, outputs: Any) -> Any:
+    """The CRF's loss on the known tags, plus the divergence from any scores of the teachers."""
+    tags, scores = ops.cast(targets[..., 0], "int32"), targets[..., 1:]
+    divergence = distillation_loss(scores, outputs["potentials"], np.ones(crf.num_tags, bool))
+    divergence = ops.sum(ops.where(ops.any(scores != 0, axis=-1), divergence, 0.0), axis=1)
+    likelihood = crf.log_likelihood(outputs["potentials"], tags, outputs["mask"])
+    return soft_weight * divergence - likelihood
+
+
+def new_student(args: argparse.Namespace, train: list[lk.Document], parts: list[Labelled]) -> Any:
+    # A word counts once in each judgment, so that the names of one case get no embeddings.
+    words = split_words(judgment.text for part in parts for judgment in part.judgments)
+    word_lists = [lk.Document(" ".join(sorted(set(x)))) for x in words]
+    vectors = lk.data.read_vectors(args.work / "vectors.txt")
+    options = {"vectors": vectors, **STUDENTS[args.student]}
+    tagger = lk.EntityTagger.create("compact", train + word_lists, **options)
+    tagger._training_size = 1_000_000  # as for every preset; it sets the rate of fine-tuning
+    return tagger
+
+
+def fit(data: StudentData, dev: list[lk.Document], soft_weight: float, **settings: Any) -> None:
+    """Trains `data.tagger`, and keeps its best epoch. The settings are those of `FitOptions`."""
+    distribution = keras.distribution.DataParallel() if keras.backend.backend() == "jax" else None
+    options = FitOptions(distribution=distribution, verbose=0, **settings)
+
+    def compile_model(model: lk.models.CRFModel, steps: int) -> None:
+        model.row_losses = partial(row_losses, model.crf, soft_weight)
+        model.compute_metrics = lambda *_, **__: model.get_metrics_result()  # which is the loss
+        rate = options.schedule(options.learning_rate, options.epochs * steps, final_fraction=0.01)
+        no_backbone = {"backbone": None, "backbone_learning_rate": None}
+        model.compile(adam_optimizer(rate, weight_decay=WEIGHT_DECAY, **no_backbone))
+
+    train_model(
+        data.tagger.model,
+        options,
+        compile_model=compile_model,
+        batches_for=lambda epoch: data.batches(options.epoch_seed(epoch)),
+        dev_score=lambda: data.tagger.evaluate(dev).overall.f1,
+        metric="dev_f1",
+        identity=(len(data.judgments), data.share, soft_weight),
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("--data", "--work", "--out"):
         parser.add_argument(name, type=Path, required=True)
-    origin = parser.add_mutually_exclusive_group(required=True)
-    origin.add_argument("--vectors", type=Path)
-    origin.add_argument("--start", type=Path)
-    parser.add_argument("--labelled", type=Path)
-    parser.add_argument("--rate", type=float)
-    parser.add_argument("--epochs", type=int, default=30)
+    parser.add_argument("--quick", default="indian_ner", help="the teacher that reads everything")
+    parser.add_argument("--large", default="indian_ner_roberta_lora", help="the one for doubts")
+    parser.add_argument("--words", type=int, default=5_000_000)
+    parser.add_argument("--student", choices=STUDENTS, default="bilstm")
+    parser.add_argument("--soft-weight", type=float, default=0.5)
+    parser.add_argument("--epochs", type=int, default=15)
     args = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s", force=True)
+    logging.basicConfig(format="%(asctime)s %(message)s", force=True)
+    logging.getLogger("legal_keras").setLevel(logging.INFO)
     keras.utils.set_random_seed(0)
 
+    label(args.data, args.work / "labels", words=args.words, quick=args.quick, large=args.large)
+    if not (args.work / "vectors.txt").exists():
+        write_vectors(args.data, args.work / "vectors.txt")
     train = lk.data.read_entities(args.data / "train.jsonl.gz")
     dev = lk.data.read_entities(args.data / "dev.jsonl.gz")
-    if args.start:
-        tagger = lk.load(args.start)
-    else:
-        vectors = lk.data.read_vectors(args.vectors)
-        tagger = lk.EntityTagger.create("compact", train, vectors=vectors)
-    if args.labelled:
-        train += lk.data.read_entities(args.labelled)
-    options = {"epochs": args.epochs, "learning_rate": args.rate, "verbose": 0}
-    tagger.fit(train, dev, checkpoint=args.work / "checkpoint.zip", **options)
-    tagger.save(args.out, half_precision=True)
-    print(lk.load(args.out).evaluate(dev))
+    parts = list(read_labels(args.data, args.work / "labels"))
+
+    if not (distilled := args.work / "distilled").exists():
+        data = StudentData(new_student(args, train, parts), train, parts)
+        stage = {"epochs": args.epochs, "learning_rate": 3e-3}
+        fit(data, dev, args.soft_weight, checkpoint=args.work / "distilling.zip", **stage)
+        data.tagger.save(distilled, half_precision=True)
+    # The last epochs are mostly of the corpus, whose labels are better than the teachers'.
+    data = StudentData(lk.load(distilled), train, parts, share=0.1)
+    stage = {"epochs": 3, "learning_rate": 4e-4, "seed": 100}
+    fit(data, dev, args.soft_weight, checkpoint=args.work / "finishing.zip", **stage)
+    data.tagger.save(args.out, half_precision=True)
+
+    found = lk.load(args.out).predict(dev)
+    print(lk.evaluation.score_entities(dev, found))
+    write_answers(args.work / f"{args.out.name}.jsonl", found)
 
 
 if __name__ == "__main__":

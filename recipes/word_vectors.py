@@ -1,4 +1,4 @@
-"""Step 1 of the `indian_ner` recipe: word vectors from unlabelled judgments and the training texts.
+"""Trains word vectors on the unlabelled judgments and the training texts.
 
     python -m recipes.word_vectors --data DATA --out vectors.txt
 
@@ -17,6 +17,7 @@ import numpy as np
 from gensim.models import FastText, KeyedVectors
 
 from legal_keras.data import read_entities
+from legal_keras.data.files import atomic_write
 from legal_keras.text.features import split_words
 from recipes.judgments import read_judgments
 
@@ -36,15 +37,9 @@ def statistics(words: list[str], texts: list[str], spread: Counter[str]) -> np.n
     return np.column_stack([shares[:, 0], shares[:, 2], np.log([spread[w] for w in words])])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--out", type=Path, required=True)
-    args = parser.parse_args()
-    logging.basicConfig(level=logging.INFO)
-
-    train = read_entities(args.data / "train.jsonl.gz")
-    texts = [document.text for document in read_judgments(args.data, held_out=False) + train]
+def write_vectors(data: Path, out: Path) -> None:
+    train = read_entities(data / "train.jsonl.gz")
+    texts = [document.text for document in read_judgments(data, held_out=False) + train]
 
     spread: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
@@ -73,7 +68,17 @@ def main() -> None:
     table = np.column_stack([directions, statistics(words, texts, spread)])
     vectors = KeyedVectors(table.shape[1])
     vectors.add_vectors(words, (table - table.mean(axis=0)) / table.std(axis=0))
-    vectors.save_word2vec_format(args.out)
+    with atomic_write(out) as draft:
+        vectors.save_word2vec_format(draft)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    args = parser.parse_args()
+    logging.basicConfig(level=logging.INFO)
+    write_vectors(args.data, args.out)
 
 
 if __name__ == "__main__":
