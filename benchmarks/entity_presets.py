@@ -23,33 +23,28 @@ PAPER = {  # F1 in table 2 of Zhao et al. (2023)
 }  # fmt: skip
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("--data", "--work"):
-        parser.add_argument(name, type=Path, required=True)
-    args = parser.parse_args()
-
-    dev = lk.data.read_entities(args.data / "dev.jsonl.gz")
-    long_ones = (x.text for x in read_judgments(args.data, held_out=True) if len(x.text) > 30_000)
+def print_speeds(data: Path, taggers: dict) -> None:
+    long_ones = (x.text for x in read_judgments(data, held_out=True) if len(x.text) > 30_000)
     texts = [next(long_ones)[:TIMED_CHARACTERS] for _ in range(2)]
-    taggers = {name: lk.load(name) for name in NAMES}  # together, so that they share backbones
-    columns, rates = [], []
+    rates = {}
+    print("| Preset | MiB in the package | Characters a second | Time, as a ratio |")
+    print("|---|---:|---:|---:|")
     for name, tagger in taggers.items():
-        if not (path := args.work / f"{name}.jsonl").exists():
-            write_answers(path, cached_answers(tagger, dev, args.work / "features"))
-        report = lk.evaluation.score_entities(dev, read_answers(path))
-        columns.append(report.labels | {"Overall": report.overall})
         tagger.predict([texts[0][:500]])
         began = time.perf_counter()
         tagger.predict(texts)
-        rates.append(sum(map(len, texts)) / (time.perf_counter() - began))
+        rate = rates[name] = sum(map(len, texts)) / (time.perf_counter() - began)
+        size, ratio = presets.mebibytes(name), rates[NAMES[0]] / rate
+        print(f"| `{name}` | {size:.1f} | {round(rate, -2):,.0f} | {ratio:.0f} |")
 
-    print("| Preset | F1 | MiB in the package | Characters a second | Time, as a ratio |")
-    print("|---|---:|---:|---:|---:|")
-    for name, column, rate in zip(NAMES, columns, rates, strict=True):
-        size = presets.mebibytes(name)
-        f1, ratio = 100 * column["Overall"].f1, rates[0] / rate
-        print(f"| `{name}` | {f1:.1f} | {size:.1f} | {round(rate, -2):,.0f} | {ratio:.0f} |")
+
+def print_scores(data: Path, work: Path, taggers: dict) -> None:
+    dev, columns = lk.data.read_entities(data / "dev.jsonl.gz"), []
+    for name, tagger in taggers.items():
+        if not (path := work / f"{name}.jsonl").exists():
+            write_answers(path, cached_answers(tagger, dev, work / "features"))
+        report = lk.evaluation.score_entities(dev, read_answers(path))
+        columns.append(report.labels | {"Overall": report.overall})
 
     heads = [name.removeprefix("indian_ner_") for name in NAMES]
     print(f"\n| Type | Entities | {' | '.join(f'`{head}`' for head in heads)} | The paper's F1 |")
@@ -60,6 +55,18 @@ def main() -> None:
             f"{100 * s.precision:.1f} {100 * s.recall:.1f} **{100 * s.f1:.1f}**" for s in scores
         ]
         print(f"| {label} | {scores[0].support:,} | {' | '.join(cells)} | {theirs} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--work", type=Path, help="without it, the scores are left out")
+    args = parser.parse_args()
+
+    taggers = {name: lk.load(name) for name in NAMES}  # together, so that they share backbones
+    print_speeds(args.data, taggers)
+    if args.work:
+        print_scores(args.data, args.work, taggers)
 
 
 if __name__ == "__main__":

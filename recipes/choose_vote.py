@@ -1,8 +1,8 @@
-"""Step 2 of the Legal_try recipe: scores each vote on dev, and writes the better as the ensemble.
+"""Scores each rule of voting on dev, and writes the best as a preset.
 
-    python -m recipes.choose_vote --data DATA --work WORK --out legal_keras/presets
+    python -m recipes.choose_vote PRESET --data DATA --work WORK --out legal_keras/presets
 
-It polls the answers that step 1 left in WORK, so no backbone runs.
+It polls the answers that the members' recipes left in WORK, so no backbone runs.
 """
 
 import argparse
@@ -20,8 +20,11 @@ from legal_keras.text import voting
 from legal_keras.text.spans import Spans
 from recipes.answers import read_answers, write_answers
 
-ENSEMBLE = "indian_ner_ensemble"
-MEMBERS = [f"indian_ner_{a}_{b}" for a in ("roberta", "albert") for b in ("bilstm", "idcnn")]
+HEADS = [f"indian_ner_{a}_{b}" for a in ("roberta", "albert") for b in ("bilstm", "idcnn")]
+MEMBERS = {
+    "indian_ner_ensemble": HEADS,
+    "indian_ner_large": ["indian_ner_roberta_lora", "indian_ner"],
+}
 RULES = [
     {"vote": "majority"},
     *({"vote": "probability", "threshold": share} for share in (0.2, 0.25, 0.3, 0.35, 0.4, 0.5)),
@@ -52,20 +55,22 @@ def poll(ballots: list[list[lk.Document]], labels: list[str], rule: dict) -> lis
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("preset", choices=MEMBERS)
     for name in ("--data", "--work", "--out"):
         parser.add_argument(name, type=Path, required=True)
     args = parser.parse_args()
 
     dev = lk.data.read_entities(args.data / "dev.jsonl.gz")
-    ballots = [read_answers(args.work / f"{name}.jsonl") for name in MEMBERS]
-    labels = read_manifest(args.out / MEMBERS[0])["labels"]
+    members = MEMBERS[args.preset]
+    ballots = [read_answers(args.work / f"{name}.jsonl") for name in members]
+    labels = read_manifest(args.out / members[0])["labels"]
     results = [poll(ballots, labels, rule) for rule in RULES]
     scores = [lk.evaluation.score_entities(dev, found).overall.f1 for found in results]
     for rule, score in zip(RULES, scores, strict=True):
         print(f"{100 * score:.2f}", *rule.values())
     best = int(np.argmax(scores))
-    link_ensemble(args.out / ENSEMBLE, lk.EntityEnsemble.name, labels, MEMBERS, RULES[best])
-    write_answers(args.work / f"{ENSEMBLE}.jsonl", results[best])
+    link_ensemble(args.out / args.preset, lk.EntityEnsemble.name, labels, members, RULES[best])
+    write_answers(args.work / f"{args.preset}.jsonl", results[best])
 
 
 if __name__ == "__main__":

@@ -113,6 +113,9 @@ def test_models_lists_what_can_be_loaded_and_trained(run):
 def test_models_gives_an_ensemble_the_size_of_its_members(run):
     sizes = dict(re.findall(r"(indian_ner_\w+) .*\((.*) MiB\)", run("models").out))
     whole = float(sizes.pop("indian_ner_ensemble"))
-    assert float(sizes.pop("indian_ner_large")) <= 10
+    adapters = float(sizes.pop("indian_ner_roberta_lora"))
+    assert adapters <= 10
+    default = lk.presets.mebibytes("indian_ner")
+    assert float(sizes.pop("indian_ner_large")) == pytest.approx(adapters + default, abs=0.15)
     assert len(sizes) == 4
     assert whole == pytest.approx(sum(map(float, sizes.values())), abs=0.25)

@@ -77,6 +77,24 @@ def test_the_fused_kernel_gives_keras_outputs_and_only_where_asked_for(tokens, t
     assert_allclose(fused(tokens.astype("int32")), array(theirs(tokens)), atol=1e-6)
 
 
+@on_tensorflow
+def test_wide_inputs_take_the_loop_and_give_keras_outputs():
+    inputs = np.random.default_rng(0).normal(size=(*MASK.shape, 600)).astype("float32")
+    ours, theirs = (
+        kind(layers.LSTM(3, return_sequences=True))
+        for kind in (lk.layers.Bidirectional, layers.Bidirectional)
+    )
+    want = theirs(inputs, mask=tf.constant(MASK))
+    ours.build(inputs.shape)
+    ours.set_weights(theirs.get_weights())
+    specs = tf.TensorSpec([None, None, 600]), tf.TensorSpec([None, None], tf.bool)
+    with fused_lstm.enabled():
+        traced = tf.function(lambda x, mask: ours(x, mask=mask), autograph=False)
+        graph = traced.get_concrete_function(*specs)
+    assert "BlockLSTM" not in {op.type for op in graph.graph.get_operations()}
+    assert_allclose(graph(inputs, MASK), array(want), atol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("inner", "options"),
     [

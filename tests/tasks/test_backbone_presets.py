@@ -11,7 +11,7 @@ from legal_keras.saving.manifest import read_manifest
 
 from ..samples import JUDGMENT, assert_same_answers, found
 
-ENSEMBLE = "indian_ner_ensemble"
+ENSEMBLE, LARGE = "indian_ner_ensemble", "indian_ner_large"
 HEADS = [f"indian_ner_{a}_{b}" for a in ("roberta", "albert") for b in ("bilstm", "idcnn")]
 
 
@@ -29,7 +29,8 @@ def test_the_package_holds_each_head_once_and_a_card_for_every_preset():
 
 
 @pytest.mark.parametrize(
-    ("name", "needed"), [(ENSEMBLE, "roberta-base"), (HEADS[3], "albert-base")]
+    ("name", "needed"),
+    [(ENSEMBLE, "roberta-base"), (LARGE, "roberta-base"), (HEADS[3], "albert-base")],
 )
 def test_without_a_network_the_error_names_the_backbone(name, needed, tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
@@ -63,3 +64,16 @@ def test_each_tags_a_judgment_and_a_saved_ensemble_stands_alone(tmp_path):
         assert member.evaluate(voted).overall.f1 > 0.9
     ensemble.save(tmp_path / "mine")
     assert_same_answers(lk.load(tmp_path / "mine").predict([JUDGMENT]), voted)
+
+
+@pytest.mark.downloads
+def test_the_large_preset_is_served_as_it_runs_here(tmp_path):
+    large = lk.load(LARGE)
+    local = large.predict([JUDGMENT, ""])
+    assert set(found(local[0])) >= {("PETITIONER", "DEVIKA RAO"), ("DATE", "14 March 2021")}
+    large.export(tmp_path / "model")
+    with (
+        lk.serving.Server(tmp_path, port=0) as server,
+        lk.serving.Client(server.address, "model") as client,
+    ):
+        assert_same_answers(client.predict([JUDGMENT, ""]), local)

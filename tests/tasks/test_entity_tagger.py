@@ -186,3 +186,14 @@ def test_saving_over_a_model_is_all_or_nothing(copy, monkeypatch):
     other.save(copy)
     assert lk.load(copy).labels == ["NEW"]
     assert (copy / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("units", [0, 4], ids=["IDCNN", "BiLSTM"])
+def test_compact_scores_a_row_the_same_with_any_padding(units):
+    model = lk.models.compact(9, ["O", "B-A", "I-A"], width=8, units=units)
+    assert any(isinstance(x, lk.layers.Bidirectional) for x in model.layers) == bool(units)
+    rng = np.random.default_rng(0)
+    row = {k: rng.integers(1, 8, (1, 5, *x.shape[2:])) for k, x in model.input.items()}
+    padded = {k: np.concatenate([x, 0 * x], axis=1) for k, x in row.items()}
+    short, long = (keras.ops.convert_to_numpy(model(x)["potentials"]) for x in (row, padded))
+    np.testing.assert_allclose(long[:, :5], short, atol=1e-5)
