@@ -65,8 +65,11 @@ def test_a_correction_of_an_old_label_overrules_the_teacher(saved):
     tagger = lk.load(saved)
     corrected = [marked(f"A fine of Rs [{7 * n}|AMOUNT] was paid.") for n in range(10, 40)]
     assert found(tagger.predict(corrected)[0]) == [("AMOUNT", "Rs 70")]
-    tagger.fit(corrected[:24], corrected[24:], augment=False, verbose=0)
-    assert found(tagger.predict(["A fine of Rs 321 was paid."])[0]) == [("AMOUNT", "321")]
+    # This is the rate that docs/entities.md gives for overturning a habit.
+    tagger.fit(corrected[:24], corrected[24:], learning_rate=0.005, augment=False, verbose=0)
+    [document] = tagger.predict(["A fine of Rs 321 was paid."])
+    assert found(document) == [("AMOUNT", "321")]
+    assert document.entities[0].score > 0.8  # a teacher that still counted would hold it near 0.6
 
 
 def test_plain_fit_keeps_them_too(saved):
