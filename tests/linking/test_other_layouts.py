@@ -97,6 +97,15 @@ def test_the_first_party_is_not_a_number_an_address_or_a_tables_bars(first_side)
     assert brief["title"] == "Tulsi Naik v. Harish Kamath"
 
 
+@pytest.mark.parametrize(
+    "counsel", ["BY PUBLIC PROSECUTOR SRI.ANIL RAO", "BY SRI.ANIL RAO, GOVERNMENT PLEADER"]
+)
+def test_the_line_of_a_partys_counsel_is_not_part_of_its_name(counsel):
+    heading = "IN THE HIGH COURT OF KERALA\nCRL.A. No. 17 OF 2029\nTULSI NAIK\nVERSUS\n"
+    brief = linked(f"{heading}STATE OF KERALA\n{counsel}{BODY}")
+    assert names(brief["respondents"]) == ["STATE OF KERALA"]
+
+
 def test_a_case_in_a_web_pages_menu_gives_no_party():
     brief = linked(
         "Tunga Mills vs Assessee\nUser Queries\nSupreme Court of India\n"

@@ -52,6 +52,8 @@ _WRAPPED_BRACKET = re.compile(r"[(\[][^()\[\]\n]{0,90}\n[^()\[\]\n]{0,60}\)?[)\]
 _AFTER_THE_PARTIES = re.compile(r"(?i)coram|(?:judge?ment|order)\W*$|j u d|o r d|for the ")
 # What a table's columns may put before a name: counsel, or a citation.
 _NOT_A_NAME = re.compile(r"(?i)by\W|\d{4} S\.?C")
+# A line that names a party's counsel, as in "BY PUBLIC PROSECUTOR SRI. RAO".
+_BY_COUNSEL = re.compile(r"(?i)\(?by\b.{0,60}\b(?:prosecutor|pleader|adv\w*|counsel)\b")
 _ADDRESS = re.compile(
     r"""
     (?<!-)(?<!-[ ])\b\d
@@ -182,6 +184,8 @@ def _name_from(
     while len(ends) < _MAX_NAME_LINES and ends[-1] + 1 < limit:
         line = heading.line_at(ends[-1] + 1)
         if _NEXT_IN_LIST.match(text, ends[-1]) or _is_other_line(heading, line):
+            break
+        if _BY_COUNSEL.match(text, line.start):
             break
         ends.append(min(line.end, limit))
     suffix = NAME_SUFFIX.search(text, start, ends[-1])
