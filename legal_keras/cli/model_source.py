@@ -34,7 +34,9 @@ class ModelSource:
             known = ", ".join([*catalog.architectures(), *presets.PRESETS])
             raise ModelError(f"{name}: neither a saved folder nor one of {known}")
         if is_ensemble(folder := presets.locate(name)):
-            raise ModelError(f"{name}: an ensemble is not trained; train the members in its folder")
+            members = [(folder / x).resolve() for x in read_manifest(folder)["members"]]
+            names = ", ".join(x.name if name in presets.PRESETS else str(x) for x in members)
+            raise ModelError(f"{name}: an ensemble cannot be trained; train its members: {names}")
         self.task, self.labels = presets.task_of(folder), read_manifest(folder)["labels"]
         self.fit_options = self.task.fit_options
 

@@ -53,6 +53,7 @@ def test_a_server_gives_the_same_page(run, server):
         ("serve missing --port 0", "missing: no such folder"),
         ("train huge --train toy.jsonl --dev toy.jsonl --out m", "huge: neither a saved folder"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out good.txt", "this is a file"),
+        ("train indian_ner_large --train a --dev a --out m", "members: indian_ner_roberta_lora, "),
         ("train compact --train a --dev a --out m --tensorboard good.txt", "needs a folder"),
         ("train compact --train toy.jsonl --dev toy.jsonl --out m --frozen", "is for albert-"),
         ("train albert-idcnn --train toy.jsonl --dev toy.jsonl --out m --lora-layers 2", "-rank;"),
