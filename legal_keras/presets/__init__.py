@@ -15,7 +15,7 @@ __all__ = ["PRESETS", "load"]
 
 PRESETS = {
     "indian_ner": "14 types of entity in Indian court judgments, in English",
-    "indian_ner_large": "the same, best and slow: the vote of indian_ner and indian_ner_roberta_lora",
+    "indian_ner_large": "the same, best and slow: indian_ner and indian_ner_roberta_lora vote",
     "indian_ner_roberta_lora": "the same, by adapters on RoBERTa, which is downloaded",
     "indian_ner_ensemble": "the same, by the vote of the next four",
     "indian_ner_albert_bilstm": "the same, by a BiLSTM on ALBERT, which is downloaded",
