@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
@@ -26,6 +27,8 @@ class TagProbabilities:
     """Computes the marginals of a tagger's CRF."""
 
     def __init__(self, tagger: lk.EntityTagger) -> None:
+        if keras.backend.backend() != "tensorflow":
+            raise RuntimeError("Labelling needs KERAS_BACKEND=tensorflow.")
         self.pipeline = tagger._merged()._pipeline
         if backbone := self.pipeline.backbone:
             self.frozen = with_outputs(backbone.network, self.pipeline.frozen_layers)

@@ -1,9 +1,9 @@
-"""Makes `indian_ner` from start to end: word vectors, model-labelled judgments, and the student.
+"""Makes `indian_ner` from start to end: model-labelled judgments, word vectors, and the student.
 
     python -m recipes.train_indian_ner --data DATA --work WORK --out legal_keras/presets/indian_ner
 
-Run it again after an interruption, and it goes on from what it left in WORK. On JAX, each device
-takes a share of every batch.
+Run it again after an interruption, and it goes on from what it left in WORK. Labelling needs the
+TensorFlow backend. The student trains faster on JAX, so stop with `--labels-only`, and go on there.
 """
 
 import argparse
@@ -86,12 +86,15 @@ def main() -> None:
     parser.add_argument("--student", choices=STUDENTS, default="bilstm")
     parser.add_argument("--soft-weight", type=float, default=0.5)
     parser.add_argument("--epochs", type=int, default=15)
+    parser.add_argument("--labels-only", action="store_true")
     args = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s", force=True)
     logging.getLogger("legal_keras").setLevel(logging.INFO)
     keras.utils.set_random_seed(0)
 
     label(args.data, args.work / "labels", words=args.words, quick=args.quick, large=args.large)
+    if args.labels_only:
+        return
     if not (args.work / "vectors.txt").exists():
         write_vectors(args.data, args.work / "vectors.txt")
     train = lk.data.read_entities(args.data / "train.jsonl.gz")
