@@ -21,7 +21,7 @@ from legal_keras.data.batching import batch_by_size
 from legal_keras.data.files import atomic_write
 from legal_keras.text.sentences import sentence_starts
 from legal_keras.text.tokens import Tokens
-from recipes.judgments import with_sources
+from recipes.judgments import read_judgments, with_sources
 from recipes.tag_probabilities import Probabilities, TagProbabilities, tokens_of
 
 logger = logging.getLogger("legal_keras.recipes")
@@ -89,14 +89,14 @@ def probabilities(
 
 def read_labels(data: Path, folder: Path) -> Iterator[Labelled]:
     """Yields the contents of each file that `label` wrote."""
-    by_id = {judgment.id: judgment for judgment, _ in with_sources(data, held_out=False)}
+    by_id = {judgment.id: judgment for judgment in read_judgments(data, held_out=False)}
     for path in sorted(folder.glob("[0-9]*.npz")):
         with np.load(path) as file:
             yield Labelled([by_id[x] for x in file["ids"]], file["sentences"], file["scores"])
 
 
 def label(data: Path, folder: Path, *, words: int, quick: str, large: str) -> None:
-    """Labels about `words` words, in files of which those already in `folder` are kept."""
+    """Labels about `words` words, a file at a time. It skips the files that `folder` has."""
     teacher = cache(lambda name: TagProbabilities(lk.load(name)))
     folder.mkdir(parents=True, exist_ok=True)
     parts = batch_by_size(

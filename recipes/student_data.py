@@ -67,7 +67,6 @@ class StudentData:
             size = len(window["tags"])
             row[:size, 0], row[:size, 1:] = window["tags"], window.get("scores", 0)
         inputs = {name: pad_rows([x[name] for x in windows], *shape) for name in TOKEN_INPUTS}
-        inputs["gaps"][: len(windows), 0] = [x.get("opening", x["gaps"][0]) for x in windows]
         return inputs, targets
 
     def _passages(self, rng: np.random.Generator) -> Iterator[Window]:
@@ -79,7 +78,8 @@ class StudentData:
                 place = slice(first, min(stop, first + WindowLayout().size))
                 share = PASSAGES * (1 if columns["tags"][place].any() else WITHOUT_ENTITIES)
                 if rng.random() < self.share * share:
-                    yield {k: v[place] for k, v in columns.items()} | {"opening": TEXT_START}
+                    passage = {k: v[place] for k, v in columns.items()}
+                    yield passage | {"gaps": np.insert(passage["gaps"][1:], 0, TEXT_START)}
 
     def _add(self, part: Labelled) -> None:
         tokens = tokens_of(part.judgments)

@@ -12,6 +12,7 @@ from legal_keras.text.chinese.matching import (
 )
 from legal_keras.text.folding import Folded
 
+# A full name such as 王小明, a masked one such as 张某某 or 甲, or a pronoun.
 _NAME = rf"[{SURNAMES}]\pL{{0,2}}|\pL{{0,2}}某[某甲乙丙丁]?|[甲乙丙丁我他她]"
 
 
