@@ -358,3 +358,24 @@ def test_a_police_officer_is_no_lawyer():
     listed = "Mr. {A. Sen|LAWYER}, {P.S. Rao|LAWYER}, {S.I. Khan|LAWYER}, Advs.\n"
     lawyers = names(linked(TOP + SIDES + listed + BODY)["lawyers"])
     assert lawyers == ["A. Sen", "P.S. Rao", "S.I. Khan"]
+
+
+@pytest.mark.parametrize("bench", ["[A. RAO AND B. SEN, JJ.]", "(A. Rao, J.)", "[A. RAO, CJI]"])
+@pytest.mark.parametrize("held", ["Appeal allowed.", "Held: it is not for us to say so at all."])
+def test_a_case_in_an_untitled_headnote_gives_no_parties(bench, held):
+    brief = linked(
+        f"[2019] 4 S.C.R. 911\nORLIN MILLS LTD.\nv.\nSTATE OF KERALA\nMARCH 12, 2019\n{bench}\n"
+        f"Central Excise Act, 1944 - s. 11A - Limitation - {held}\n"
+        "{Teesta Drugs Co. v. Collector of Excise 1995 Supp (3) SCC 962|PRECEDENT} - relied on.\n"
+        "CIVIL APPELLATE JURISDICTION: Civil Appeal No. 9412 of 2016.\n"
+        "{Nisha Menon|LAWYER}, Adv. for the Appellant.\n"
+        "The Judgment of the Court was delivered by\n"
+        "A. RAO, J. 1. The appeal was heard on the papers that were filed by both of the parties.\n"
+    )
+    assert names(brief["petitioners"] + brief["respondents"]) == [
+        "ORLIN MILLS LTD.",
+        "STATE OF KERALA",
+    ]
+    assert names(brief["case_numbers"]) == ["Civil Appeal No. 9412 of 2016"]
+    assert names(brief["lawyers"]) == ["Nisha Menon"]
+    assert len(brief["precedents"]) == 1

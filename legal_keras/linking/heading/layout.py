@@ -53,6 +53,8 @@ _BODY_TITLE = re.compile(
 _REPORTERS_NOTES = re.compile(
     r"(?m)^(?:Issues? for Consideration|Headnotes?\W?|Case Arising From|ACT:|HEADNOTE:)$"
 )
+# An old report's headnotes have no title. They follow its bench, such as "[A. RAO AND B. SEN, JJ.]".
+_REPORTS_BENCH = re.compile(r"(?m)^[(\[][^()\[\]]{5,300}[ ,](?:JJ?|CJI?)[ .]{0,2}[)\]]\n")
 # The start and the end of a report's docket, which gives the case's numbers, origin and counsel.
 _NEW_DOCKET = re.compile(r"\n(?:Case Arising From|Appearances for Parties)\n")
 _NEW_DOCKET_END = re.compile(r"(?m)^(?:Judgment(?: ?/|$)|Order$)")
@@ -156,12 +158,15 @@ class Heading:
         self.text = restore_line_breaks(judgment.text)
         self._titles = self._find_titles()
         self.end = self._find_end()
+        untitled_notes = self._find_untitled_notes()
+        self.end = untitled_notes or self.end
         self._titles = [x for x in self._titles if x.start() < self.end]
         # A web page may also list other cases at its top. Its own title has fields below it.
         own = [x for x in self._titles if _PUBLISHERS_FIELD.match(self.text, x.end())]
         self.title = (own or self._titles)[-1] if self._titles else None
         self.entities = [x for x in judgment.entities if x.start < self.end]
-        self.docket = self._find_docket()
+        has_notes = bool(untitled_notes or _REPORTERS_NOTES.match(self.text, self.end))
+        self.docket = self._find_docket(has_notes)
         self._other_cases = [
             Span(*x.span()) for part in self.parts for x in _OTHER_CASE.finditer(self.text, *part)
         ]
@@ -236,9 +241,18 @@ class Heading:
             ends.append((versus or masthead).start())
         return ends[-1]
 
-    def _find_docket(self) -> Span:
+    def _find_untitled_notes(self) -> int | None:
+        """Returns the start of the headnotes between an old report's bench and its docket."""
+        bench = _REPORTS_BENCH.search(self.text, 0, self.end)
+        if not bench or not re.search(VERSUS, self.text[: bench.start()]):
+            return None
+        docket = _OLD_DOCKET.search(self.text, bench.end())
+        is_in_body = docket and _BODY_TITLE.search(self.text, bench.end(), docket.start())
+        return bench.end() if docket and not is_in_body else None
+
+    def _find_docket(self, has_notes: bool) -> Span:
         text, start = self.text, self.end
-        if _REPORTERS_NOTES.match(text, start):
+        if has_notes:
             if found := _NEW_DOCKET.search(text, max(start - 1, 0)):
                 end = _NEW_DOCKET_END.search(
                     text, found.end(), found.end() + _MAX_HEADING_CHARACTERS
