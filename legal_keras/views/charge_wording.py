@@ -59,18 +59,21 @@ def listed_charges(prediction: Prediction) -> list[Charge]:
 
 def sole_defendant(prediction: Prediction) -> str | None:
     """Returns the name of a lone defendant whose charges are the case's, and need no repeating."""
-    match prediction.defendants:
-        case [only] if not _is_no_criminal_case(prediction):
+    match accused(prediction):
+        case [only]:
             is_same = {x.name for x in only.charges} == {x.name for x in prediction.charges}
             return only.name if is_same else None
     return None
 
 
+def accused(prediction: Prediction) -> list[Defendant]:
+    """Returns all the defendants, or none for a text that is no crime."""
+    return [] if _is_no_criminal_case(prediction) else prediction.defendants
+
+
 def listed_defendants(prediction: Prediction) -> list[Defendant]:
     """Returns the defendants whose charges are shown apart from the case's."""
-    if _is_no_criminal_case(prediction) or sole_defendant(prediction):
-        return []
-    return prediction.defendants
+    return [] if sole_defendant(prediction) else accused(prediction)
 
 
 def why_undecided(defendant: Defendant) -> str:

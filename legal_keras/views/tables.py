@@ -1,6 +1,8 @@
-"""Lays out entities, roles, briefs and charges as rows, for use in a spreadsheet."""
+"""Lays out entities, roles, briefs and charges as rows, and writes those as CSV."""
 
-from collections.abc import Iterable, Iterator
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from legal_keras.data.cases import Prediction
@@ -9,8 +11,10 @@ from legal_keras.data.sentences import RoleDocument
 from legal_keras.linking.items import Brief
 from legal_keras.views import charge_wording, markup
 from legal_keras.views.reflow import ReflowedText
-from legal_keras.views.spreadsheets import Row, csv_lines
 
+Row = Sequence[object]
+
+_FORMULA_PREFIXES = tuple("=+-@\t\r\n＝＋－＠")  # noqa: RUF001
 _BRIEF_COLUMNS = (
     *("part", "name", "statute", "citations", "mentions", "first_mention"),
     *("heading", "counterparts", "key", "treatment", "role"),
@@ -35,6 +39,14 @@ def briefs_csv(briefs: Iterable[Brief]) -> str:
             `treatment` and `role`. A passage's `name` is its text, on one line.
     """
     return "".join(csv_lines(brief_rows(briefs)))
+
+
+def csv_lines(rows: Iterable[Row]) -> Iterator[str]:
+    """Yields each row as CSV. A cell that would run as a formula is prefixed with an apostrophe."""
+    for row in rows:
+        line = io.StringIO()
+        csv.writer(line).writerow(map(_escape_formula, row))
+        yield line.getvalue()
 
 
 def brief_rows(briefs: Iterable[Brief]) -> Iterator[Row]:
@@ -76,6 +88,12 @@ def charge_rows(predictions: Iterable[Prediction]) -> Iterator[Row]:
         return [[cells.get(x) for x in _CHARGE_COLUMNS] for cells in _prediction_cells(prediction)]
 
     return _table(_CHARGE_COLUMNS, ((x.id, rows(x)) for x in predictions))
+
+
+def _escape_formula(cell: object) -> object:
+    if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_PREFIXES):
+        return f"'{cell}"
+    return cell
 
 
 def _table(columns: Row, documents: Iterable[tuple[object, list[Row]]]) -> Iterator[Row]:

@@ -9,10 +9,11 @@ from rich.console import Console
 
 from legal_keras.data.records import Document
 from legal_keras.errors import InputError
-from legal_keras.views import brief_page, charge_page, entity_page, role_page, tables
+from legal_keras.views import brief_page, charge_page, entity_page, role_page, sheets, tables
 from legal_keras.views.escaping import printable, unescaped
-from legal_keras.views.spreadsheets import Row, csv_lines, write_workbook
+from legal_keras.views.tables import Row, csv_lines
 from legal_keras.views.terminal import brief_text, charges_text, entities_text, roles_text
+from legal_keras.views.workbooks import write_workbook
 
 
 class Result(NamedTuple):
@@ -24,15 +25,15 @@ class Result(NamedTuple):
 
 
 def write_json_lines(results: Iterable[Result], stream: TextIO) -> None:
-    """Writes each answer, which is a dict or has a `to_dict`, as one line of JSON."""
-    stream.writelines(f"{_as_json(result.answer)}\n" for result in results)
+    """Writes each answer as one line of JSON."""
+    stream.writelines(f"{as_json(result.answer)}\n" for result in results)
 
 
 def write_json(results: Iterable[Result], stream: TextIO) -> None:
     """Writes one JSON array, with a line for each answer."""
     stream.write("[")
     for number, result in enumerate(results):
-        stream.write(f"{',' if number else ''}\n{_as_json(result.answer)}")
+        stream.write(f"{',' if number else ''}\n{as_json(result.answer)}")
     stream.write("\n]\n")
 
 
@@ -58,7 +59,7 @@ def write_entities_csv(results: Iterable[Result], stream: TextIO) -> None:
 
 def write_entities_xlsx(results: Iterable[Result], stream: TextIO) -> None:
     """Writes a workbook with a row for each entity."""
-    _write_workbook(tables.entity_rows(result.answer for result in results), stream)
+    _write_workbook(sheets.ENTITY_SHEETS, results, stream)
 
 
 def write_roles_text(results: Iterable[Result], stream: TextIO) -> None:
@@ -81,7 +82,7 @@ def write_roles_csv(results: Iterable[Result], stream: TextIO) -> None:
 
 def write_roles_xlsx(results: Iterable[Result], stream: TextIO) -> None:
     """Writes a workbook with a row for each sentence."""
-    _write_workbook(tables.role_rows(result.answer for result in results), stream)
+    _write_workbook(sheets.ROLE_SHEETS, results, stream)
 
 
 def write_charges_text(
@@ -107,8 +108,8 @@ def write_charges_csv(results: Iterable[Result], stream: TextIO) -> None:
 
 
 def write_charges_xlsx(results: Iterable[Result], stream: TextIO) -> None:
-    """Writes a workbook with a row for each ranked charge."""
-    _write_workbook(tables.charge_rows(result.answer for result in results), stream)
+    """Writes a workbook with sheets of the cases, their defendants and their rankings."""
+    _write_workbook(sheets.CHARGE_SHEETS, results, stream)
 
 
 def write_briefs_text(results: Iterable[Result], stream: TextIO) -> None:
@@ -128,12 +129,18 @@ def write_briefs_csv(results: Iterable[Result], stream: TextIO) -> None:
 
 
 def write_briefs_xlsx(results: Iterable[Result], stream: TextIO) -> None:
-    """Writes a workbook with a row for each item."""
-    _write_workbook(tables.brief_rows(result.answer for result in results), stream)
+    """Writes a workbook with sheets of the cases, their provisions and their precedents."""
+    _write_workbook(sheets.BRIEF_SHEETS, results, stream)
 
 
-def _as_json(answer: Any) -> str:
-    return json.dumps(answer if isinstance(answer, dict) else answer.to_dict(), ensure_ascii=False)
+def as_dict(answer: Any) -> dict[str, Any]:
+    """Returns an answer, which is a dict or has a `to_dict`, as a JSON object."""
+    return answer if isinstance(answer, dict) else dict(answer.to_dict())
+
+
+def as_json(answer: Any) -> str:
+    """Returns an answer as one line of JSON."""
+    return json.dumps(as_dict(answer), ensure_ascii=False)
 
 
 def _shows_colour(stream: TextIO) -> bool:
@@ -152,7 +159,8 @@ def _write_csv(rows: Iterable[Row], stream: TextIO) -> None:
     stream.writelines(csv_lines(rows))
 
 
-def _write_workbook(rows: Iterable[Row], stream: TextIO) -> None:
+def _write_workbook(layout: sheets.Sheets, results: Iterable[Result], stream: TextIO) -> None:
     if unescaped(stream).isatty():
         raise InputError("a workbook cannot be shown in a terminal; give --out FILE.xlsx")
-    write_workbook(rows, stream.buffer)
+    rows = (row for result in results for row in sheets.rows_of(layout, result.answer))
+    write_workbook(sheets.headers_of(layout), rows, stream.buffer)
