@@ -203,7 +203,7 @@ def _add_columns(
     kinds = {field.name: to_arrow_type(field.dataType) for field in added}
     name, sent, allow = str(model), None, allowed()
     if not (isinstance(model, str) and model in presets.PRESETS):
-        archive = _zipped(Path(model))
+        archive = _zipped(presets.locate(model))
         name = hashlib.sha256(archive).hexdigest()
         sent = frame.sparkSession.sparkContext.broadcast(archive)
 

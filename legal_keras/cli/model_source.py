@@ -8,6 +8,7 @@ from legal_keras import catalog, presets
 from legal_keras.catalog import Option, resolve
 from legal_keras.cli.flags import flag_of
 from legal_keras.errors import InputError, ModelError, first_line
+from legal_keras.saving.hub_folders import is_on_hub
 from legal_keras.saving.manifest import is_ensemble, read_manifest
 
 
@@ -30,7 +31,7 @@ class ModelSource:
             self.create_options = self._architecture.create_options
             self.fit_options = self._architecture.fit_options
             return
-        if name not in presets.PRESETS and not Path(name).is_dir():
+        if not (name in presets.PRESETS or is_on_hub(name) or Path(name).is_dir()):
             known = ", ".join([*catalog.architectures(), *presets.PRESETS])
             raise ModelError(f"{name}: neither a saved folder nor one of {known}")
         if is_ensemble(folder := presets.locate(name)):

@@ -1,6 +1,7 @@
 """`legal-keras models`."""
 
 from legal_keras import catalog, presets
+from legal_keras.saving.model_card import CARD
 
 
 def models() -> None:
@@ -9,7 +10,7 @@ def models() -> None:
     print("Presets")
     for name, summary in presets.PRESETS.items():
         print(f"  {name:<{width}}{summary} ({presets.mebibytes(name):.1f} MiB)")
-        print(f"  {'':<{width}}Model card: {presets.locate(name) / presets.CARD}")
+        print(f"  {'':<{width}}Model card: {presets.locate(name) / CARD}")
     print("Architectures")
     for task in catalog.tasks():
         for name, architecture in catalog.architectures(task).items():

@@ -9,6 +9,7 @@ from legal_keras import catalog
 from legal_keras.data.files import PathLike
 from legal_keras.errors import ModelError
 from legal_keras.saving.access import Allow, allowing
+from legal_keras.saving.hub_folders import download_folder, is_on_hub, parse_hub_name
 from legal_keras.saving.manifest import MANIFEST, is_ensemble, read_manifest
 
 __all__ = ["PRESETS", "load"]
@@ -26,17 +27,15 @@ PRESETS = {
     "chinese_charges": "230 charges from the facts of Chinese criminal cases",
 }
 
-CARD = "README.md"
-
 
 def load(name: PathLike, *, allow: Allow = ()) -> Any:
-    """Opens a preset, given its name, or a saved folder.
+    """Opens a preset, given its name, or a saved folder, which may be on the Hugging Face hub.
 
     A folder cannot download any backbone but those of the presets, nor read a path outside itself,
     unless you allow it.
 
     Args:
-        name: A preset's name, or a saved folder.
+        name: A preset's name, a saved folder, or "hf://OWNER/NAME" with an optional "@REVISION".
         allow: The hub repositories that the folder may download, by name, and the outside paths
             that it may read, each with everything in it. Those in the environment variable
             `LEGAL_KERAS_ALLOW`, separated as in `PATH`, are allowed too.
@@ -70,6 +69,8 @@ def locate(name: PathLike) -> Path:
         if Path(name, MANIFEST).exists():
             warnings.warn(f"using the preset {name}; write ./{name} for the folder", stacklevel=3)
         return Path(__file__).with_name(name)
+    if is_on_hub(name):
+        return download_folder(str(name))
     if not Path(name).is_dir():
         raise ModelError(f"{name}: neither a saved folder nor a preset ({', '.join(PRESETS)})")
     return Path(name)
@@ -84,4 +85,4 @@ def mebibytes(name: str) -> float:
 
 def served_name(name: str) -> str:
     """Returns the name under which a preset or a saved folder is exported and served."""
-    return os.path.basename(os.path.abspath(name))
+    return os.path.basename(parse_hub_name(name)[0] if is_on_hub(name) else os.path.abspath(name))

@@ -32,6 +32,7 @@ from legal_keras.saving.manifest import (
     model_files,
     read_manifest,
 )
+from legal_keras.saving.model_card import write_card
 
 _NARROWER = {"float32": np.float16, "int64": np.int32}
 
@@ -108,6 +109,8 @@ def _saving(folder: Path, task: str, labels: list[str]) -> Iterator[dict[str, An
     yield new
     with atomic_write(folder / MANIFEST) as draft:
         draft.write_bytes(_json_bytes(new, indent=2))
+    if not MEMBER.fullmatch(folder.name):
+        write_card(folder, new)
     for name in set(old["files"].values()) - set(new["files"].values()):
         (folder / name).unlink(missing_ok=True)
     for name in filter(MEMBER.fullmatch, old.get("members", [])):

@@ -8,6 +8,7 @@ from legal_keras import presets
 from legal_keras.backbones.hub import PINNED_REVISIONS
 from legal_keras.errors import ModelError
 from legal_keras.saving.manifest import read_manifest
+from legal_keras.saving.model_card import CARD
 
 from ..samples import JUDGMENT, assert_same_answers, found
 
@@ -24,7 +25,7 @@ def test_the_package_holds_each_head_once_and_a_card_for_every_preset():
     assert mebibytes([ENSEMBLE, *HEADS]) <= 16
     assert mebibytes(presets.PRESETS) <= 50
     for name in presets.PRESETS:
-        card = (presets.locate(name) / presets.CARD).read_text(encoding="utf-8")
+        card = (presets.locate(name) / CARD).read_text(encoding="utf-8")
         assert card.startswith(f"# `{name}`")
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import legal_keras as lk
 from legal_keras import presets
+from legal_keras.saving.model_card import CARD
 
 from ..samples import CASE, ROOT, THEFT, assert_same_predictions, names, toy_cases
 from ..serving.support import predict, request
@@ -19,7 +20,7 @@ FILLER = "上述事实，有书证、证人证言、被告人的供述等证据�
 def test_it_is_small_and_its_card_says_what_it_is_for(charge_preset):
     folder = presets.locate("chinese_charges")
     assert sum(file.stat().st_size for file in folder.iterdir()) <= 20 * 2**20
-    assert "decides nothing about a person" in (folder / presets.CARD).read_text(encoding="utf-8")
+    assert "decides nothing about a person" in (folder / CARD).read_text(encoding="utf-8")
     assert len(charge_preset.labels) == 230
     assert [x for x, articles in charge_preset.articles.items() if not articles] == ["经济犯"]
 

@@ -4,6 +4,7 @@ import pytest
 
 import legal_keras as lk
 from legal_keras import presets
+from legal_keras.saving.model_card import CARD
 
 from ..samples import AWKWARD, JUDGMENT, SENTENCE, assert_same_answers, found, spans
 
@@ -13,7 +14,7 @@ IN_SENTENCE = [("PROVISION", "Section 302"), ("STATUTE", "Indian Penal Code")]
 def test_it_is_small_and_has_a_card_that_covers_every_label(preset):
     folder = presets.locate("indian_ner")
     assert sum(file.stat().st_size for file in folder.iterdir()) <= 12 * 2**20
-    card = (folder / presets.CARD).read_text(encoding="utf-8")
+    card = (folder / CARD).read_text(encoding="utf-8")
     assert len(preset.labels) == 14
     assert all(f"| {label} " in card for label in preset.labels)
 

@@ -6,6 +6,7 @@ import pytest
 
 import legal_keras as lk
 from legal_keras import presets
+from legal_keras.saving.model_card import CARD
 
 from ..samples import JUDGMENT
 
@@ -21,7 +22,7 @@ def role_at(document, words):
 
 
 def test_it_is_small_and_has_a_card_that_covers_every_label(tagger):
-    card = (presets.locate("indian_roles") / presets.CARD).read_text(encoding="utf-8")
+    card = (presets.locate("indian_roles") / CARD).read_text(encoding="utf-8")
     assert presets.mebibytes("indian_roles") <= 8
     assert len(tagger.labels) == 13
     assert all(f"| {label} " in card for label in tagger.labels)
