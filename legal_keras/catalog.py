@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 
 from legal_keras.data.defendants import with_defendants
 from legal_keras.data.records import MAX_CHARACTERS, Document
+from legal_keras.display import Answers, with_progress
 from legal_keras.errors import ModelError, first_line
 from legal_keras.saved_model.signature import (
     DEFENDANTS,
@@ -240,8 +241,8 @@ class TaskSpec:
         self, documents: Iterable[Document], run: Callable[..., Outputs], **options: Any
     ) -> list[Any]:
         """Calls `run` with each batch's inputs by name, and returns the documents' answers."""
-        answers = []
-        for batch in request_batches(documents):
+        answers: list[Any] = Answers()
+        for batch in with_progress(request_batches(documents)):
             answers += self.read_answers(batch, run(**encode_inputs(batch)), **options)
         return answers
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from legal_keras import presets
 from legal_keras.briefs.assembly import assemble
@@ -13,14 +13,16 @@ from legal_keras.briefs.language import check_english
 from legal_keras.data.formats.headers_footers import mask_headers_footers
 from legal_keras.data.records import Document, validate_document
 from legal_keras.data.sentences import RoleDocument
+from legal_keras.display import DisplayableBrief
 from legal_keras.errors import InputError, ModelError
 from legal_keras.linking import Brief
 from legal_keras.saved_model.signature import as_documents
 from legal_keras.tasks.entities.spec import ENTITIES
+from legal_keras.tasks.roles.spec import ROLES
 
 __all__ = ["brief"]
 
-DEFAULT_ROLES = "indian_roles"
+DEFAULT_ROLES = ROLES.default_model
 DEFAULT_SUMMARY_WORDS = 300
 
 Answer = TypeVar("Answer")
@@ -57,7 +59,8 @@ def brief(
     [document] = as_documents([document])
     if document.entities:
         document = validate_document(document, "the document")
-    return make_briefs(model, [document], summary_words, roles, tag=not document.entities)[0]
+    [made] = make_briefs(model, [document], summary_words, roles, tag=not document.entities)
+    return cast(Brief, DisplayableBrief(made))
 
 
 def make_briefs(

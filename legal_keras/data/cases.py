@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from legal_keras.data.articles import parse_articles
 from legal_keras.data.defendants import defendant_names, validate_names
 from legal_keras.data.records import check_length
+from legal_keras.display import Displayable
 from legal_keras.errors import InputError
 
 MAX_FACT_CHARACTERS = 200_000
@@ -82,7 +83,7 @@ class Defendant:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(Displayable):
     """A model's prediction for one case.
 
     Attributes:

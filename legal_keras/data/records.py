@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+from legal_keras.display import Displayable
 from legal_keras.errors import InputError
 
 MAX_CHARACTERS = 10_000_000
@@ -30,7 +31,7 @@ class Entity:
 
 
 @dataclass(frozen=True)
-class Document:
+class Document(Displayable):
     """A text and its entities.
 
     Attributes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from legal_keras.data.records import Document, Entity, validate_document
+from legal_keras.display import Displayable
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class RoleDocument:
+class RoleDocument(Displayable):
     """A text and its labelled sentences.
 
     Attributes:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from legal_keras.data.cases import Case, Charge, Defendant, Prediction
+from legal_keras.display import Displayable
 from legal_keras.errors import InputError
 from legal_keras.evaluation.classification import LabelScores
 from legal_keras.evaluation.entities import Score
@@ -21,7 +22,7 @@ _MAX_CONFUSIONS = 10
 
 
 @dataclass(frozen=True)
-class ChargeReport:
+class ChargeReport(Displayable):
     """The scores of a charge predictor. `str(report)` formats them as Markdown tables.
 
     Each score is a fraction from 0 to 1, or None if there is no case to compute it on. All but the

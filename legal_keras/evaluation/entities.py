@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from legal_keras.data.records import Document, filter_entities, labels_of
+from legal_keras.display import Displayable
 from legal_keras.errors import InputError
 from legal_keras.evaluation.markdown import table_cell
 
@@ -47,7 +48,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class EntityReport:
+class EntityReport(Displayable):
     """The scores of an entity tagger. `str(report)` formats them as a Markdown table.
 
     Attributes:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from legal_keras.data.sentences import RoleDocument, labels_by_overlap, validate_role_documents
+from legal_keras.display import Displayable
 from legal_keras.errors import InputError
 from legal_keras.evaluation.entities import Score, score_table
 
 
 @dataclass(frozen=True)
-class RoleReport:
+class RoleReport(Displayable):
     """The scores of a role tagger. `str(report)` formats them as a Markdown table.
 
     Every score is between 0 and 1, and is 0 if there is no reference sentence.

@@ -21,6 +21,7 @@ from legal_keras.data.batching import run_in_halves
 from legal_keras.data.cases import DEFAULT_TOP_K
 from legal_keras.data.defendants import defendants_of
 from legal_keras.data.records import Document
+from legal_keras.display import Answers, with_progress
 from legal_keras.errors import InputError, ServingError
 from legal_keras.saved_model.signature import (
     DEFENDANTS,
@@ -136,10 +137,11 @@ class Client:
         Raises:
             ServingError: If the server cannot be reached, or refuses.
         """
-        documents, answers = as_documents(texts), []
+        documents = as_documents(texts)
         if defendants is not None or any(map(defendants_of, documents)):
             documents = self._task_for_names().documents(documents, defendants)
-        for batch in request_batches(documents):
+        answers: list[Any] = Answers()
+        for batch in with_progress(request_batches(documents)):
             for part, reply in run_in_halves(self._predict_texts, batch, _is_over_a_limit):
                 task = self._task_of(reply)
                 own = task.applicable(top_k=top_k)
@@ -177,6 +179,10 @@ class Client:
     def close(self) -> None:
         """Closes the connection. The end of a `with` block does so too."""
         self._channel.close()
+
+    def __repr__(self) -> str:
+        version = "" if self.version is None else f", version={self.version}"
+        return f"Client({self.address!r}, {self.model!r}{version})"
 
     def __enter__(self) -> Self:
         return self

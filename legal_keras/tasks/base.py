@@ -19,6 +19,8 @@ from legal_keras.saving.manifest import model_files, read_manifest
 Plan = TypeVar("Plan")
 Graph = Callable[..., dict[str, tf.Tensor]]  # takes a `string[batch]` for each input
 
+_SHOWN_LABELS = 14
+
 
 class Task(ABC):
     """The base class of `EntityTagger`, `EntityEnsemble`, `ChargePredictor` and `RoleTagger`.
@@ -38,6 +40,12 @@ class Task(ABC):
         self.labels = list(labels)
         self._traced: dict[str, tuple[Sequence[Any], Any]] = {}
         self._plans: dict[Path, Any] = {}
+
+    def __repr__(self) -> str:
+        labels = ", ".join(
+            [*self.labels[:_SHOWN_LABELS], *["..."] * (len(self.labels) > _SHOWN_LABELS)]
+        )
+        return f"<{type(self).__name__}: {self._describe()}; {len(self.labels)} labels: {labels}>"
 
     @classmethod
     def load(cls, folder: PathLike, *, allow: Allow = ()) -> Self:
@@ -99,6 +107,11 @@ class Task(ABC):
     @abstractmethod
     def _graph_parts(self) -> Sequence[Any]:
         """Returns what the graph is made from. It is traced again when one of them is replaced."""
+
+    def _describe(self) -> str:
+        """Returns a phrase for `repr`, such as "compact, 1,200 parameters"."""
+        models = (part for part in self._graph_parts() if isinstance(part, keras.Model))
+        return " and ".join(f"{x.name}, {x.count_params():,} parameters" for x in models)
 
     def _lookup_tables(self) -> Sequence[tf.Module]:
         """Returns the modules that hold the graph's lookup tables, which an export must save."""

@@ -16,6 +16,7 @@ from legal_keras.data.cases import (
     validate_cases,
 )
 from legal_keras.data.defendants import validate_names
+from legal_keras.display import Answers, with_progress
 from legal_keras.errors import InputError
 from legal_keras.evaluation import ChargeReport, score_charges
 from legal_keras.saved_model.signature import (
@@ -86,8 +87,8 @@ class ChargeTask(Task):
         documents = CHARGES.documents(texts, defendants)
         prepared = [replace(x, text=self._encoder.prepare(x.text)) for x in documents]
         answer = partial(CHARGES.answers, run=self._run, top_k=top_k)
-        predictions = []
-        for batch in request_batches(prepared):
+        predictions: list[Prediction] = Answers()
+        for batch in with_progress(request_batches(prepared)):
             for _, answers in run_within_limits(answer, batch):
                 predictions += answers
         return predictions
