@@ -9,7 +9,10 @@ TORCH := torch==2.13.0
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint api parity stock peers
+.PHONY: app demo test test-all lint api parity stock peers
+
+app: .venv/.installed
+	@$(BIN)/legal-keras app
 
 demo: .venv/.installed
 	@$(BIN)/python examples/demo.py
@@ -56,7 +59,7 @@ $(BIN)/python:
 
 .venv/.installed: setup.py | $(BIN)/python
 	@echo "Installing into .venv; TensorFlow makes this take a few minutes."
-	$(INSTALL) .
+	$(INSTALL) '.[app]'
 	@touch $@
 
 .venv/.installed-test: setup.py | $(BIN)/python

@@ -5,6 +5,8 @@ from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
 SPARK = ["pandas>=2.2", "pyarrow>=18", "pyspark>=4.3,<5"]
+APP = ["fastapi>=0.170,<1", "python-multipart>=0.0.37,<0.1"]
+SPACY = ["spacy>=3.8,<4"]
 TENSORBOARD = ["tensorboard>=2.22,<2.23"]
 
 setup(
@@ -18,6 +20,7 @@ setup(
     packages=find_packages(include=["legal_keras", "legal_keras.*"]),
     package_data={
         "": ["py.typed", "*.pyi"],
+        "legal_keras.app": ["samples/*/*", "static/*", "templates/*"],
         "legal_keras.briefs.decision": ["*.toml"],
         "legal_keras.briefs.summary": ["*.npz", "*.toml"],
         "legal_keras.data.background": ["*.txt"],
@@ -47,6 +50,7 @@ setup(
         "keras-nlp>=0.32,<0.33",
         "lazy-loader>=0.6,<1",
         "lxml>=6.2,<7",
+        "markdown-it-py>=4.0,<5",
         "markupsafe>=3.0,<4",
         "matplotlib>=3.11,<4",
         "numpy>=2.4,<3",
@@ -64,24 +68,32 @@ setup(
         "tensorflow-serving-api>=2.21,<2.22",
         "tensorflow-text>=2.22,<2.23; platform_system != 'Windows'",
         "tokenizers>=0.23.3,<1",
+        "tqdm>=4.67,<5",
         "typer>=0.29,<0.30",
         "uvicorn>=0.58,<0.59",
         "wrapt>=2.5,<3",
         "xlsxwriter>=3.3,<4",
     ],
     extras_require={
+        "app": APP,
         "jax": ["jax>=0.10.2,<0.11"],
         "segment": ["thulac>=0.2.2,<0.3"],
+        "spacy": SPACY,
         "spark": SPARK,
         "tensorboard": TENSORBOARD,
         "test": [
+            *APP,
+            *SPACY,
             *SPARK,
             *TENSORBOARD,
             "fpdf2>=2.9,<3",
             "griffe>=2.5,<3",
+            "httpx2>=2.18,<3",
             "hypothesis>=6.177,<7",
+            "ipython>=9,<10",
             "jax>=0.10.2,<0.11",
             "mypy>=2.5,<2.6",
+            "playwright>=1.66,<2",
             "pytest>=9.2,<10",
             "pytest-xdist>=3.8,<4",
             "python-docx>=1.2,<2",
@@ -93,7 +105,10 @@ setup(
             "trustme>=1.2,<2",
         ],
     },
-    entry_points={"console_scripts": ["legal-keras = legal_keras.cli:main"]},
+    entry_points={
+        "console_scripts": ["legal-keras = legal_keras.cli:main"],
+        "spacy_factories": ["legal_keras = legal_keras.spacy_component:make_component"],
+    },
     classifiers=[
         "Intended Audience :: Legal Industry",
         "Intended Audience :: Science/Research",

@@ -1,5 +1,5 @@
 # The stock server with the exported models inside. From the project's root:
-#   legal-keras export indian_ner chinese_charges
+#   legal-keras export indian_ner indian_roles chinese_charges
 #   docker build -f serving/Dockerfile -t legal-keras-serving:1 .
 #   docker run --init -p 127.0.0.1:8500:8500 legal-keras-serving:1
 FROM tensorflow/serving:2.20.0

@@ -1,4 +1,5 @@
-# legal-keras export indian_ner chinese_charges && docker compose -f serving/compose.yaml up
+# legal-keras export indian_ner indian_roles chinese_charges
+# docker compose -f serving/compose.yaml up
 services:
   serving:
     image: tensorflow/serving:2.20.0
@@ -14,4 +15,13 @@ services:
     volumes:
       - ../saved_models:/models:ro
       - ./:/config:ro
+    restart: unless-stopped
+  app: # add `--profile app` before `up`
+    profiles: [app]
+    build: {context: .., dockerfile: serving/app.Dockerfile}
+    command: [--server=serving:8500]
+    depends_on: [serving]
+    init: true
+    ports: # on loopback alone, since the app has no authentication either
+      - 127.0.0.1:8000:8000
     restart: unless-stopped

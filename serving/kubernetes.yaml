@@ -80,3 +80,47 @@ spec:
       resource:
         name: cpu
         target: {type: Utilization, averageUtilization: 70}
+---
+# The app, from the image of serving/app.Dockerfile. It holds no state, so any pod takes any request.
+# Put your own sign-in in front of it, and add that host's name with another --allow-host.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: legal-keras-app
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: legal-keras-app}
+  template:
+    metadata:
+      labels: {app: legal-keras-app}
+    spec:
+      automountServiceAccountToken: false
+      terminationGracePeriodSeconds: 40
+      containers:
+        - name: app
+          image: legal-keras-app:1
+          args: [--server=legal-keras:8500, --allow-host=legal-keras-app]
+          ports:
+            - {name: http, containerPort: 8000}
+          resources:
+            requests: {cpu: "1", memory: 1Gi}
+            limits: {memory: 4Gi}
+          readinessProbe:
+            httpGet: {path: /health, port: http}
+            timeoutSeconds: 5
+          lifecycle:
+            preStop: # It answers until the Service has dropped it.
+              exec: {command: [sleep, "10"]}
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: legal-keras-app
+spec:
+  selector: {app: legal-keras-app}
+  ports:
+    - {name: http, port: 8000, targetPort: http}

@@ -14,6 +14,7 @@ PRINTED = {
     "addons.md": "[[0, 1, 2, 0]]",
     "README.md": "Section 302",
     "entities.md": "23 34 PROVISION Section 302",
+    "ecosystem.md": "PROVISION Section 302 0.9",
     "roles.md": "The appeal is allowed.",
     "briefs.md": "Indian Penal Code, 1860 ['Section 302', 'Section 120-B']",
     "charges.md": "['264']",

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import typer
 
-from legal_keras import catalog
-from legal_keras.cli import brief
+from legal_keras.analyses import analyses
+from legal_keras.cli.app import run_app
 from legal_keras.cli.compare import compare
 from legal_keras.cli.console import report_to_stderr, say
 from legal_keras.cli.evaluate import evaluate
@@ -31,11 +31,11 @@ def make_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.command()(models)
-    for task in catalog.tasks().values():
-        app.command(task.command, help=task.help)(predict_command(task))
-    app.command("brief", help=brief.HELP)(brief.command)
+    for analysis in analyses().values():
+        app.command(analysis.command, help=analysis.help)(predict_command(analysis))
     for command in (train_command(), evaluate, compare, export, serve):
         app.command()(command)
+    app.command("app")(run_app)
     return app
 
 

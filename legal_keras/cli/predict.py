@@ -1,7 +1,6 @@
 """The commands that run a model on documents, such as `legal-keras ner` and `charge`."""
 
 import inspect
-from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from legal_keras.catalog import Option, Reference, TaskSpec, resolve
+from legal_keras.analyses import Analysis
+from legal_keras.catalog import resolve
 from legal_keras.cli.corpus.output import choose_format
 from legal_keras.cli.flags import (
     Command,
@@ -22,7 +22,6 @@ from legal_keras.cli.flags import (
     with_parameters,
 )
 from legal_keras.data.defendants import list_defendants, validate_names
-from legal_keras.data.records import Document
 from legal_keras.errors import InputError
 
 _JSON_FORMATS = {
@@ -62,28 +61,10 @@ Defendants = Annotated[
 ]
 
 
-def _call_predict(model: Any, documents: list[Document], **options: Any) -> list[Any]:
-    return list(model.predict(documents, **options))
-
-
-def predict_command(
-    task: TaskSpec,
-    *,
-    formats: Mapping[str, Reference] | None = None,
-    answer: Reference = _call_predict,
-    options: Sequence[Option] = (),
-) -> Command:
-    """Returns a command that runs a local or a served model of a task on its inputs.
-
-    Args:
-        task: Gives the default model, the limits on the inputs and the further flags.
-        formats: The writers, in place of the task's own.
-        answer: Is called as `answer(model, documents, **options)` on each batch.
-        options: The flags that `answer` takes, besides the task's own.
-    """
-    options = [*task.predict_options, *options]
-    writers = {**(task.formats if formats is None else formats), **_JSON_FORMATS}
-    format_options = task.format_options if formats is None else {}
+def predict_command(analysis: Analysis) -> Command:
+    """Returns a command that runs an analysis on its inputs, with a local or a served model."""
+    task, options, format_options = analysis.task, analysis.options, analysis.format_options
+    writers = {**analysis.formats, **_JSON_FORMATS}
     writer_options = list(dict.fromkeys(chain(*format_options.values())))
 
     def command(
@@ -104,7 +85,7 @@ def predict_command(
         arguments = read_arguments(options, flags)
         names = flags.get("defendants") or ()
         run(
-            Job(task, flags["model"], server, answer, arguments),
+            Job(task, flags["model"], server, analysis.answer, arguments),
             inputs,
             out,
             partial(resolve(writers[chosen]), **read_arguments(writer_options, flags)),

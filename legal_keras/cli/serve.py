@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import threading
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,7 @@ from typing import Annotated
 import typer
 
 from legal_keras.cli.console import say, start_tensorflow
+from legal_keras.errors import ServingError
 from legal_keras.serving.defaults import FOLDER, GRPC_PORT, HOST, QUEUE_SIZE, REST_PORT, VERSIONS
 
 _GRACE_SECONDS = 25  # Kubernetes waits 30
@@ -58,9 +58,10 @@ def serve(
 
 
 def _is_free(host: str, port: int) -> bool:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    from legal_keras.serving.http_io import listen
+
     try:
-        socket.create_server((host.strip("[]"), port), family=family).close()
-    except OSError:
+        listen(host, port).close()
+    except ServingError:
         return False
     return True

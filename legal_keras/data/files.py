@@ -11,7 +11,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +24,7 @@ STDIN = "-"
 MAX_FILE_BYTES = 2**30
 
 GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
+GZIP_SIGNATURE = b"\x1f\x8b"
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # The start of .doc, .xls and any encrypted Office file.
 
 # The first bytes of some formats that are not plain text, and how an error describes each.
@@ -53,19 +54,23 @@ def plain_text(data: bytes, path: PathLike, encoding: str | None) -> str:
 
 
 @contextmanager
-def open_input(path: PathLike) -> Iterator[tuple[IO[bytes], Any]]:
+def open_input(path: PathLike, upload: bytes | None = None) -> Iterator[tuple[IO[bytes], Any]]:
     """Opens a file, or standard input for `-`, and yields two binary streams.
 
     The first is the file as it is on disk. The second is its content, decompressed if the file is
-    gzipped, and it supports `peek`.
+    gzipped, and it supports `peek`. With `upload`, those bytes are read in place of `path`.
     """
-    with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
+    with _open_binary(path) if upload is None else io.BytesIO(upload) as file:
         content: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
         try:
-            is_gzipped = content.peek(2)[:2] == b"\x1f\x8b"
+            is_gzipped = content.peek(2)[:2] == GZIP_SIGNATURE
             yield file, gzip.GzipFile(fileobj=content) if is_gzipped else content
         except GZIP_ERRORS as error:
             raise InputError(f"{path}: a damaged gzip file ({error})") from error
+
+
+def _open_binary(path: PathLike) -> AbstractContextManager[IO[bytes]]:
+    return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
 
 
 def read_bytes(path: PathLike, max_bytes: int = MAX_FILE_BYTES) -> bytes:

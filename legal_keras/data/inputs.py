@@ -79,6 +79,27 @@ def read_documents(
     return read(input_files(inputs, on_error))
 
 
+def read_upload(
+    data: bytes,
+    name: str,
+    *,
+    max_bytes: int,
+    max_characters: int,
+    encoding: str | None = None,
+    text_column: str | None = None,
+) -> Iterator[Document | InputError]:
+    """Reads bytes as `read_documents` would a file of that name, and touches no file.
+
+    It yields each document, and the error of each bad row. `max_bytes` applies after any gzip.
+    """
+    decoding.check_encoding(encoding)
+    with files.open_input(name, data) as (_, content):
+        data = files.read_stream(content, name, max_bytes)
+    if data.startswith(files.GZIP_SIGNATURE):
+        raise InputError(f"{name}: it is compressed twice; unpack it first")
+    return _read_file(name, encoding, text_column, max_characters, lambda _: None, data)
+
+
 def input_files(inputs: Iterable[PathLike], on_error: ErrorCallback | None = None) -> list[str]:
     """Expands folders into their files. A missing input raises now, before any work starts.
 
@@ -148,19 +169,25 @@ def _files_in(folder: Path) -> Iterator[Path | InputError]:
 
 
 def _read_file(
-    file: str, encoding: str | None, text_key: str | None, limit: int, on_progress: ProgressCallback
+    file: str,
+    encoding: str | None,
+    text_key: str | None,
+    limit: int,
+    on_progress: ProgressCallback,
+    upload: bytes | None = None,
 ) -> Iterator[Document | InputError]:
     """Yields a file's documents and errors: one for each row, if it has rows, and otherwise one."""
     try:
         if files.has_json_extension(file):
-            for value in _json_values(file, encoding, on_progress):
+            for value in _json_values(file, encoding, on_progress, upload):
                 if isinstance(value, InputError):
                     yield value
                 else:
                     yield _json_document(value, file, text_key, limit)
             return
         is_table = tables.has_table_extension(file)
-        data = files.read_bytes(file, files.MAX_FILE_BYTES if is_table else MAX_DOCUMENT_BYTES)
+        max_bytes = files.MAX_FILE_BYTES if is_table else MAX_DOCUMENT_BYTES
+        data = files.read_bytes(file, max_bytes) if upload is None else upload
         if is_workbook(data):
             rows = tables.workbook_rows(data, file, labelled=False, text_column=text_key)
         elif is_table:
@@ -210,10 +237,10 @@ def _json_document(
 
 
 def _json_values(
-    file: str, encoding: str | None, on_progress: ProgressCallback
+    file: str, encoding: str | None, on_progress: ProgressCallback, upload: bytes | None
 ) -> Iterator[tuple[int, Any] | InputError]:
     """Yields numbered values. JSON Lines are streamed, but other JSON is read all at once."""
-    with files.open_input(file) as (raw, content):
+    with files.open_input(file, upload) as (raw, content):
         if not raw.seekable():  # A pipe cannot be read once for its encoding and once for its rows.
             content = io.BufferedReader(io.BytesIO(files.read_stream(content, file)))
         if _NOT_JSON_LINES.match(content.peek(4096)):

@@ -6,9 +6,8 @@ import io
 import json
 import re
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from typing import Any
@@ -19,6 +18,7 @@ from tensorflow_serving.apis import model_pb2
 from legal_keras.errors import first_line
 from legal_keras.serving import json_api
 from legal_keras.serving.dispatcher import Dispatcher
+from legal_keras.serving.http_io import HTTPError, Message, Upload, send_json
 from legal_keras.serving.request_errors import Code, RequestError, as_request_error
 from legal_keras.serving.request_queue import (
     MAX_REQUEST_BYTES,
@@ -28,9 +28,6 @@ from legal_keras.serving.request_queue import (
     RequestQueue,
 )
 
-Message = dict[str, Any]
-
-_IDLE_SECONDS = 30
 # Example: "/v1/models/indian_ner/versions/2:predict".
 _ROUTE = re.compile(
     r"""
@@ -58,49 +55,6 @@ _as_dict = partial(
 )
 
 
-class _UploadError(Exception):
-    """Raised to reject a body, with an HTTP status that no gRPC code stands for."""
-
-    def __init__(self, status: HTTPStatus, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class _Upload:
-    """The incoming side of one request. It raises `ConnectionError` once the client has left."""
-
-    def __init__(self, receive: Callable[[], Awaitable[Message]]) -> None:
-        self._receive = receive
-        self._has_more = True
-
-    async def chunks(self) -> AsyncIterator[bytes]:
-        """Yields what is still unread of the body."""
-        while self._has_more:
-            try:
-                message = await asyncio.wait_for(self._receive(), _IDLE_SECONDS)
-            except TimeoutError as error:
-                self._has_more = False
-                problem = f"the body stopped arriving for {_IDLE_SECONDS} seconds"
-                raise _UploadError(HTTPStatus.REQUEST_TIMEOUT, problem) from error
-            if message["type"] == "http.disconnect":
-                raise ConnectionError
-            self._has_more = message["more_body"]
-            yield message["body"]
-
-    async def wait_for(self, reply: Future[bytes]) -> bytes:
-        """Returns the reply, if the client stays for it. The body must have been read."""
-        answered, left = asyncio.wrap_future(reply), asyncio.ensure_future(self._receive())
-        either: list[asyncio.Future[Any]] = [answered, left]
-        try:
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-            if not answered.done():
-                raise ConnectionError
-            return answered.result()
-        finally:
-            answered.cancel()
-            left.cancel()
-
-
 class Application:
     """An ASGI application that serves the status, metadata and predict routes."""
 
@@ -109,31 +63,23 @@ class Application:
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         """Handles one HTTP request. A rejected request gets a JSON body with an "error" key."""
-        upload = _Upload(receive)
+        upload = Upload(receive)
         try:
             status, reply = HTTPStatus.OK, await self._handle(scope, upload)
         except ConnectionError:
             return
         except asyncio.CancelledError:  # The server's time to stop has run out.
             status, reply = HTTPStatus.SERVICE_UNAVAILABLE, _encode({"error": "the server stopped"})
-        except _UploadError as error:
+        except HTTPError as error:
             status, reply = error.status, _encode({"error": str(error)})
         except Exception as error:
             refusal = as_request_error(error)
             status = _HTTP_STATUSES.get(refusal.code, HTTPStatus.INTERNAL_SERVER_ERROR)
             reply = _encode({"error": str(refusal)})
 
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(reply))]
-        await send({"type": "http.response.start", "status": status.value, "headers": headers})
-        await send({"type": "http.response.body", "body": reply, "more_body": True})
-        # Most clients read nothing until they have sent everything. They would miss an early
-        # refusal if the connection closed now.
-        with suppress(ConnectionError, _UploadError, asyncio.CancelledError):
-            async for _ in upload.chunks():
-                pass
-        await send({"type": "http.response.body"})
+        await send_json(send, upload, status, reply)
 
-    async def _handle(self, scope: Any, upload: _Upload) -> bytes:
+    async def _handle(self, scope: Any, upload: Upload) -> bytes:
         """Routes a request, and returns the body of the response."""
         method, path = scope["method"], scope["path"]
         route = _ROUTE.fullmatch(path)
@@ -158,7 +104,7 @@ class Application:
             return await upload.wait_for(request.submit(predict))
 
     async def _read_body(
-        self, headers: dict[bytes, bytes], upload: _Upload, request: QueuedRequest
+        self, headers: dict[bytes, bytes], upload: Upload, request: QueuedRequest
     ) -> None:
         """Has `request` hold the body, unzipped."""
         _check_size(int(headers.get(b"content-length", 0)))
@@ -196,7 +142,7 @@ async def _unzip(body: bytes) -> AsyncIterator[bytes]:
 def _check_size(size: int) -> None:
     if size > MAX_REQUEST_BYTES:
         problem = f"a request may hold {MAX_REQUEST_BYTES:,} bytes at most, unzipped; split it"
-        raise _UploadError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
+        raise HTTPError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
 
 
 def _encode(reply: Message) -> bytes:

@@ -1,7 +1,6 @@
 """An in-process model server that is compatible with TensorFlow Serving."""
 
 import math
-import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,6 +19,7 @@ from legal_keras.errors import ServingError
 from legal_keras.serving import defaults, rest
 from legal_keras.serving.dispatcher import Dispatcher
 from legal_keras.serving.health import Health
+from legal_keras.serving.http_io import cannot_listen, listen
 from legal_keras.serving.repository import Repository
 from legal_keras.serving.request_queue import MAX_REQUEST_BYTES, RequestQueue
 from legal_keras.serving.services import MODEL_SERVICE, PREDICTION_SERVICE, Services
@@ -133,28 +133,17 @@ class Server:
         try:
             self.address = f"{self._host}:{self._grpc.add_insecure_port(f'{self._host}:{port}')}"
         except RuntimeError as error:
-            raise self._cannot_listen(port) from error
+            raise cannot_listen(self._host, port) from error
         self._grpc.start()
 
     def _start_rest(self, port: int) -> None:
-        family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
-        try:
-            listener = socket.create_server(
-                (self._host.strip("[]"), port), family=family, dualstack_ipv6=self._host == "[::]"
-            )
-        except OSError as error:
-            raise self._cannot_listen(port) from error
-        # Connections inherit this. Without it, a reply's body waits for its header's receipt.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        listener = listen(self._host, port)
         self.rest_address = f"{self._host}:{listener.getsockname()[1]}"
         application = rest.Application(self._dispatcher, self._queue)
         config = uvicorn.Config(application, http="h11", ws="none", lifespan="off", log_config=None)
         self._rest = uvicorn.Server(config)
         self._rest_thread = threading.Thread(target=self._rest.run, args=[[listener]], daemon=True)
         self._rest_thread.start()
-
-    def _cannot_listen(self, port: int) -> ServingError:
-        return ServingError(f"{self._host}:{port}: cannot listen there; is it in use?")
 
     def _watch(self) -> None:
         """Polls the folder for changes until the server stops."""

@@ -11,6 +11,7 @@ import pytest
 
 import legal_keras as lk
 from legal_keras import catalog
+from legal_keras.analyses import analyses
 from legal_keras.cli.predict import predict_command
 from legal_keras.cli.train import train_command
 from legal_keras.errors import ModelError
@@ -130,9 +131,9 @@ def test_a_spec_that_would_break_the_commands_is_refused_whole(mistake, message)
 
 
 def test_the_reserved_names_are_those_of_the_commands():
-    commands = [train_command(), *map(predict_command, catalog.tasks().values())]
+    commands = [train_command(), *map(predict_command, analyses().values())]
     names = {name for command in commands for name in inspect.signature(command).parameters}
-    options = {x.name for task in catalog.tasks().values() for x in task.predict_options}
+    options = {x.name for analysis in analyses().values() for x in analysis.options}
     assert names - options - set(catalog.train_options()) < catalog.RESERVED_OPTION_NAMES
 
 

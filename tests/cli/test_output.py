@@ -8,6 +8,7 @@ import os
 import re
 import stat
 import sys
+from datetime import date
 from itertools import chain
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from python_calamine import CalamineWorkbook
 
 import legal_keras as lk
 from legal_keras import presets
-from legal_keras.views import spreadsheets
+from legal_keras.app.page import SAMPLES
+from legal_keras.views import workbooks
 from legal_keras.views.charge_wording import REASONS
 
 from ..samples import SENTENCE, THEFT, marked
@@ -31,7 +33,8 @@ def sheets(content):
 
 
 def workbook_of(rows):
-    spreadsheets.write_workbook(rows, content := io.BytesIO())
+    header, *rows = rows
+    workbooks.write_workbook({"Rows": header}, (("Rows", x) for x in rows), content := io.BytesIO())
     return content.getvalue()
 
 
@@ -101,7 +104,9 @@ def test_json_csv_and_a_workbook_agree(command, text, row, run, loaded_once):
     filled = {name: cell for name, cell in zip(table[0], table[-1], strict=True) if cell}
     why = {"scope": "case", "reason": "no_text", "note": REASONS["no_text"]}
     assert filled == {"id": "2"} | (why if command == "charge" else {})
-    [sheet] = sheets(Path("r.xlsx").read_bytes())
+    if command == "brief":  # Its workbook has sheets of its own.
+        return
+    sheet = sheets(Path("r.xlsx").read_bytes())[-1]
     for written, cell in zip(chain(*table), chain(*sheet), strict=True):
         if type(cell) is float:
             assert cell == pytest.approx(float(written))
@@ -115,16 +120,49 @@ def test_text_stays_text_in_a_workbook():
     assert [cell for [cell] in sheet] == ["id", *texts, str(2**60 + 1)]
 
 
-def test_nothing_is_cut_at_the_limits_of_excel(monkeypatch):
-    monkeypatch.setattr(spreadsheets, "MAX_SHEET_ROWS", 3)
+def test_nothing_is_lost_at_the_limits_of_excel(monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_SHEET_ROWS", 3)
     text = "𝔸" * 20_000  # noqa: RUF001  # 40,000 UTF-16 units
     with pytest.warns(UserWarning) as caught:
-        content = workbook_of([["id", "text"], [1, text], [2, "b"]])
-    (_, first, rest), second = sheets(content)
-    assert (first[0], rest[0], first[1] + rest[1]) == (1, "", text)
-    assert second == [["id", "text"], [2, "b"]]
-    assert "too long for a cell" in str(caught[0].message)
-    assert "the rest go on in Sheet2" in str(caught[1].message)
+        content = workbook_of([["id", "text"], [1, text], [2, "b"], [3, "c"]])
+    (_, first, second), (_, *parts), rest = sheets(content)
+    assert first[1].startswith("[Cut: too long for a cell; the whole text is in the sheet Long")
+    assert [x[:4] for x in parts] == [[1, "Rows", "B2", 1], [1, "Rows", "B2", 2]]
+    assert "".join(x[4] for x in parts) == text
+    assert (second, rest) == ([2, "b"], [["id", "text"], [3, "c"]])
+    assert "Rows, B2: too long for a cell" in str(caught[0].message)
+    assert "the rest go on in Rows 2" in str(caught[1].message)
+
+
+def test_a_date_is_a_date_unless_excel_has_none_so_early():
+    [[_, recent, old]] = sheets(workbook_of([["id", "date"], [1, "2024-03-04"], [2, "1899-12-01"]]))
+    assert (recent[1], old[1]) == (date(2024, 3, 4), "1899-12-01")
+
+
+def test_the_workbook_of_briefs_has_a_row_for_each_case(run, loaded_once):
+    assert run("brief", SAMPLES / "brief", "--out=cases.xlsx") == (0, "", "")
+    cases, provisions, precedents = sheets(Path("cases.xlsx").read_bytes())
+    assert len(cases) == 4
+    murder = dict(zip(cases[0], cases[3], strict=True))
+    assert murder["title"] == "Harish Chandra Mahato v. State of Jharkhand"
+    assert (murder["court"], murder["date"]) == ("Supreme Court of India", date(2023, 3, 14))
+    assert (murder["bench"], murder["outcome"]) == ("RAGHAV MENON; LATA DESHMUKH", "allowed")
+    assert "The appeal is allowed" in murder["summary"]
+    section = [murder["id"], "Indian Penal Code, 1860", "Section 302", "Punishment for murder"]
+    assert [*section, "Section 103(1) of the Bharatiya Nyaya Sanhita, 2023", 1] in provisions
+    citing = [x[0] for x in precedents if x[2] == "(1996) 19 SCC 412"]
+    assert citing == [cases[1][0], murder["id"]]
+
+
+def test_the_workbook_of_charges_has_a_row_for_each_case_and_each_defendant(run, loaded_once):
+    assert run("charge", SAMPLES / "charges", "--out=cases.xlsx") == (0, "", "")
+    (_, driver, pair), (_, *defendants), _ = sheets(Path("cases.xlsx").read_bytes())
+    assert (driver[1:4], pair[3]) == (["危险驾驶", "133之一", "某甲"], "某甲; 某乙")
+    assert [x[:2] + x[3:4] for x in defendants] == [
+        [driver[0], "某甲", "133之一"],
+        [pair[0], "某甲", "264"],
+        [pair[0], "某乙", "312"],
+    ]
 
 
 def test_a_terminal_gets_no_workbook(run, model, monkeypatch):

@@ -16,7 +16,6 @@ from tensorflow_serving.apis import prediction_service_pb2_grpc
 import legal_keras as lk
 from legal_keras.errors import ServingError
 from legal_keras.saved_model.session import SessionModel
-from legal_keras.serving import rest as rest_api
 from legal_keras.serving import services
 from legal_keras.serving.request_queue import LARGE, MEDIUM, MIB, SMALL
 
@@ -234,7 +233,7 @@ def test_80_slow_rest_uploads_hold_up_nothing_and_count_for_what_they_have_sent(
 
 
 def test_an_upload_that_has_stalled_is_dropped(toy, monkeypatch):
-    monkeypatch.setattr(rest_api, "_IDLE_SECONDS", 0.05)
+    monkeypatch.setattr("legal_keras.serving.http_io._IDLE_SECONDS", 0.05)
     assert toy.post(b"{", **{"Content-Length": "9"}).getresponse().status == 408
     toy.wait_until_empty()
 

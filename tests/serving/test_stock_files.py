@@ -7,11 +7,14 @@ import shutil
 import subprocess
 
 import pytest
+import typer
 import yaml
 from google.protobuf import text_format
 from tensorflow_serving.config import model_server_config_pb2
 
 from legal_keras import presets
+from legal_keras.analyses import analyses
+from legal_keras.cli import make_app
 from legal_keras.data import Document
 from legal_keras.saved_model.signature import request_batches
 from legal_keras.serving import Client
@@ -19,8 +22,10 @@ from legal_keras.serving import Client
 from ..samples import ROOT
 
 FOLDER = ROOT / "serving"
-[COMPOSED] = yaml.safe_load((FOLDER / "compose.yaml").read_text())["services"].values()
-DEPLOYMENT, SERVICE, SCALER = yaml.safe_load_all((FOLDER / "kubernetes.yaml").read_text())
+COMPOSED, COMPOSED_APP = yaml.safe_load((FOLDER / "compose.yaml").read_text())["services"].values()
+DEPLOYMENT, SERVICE, SCALER, APP, APP_SERVICE = yaml.safe_load_all(
+    (FOLDER / "kubernetes.yaml").read_text()
+)
 [CONTAINER] = DEPLOYMENT["spec"]["template"]["spec"]["containers"]
 DOCKERFILE = (FOLDER / "Dockerfile").read_text()
 IN_IMAGE = json.loads(re.search(r"(?m)^CMD (.*)", DOCKERFILE)[1])
@@ -37,7 +42,8 @@ def served():
 
 
 def test_the_models_are_presets_where_export_puts_them():
-    assert served() == {name: f"/models/{name}" for name in ("indian_ner", "chinese_charges")}
+    needed = [x.task.default_model for x in analyses().values() if x.task.default_model]
+    assert served() == {name: f"/models/{name}" for name in needed}
     assert served().keys() <= presets.PRESETS.keys()
     volumes = (volume.split(":") for volume in COMPOSED["volumes"])
     mounts = {target: (FOLDER / source).resolve() for source, target, _ in volumes}
@@ -99,6 +105,22 @@ def test_a_stopping_pod_outlives_its_clients_connections():
 
 @pytest.mark.skipif(not shutil.which("docker-compose"), reason="docker-compose is not on PATH")
 def test_docker_compose_reads_its_file():
-    command = ["docker-compose", "-f", FOLDER / "compose.yaml", "config"]
-    [service] = yaml.safe_load(subprocess.check_output(command))["services"].values()
-    assert service["command"] == COMPOSED["command"]
+    command = ["docker-compose", "-f", FOLDER / "compose.yaml", "--profile=app", "config"]
+    services = yaml.safe_load(subprocess.check_output(command))["services"]
+    assert services["serving"]["command"] == COMPOSED["command"]
+    assert services["app"]["build"]["context"] == str(ROOT)
+
+
+def test_the_app_is_started_with_its_own_flags_and_finds_its_server():
+    dockerfile = (ROOT / COMPOSED_APP["build"]["dockerfile"]).read_text()
+    _, name, *in_image = json.loads(re.search(r"(?m)^ENTRYPOINT (.*)", dockerfile)[1])
+    command = typer.main.get_command(make_app()).commands[name]
+    [container] = APP["spec"]["template"]["spec"]["containers"]
+    composed = command.make_context(name, in_image + COMPOSED_APP["command"]).params
+    assert composed["server"] == "serving:8500"
+    assert COMPOSED_APP["ports"] == [f"127.0.0.1:8000:{composed['port']}"]
+    in_pod = command.make_context(name, in_image + container["args"]).params
+    assert in_pod["server"] == f"{SERVICE['metadata']['name']}:8500"
+    assert in_pod["port"] == container["ports"][0]["containerPort"]
+    assert APP_SERVICE["metadata"]["name"] in in_pod["allow_host"]
+    assert APP_SERVICE["spec"]["selector"] == APP["spec"]["template"]["metadata"]["labels"]

@@ -53,7 +53,7 @@ _BODY_TITLE = re.compile(
 _REPORTERS_NOTES = re.compile(
     r"(?m)^(?:Issues? for Consideration|Headnotes?\W?|Case Arising From|ACT:|HEADNOTE:)$"
 )
-# An old report's headnotes have no title. They follow its bench, such as "[A. RAO AND B. SEN, JJ.]".
+# An old report's headnotes have no title. They follow its bench, such as "[RAO AND SEN, JJ.]".
 _REPORTS_BENCH = re.compile(r"(?m)^[(\[][^()\[\]]{5,300}[ ,](?:JJ?|CJI?)[ .]{0,2}[)\]]\n")
 # The start and the end of a report's docket, which gives the case's numbers, origin and counsel.
 _NEW_DOCKET = re.compile(r"\n(?:Case Arising From|Appearances for Parties)\n")
