@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO, cast
 
@@ -15,6 +15,8 @@ from legal_keras.views.escaping import EscapingStream
 
 # A lone surrogate, which JSON may hold and UTF-8 cannot, goes out as its JSON escape.
 ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
+# Keras imports these if it can, for its plots and its adapters, which no command uses.
+_OPTIONAL_FOR_KERAS = ("IPython", "matplotlib", "pandas", "sklearn")
 
 
 def say(message: str) -> None:
@@ -49,13 +51,26 @@ def start_tensorflow() -> None:
     try:
         with open(os.devnull, "w") as nowhere, _without_garbage_collection():
             os.dup2(nowhere.fileno(), 2)
-            import tensorflow as tf
+            with _hiding(_OPTIONAL_FOR_KERAS):
+                import tensorflow as tf
 
             tf.config.list_logical_devices()  # the search for GPUs has lines of its own
             tf.get_logger().setLevel(logging.ERROR)  # AutoGraph warns at length on a full disk
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+
+
+@contextmanager
+def _hiding(packages: Iterable[str]) -> Iterator[None]:
+    """Makes packages look uninstalled within the block, which saves the time to import them."""
+    hidden: dict[str, Any] = dict.fromkeys(x for x in packages if x not in sys.modules)
+    sys.modules.update(hidden)  # Python refuses to import a name whose entry is None.
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 @contextmanager
