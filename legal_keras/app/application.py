@@ -76,7 +76,9 @@ async def _error_reply(_: Request, error: Exception) -> Response:
         case RequestValidationError() | ValidationError():
             first = error.errors()[0]  # It also has the input, which may be long and confidential.
             place = ".".join(map(str, first["loc"])) or "the body"
-            status, message = HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {first['msg']}"
+            is_unknown = first["type"] == "extra_forbidden"
+            cause = "no such key or option; see /docs" if is_unknown else first["msg"]
+            status, message = HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {cause}"
         case InputError():
             status, message = HTTPStatus.UNPROCESSABLE_ENTITY, in_app_terms(error)
         case ServingError():

@@ -70,7 +70,9 @@ async def reader_of(request: Request, task: TaskSpec, options: FileOptions) -> R
         parser = _InMemoryParser(request.headers, request.stream(), max_files=1, max_fields=0)
         file = (await parser.parse()).get("file")
     except MultiPartException as error:
-        raise InputError(f"{error.message} Put any options in the URL, and {_EXPECTED}") from error
+        raise InputError(
+            f"the form cannot be used; {_EXPECTED}, with any options in the URL"
+        ) from error
     if not isinstance(file, UploadFile):
         raise InputError(f"the form has no `file`; {_EXPECTED}")
     data = await file.read()

@@ -35,6 +35,7 @@ class Mode(NamedTuple):
         noun: What one document is called.
         sheets: The sheets of its workbook. The first has one row for each document.
         columns: The heading of each column of that sheet that the page's table shows.
+        unsearched: The sheets that the search box ignores.
     """
 
     title: str
@@ -42,6 +43,7 @@ class Mode(NamedTuple):
     noun: str
     sheets: Sheets
     columns: Mapping[str, str]
+    unsearched: tuple[str, ...] = ()
 
 
 MODES = {
@@ -64,6 +66,7 @@ MODES = {
             "defendants": "Defendants",
             "note": "Note",
         },
+        unsearched=("Rankings",),  # which also lists the charges that the model rejected
     ),
 }
 
@@ -81,6 +84,7 @@ def describe_modes() -> dict[str, dict[str, Any]]:
                 {"key": key, "heading": heading, "index": positions.index(key)}
                 for key, heading in mode.columns.items()
             ],
+            "unsearched": mode.unsearched,
             "samples": sorted(file.name for file in (SAMPLES / name).iterdir()),
         }
     return described

@@ -1,6 +1,7 @@
 """Reads the app's files and runs its models, one job at a time."""
 
 import asyncio
+import logging
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,10 @@ from typing import Any, TypeVar
 from legal_keras.analyses import Analysis
 from legal_keras.catalog import TaskSpec, resolve
 from legal_keras.data.records import Document, check_length
+from legal_keras.errors import LegalKerasError
 from legal_keras.views.writers import Result
+
+logger = logging.getLogger(__name__)
 
 Value = TypeVar("Value")
 
@@ -50,9 +54,16 @@ class Worker:
         return Result(document, answer, model)
 
     def warm_up(self, analyses: Iterable[Analysis]) -> None:
-        """Starts to load and trace the models, while the user is still choosing a file."""
+        """Starts to try the models while the user is still choosing a file, and logs any error."""
+
+        def try_model(analysis: Analysis) -> None:
+            try:
+                self.analyse(analysis, Document("The appeal is allowed."), {})
+            except LegalKerasError as error:
+                logger.warning("warning: %s", error)
+
         for analysis in analyses:
-            self._thread.submit(self.analyse, analysis, Document("The appeal is allowed."), {})
+            self._thread.submit(try_model, analysis)
 
     def stop(self) -> None:
         """Drops the jobs that have not started."""

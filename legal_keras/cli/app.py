@@ -44,8 +44,7 @@ def run_app(
         share_one_arena()
         start_tensorflow()
         worker = Worker(partial(_open_model, server))
-        if server is None:
-            worker.warm_up(analyses()[name] for name in MODES)
+        worker.warm_up(analyses()[name] for name in MODES)
         app = create_app(worker, [host, *(allow_host or ())])
         url = _url(*listener.getsockname()[:2])
         say(f"The app is at {url}, and its API is described at {url}/docs. Ctrl-C stops it.")

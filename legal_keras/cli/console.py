@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO, cast
 
 from legal_keras import presets
+from legal_keras.data.files import PathLike
 from legal_keras.views.escaping import EscapingStream
 
 # A lone surrogate, which JSON may hold and UTF-8 cannot, goes out as its JSON escape.
@@ -90,7 +91,7 @@ def _without_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
-def load_model(name: str) -> Any:
+def load_model(name: PathLike) -> Any:
     """Opens a preset or a saved folder. A damaged one is reported before TensorFlow starts."""
     presets.task_of(folder := presets.locate(name))
     start_tensorflow()

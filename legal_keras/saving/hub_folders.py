@@ -34,8 +34,8 @@ def download_folder(name: str) -> Path:
         folder = Path(snapshot_download(repository, revision=revision, allow_patterns=_MODEL_FILES))
     except Exception as error:  # the hub's client also raises its HTTP library's errors
         raise ModelError(
-            f"{name}: it could not be downloaded ({first_line(error)}). Check the name; a private "
-            "repository needs `hf auth login`"
+            f"{name}: it could not be downloaded ({first_line(error)}). Check the name and any "
+            "revision; a private repository needs `hf auth login`"
         ) from error
     if not (folder / MANIFEST).exists():
         raise ModelError(f"{name}: not a legal-keras model, since it has no {MANIFEST} at its top")

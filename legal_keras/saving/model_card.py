@@ -18,6 +18,8 @@ tags: [legal, legal-keras]
 
 # A legal-keras model that predicts {task}
 
+Install the package legal-keras, and then run:
+
 ```python
 import legal_keras as lk
 
@@ -35,7 +37,9 @@ It aids research and triage, makes mistakes, and decides nothing about a person.
 ## Data, scores and licence
 
 These are not stated yet. A model's vocabulary holds words of its training data, so check that
-those may be published before you share it.
+those may be published before you share it. A model that began as a preset keeps the credit and the
+terms on that preset's card, which `legal-keras models` points to. Those of `indian_roles` are
+CC BY-SA 4.0.
 
 """
 _CHECKSUM_LINE = "<!-- `save` rewrites this card until you edit it. Checksum: {} -->\n"

@@ -1,5 +1,7 @@
 """The sheets of each command's workbook. They all start with the document's id, and join on it."""
 
+import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -29,6 +31,24 @@ def headers_of(sheets: Sheets) -> dict[str, Row]:
 def rows_of(sheets: Sheets, answer: Any) -> Iterator[tuple[str, Row]]:
     """Yields the rows for one answer, each after the name of its sheet."""
     return ((name, row) for name, sheet in sheets.items() for row in sheet.rows(answer))
+
+
+def joinable_rows(sheets: Sheets, answers: Iterable[Any]) -> Iterator[tuple[str, Row]]:
+    """Yields the rows for all the answers. With sheets to join, a repeated id is numbered."""
+    copies: Counter[str] = Counter()
+    for answer in answers:
+        rows = list(rows_of(sheets, answer))
+        given = unique = str(rows[0][1][0])
+        while len(sheets) > 1 and copies[unique]:
+            copies[given] += 1
+            unique = f"{given} ({copies[given]})"
+        copies[unique] = 1
+        if unique != given:
+            warnings.warn(
+                f"{given}: this id is repeated, so it is written as {unique}", stacklevel=2
+            )
+            rows = [(name, (unique, *row[1:])) for name, row in rows]
+        yield from rows
 
 
 def _as_in_csv(table: Callable[[Sequence[Any]], Iterator[Row]]) -> Sheet:

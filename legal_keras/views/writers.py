@@ -162,5 +162,5 @@ def _write_csv(rows: Iterable[Row], stream: TextIO) -> None:
 def _write_workbook(layout: sheets.Sheets, results: Iterable[Result], stream: TextIO) -> None:
     if unescaped(stream).isatty():
         raise InputError("a workbook cannot be shown in a terminal; give --out FILE.xlsx")
-    rows = (row for result in results for row in sheets.rows_of(layout, result.answer))
+    rows = sheets.joinable_rows(layout, (result.answer for result in results))
     write_workbook(sheets.headers_of(layout), rows, stream.buffer)

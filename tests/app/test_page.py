@@ -59,12 +59,17 @@ def test_dropped_judgments_give_a_table_that_opens_their_briefs(page):
     expect(brief.locator(".text")).to_contain_text(SCRIPT)
     brief.get_by_role("link", name="Allowed").click()
     expect(brief.locator(":target")).to_contain_text("The appeal is allowed")
+    page.evaluate("history.back()")  # One step closes it, though a link was followed.
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.keyboard.press("Enter")
     page.keyboard.press("Escape")
     expect(page.locator("#rows button").first).to_be_focused()
 
     cases = download(page, "Download for Excel").get_sheet_by_name("Cases").to_python()
     assert [(x[0], x[6]) for x in cases[1:]] == [(name, "allowed"), (f"{name} (2)", "allowed")]
-    page.get_by_role("searchbox").fill(".TXT (2)")
+    for words, count in [("302 penal", 2), ('"302 penal"', 0), ("30", 0), ('".TXT (2)" well', 1)]:
+        page.get_by_role("searchbox").fill(words)
+        expect(page.locator("#rows tr")).to_have_count(count)
     assert json.loads(download(page, "JSON Lines"))["text"] == JUDGMENT
 
 
@@ -74,7 +79,7 @@ def test_charges_from_pasted_text_samples_and_a_table_by_keyboard(page):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.frame_locator("iframe").locator(".decided")).to_contain_text("盗窃")
-    page.go_back()
+    page.get_by_role("button", name="Back").press("Enter")
     expect(page.get_by_role("dialog")).to_be_hidden()
 
     page.get_by_role("button", name="All of them").press("Enter")
@@ -84,3 +89,14 @@ def test_charges_from_pasted_text_samples_and_a_table_by_keyboard(page):
     page.locator("#files").set_input_files(file)
     expect(page.locator("#problems li")).to_contain_text(["a.csv, line 3"])
     expect(page.locator("#rows tr")).to_contain_text(["盗窃", "危险驾驶", "某甲; 某乙", "某丙"])
+    page.get_by_role("searchbox").fill("窝藏")  # It is ranked for one case, and not decided.
+    expect(page.get_by_role("button", name="Download")).to_be_disabled()
+
+
+def test_a_folder_is_read_as_the_command_line_reads_it(page, tmp_path):
+    for name in ("b.txt", "a.html", "a_files/style.css", ".git/config", "sub/~$b.docx"):
+        (tmp_path / "matter" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "matter" / name).write_text("The appeal is allowed.")
+    page.locator("#folder").set_input_files(tmp_path / "matter")
+    expect(page.get_by_role("status")).to_have_text("2 documents read.")
+    expect(page.locator("td.id")).to_have_text(["matter/a.html", "matter/b.txt"])

@@ -154,6 +154,16 @@ def test_the_workbook_of_briefs_has_a_row_for_each_case(run, loaded_once):
     assert citing == [cases[1][0], murder["id"]]
 
 
+def test_a_repeated_id_is_numbered_so_that_the_sheets_join(run, model):
+    Path("in.csv").write_text(
+        "id,text\n" + "".join(f"{x},Section 1\n" for x in ("a", "a (2)", "a", "a"))
+    )
+    status, _, err = run("brief", "in.csv", "--out=cases.xlsx")
+    assert (status, err.count("this id is repeated")) == (0, 2)
+    for sheet in sheets(Path("cases.xlsx").read_bytes())[:2]:
+        assert [row[0] for row in sheet] == ["id", "a", "a (2)", "a (3)", "a (4)"]
+
+
 def test_the_workbook_of_charges_has_a_row_for_each_case_and_each_defendant(run, loaded_once):
     assert run("charge", SAMPLES / "charges", "--out=cases.xlsx") == (0, "", "")
     (_, driver, pair), (_, *defendants), _ = sheets(Path("cases.xlsx").read_bytes())

@@ -1,7 +1,7 @@
 // Takes files and pasted text, sends them one at a time, and reports how that goes.
 
 import { addResult, counted, element, matching, showTable } from "./table.js";
-import { download, droppedFiles, post } from "./transfer.js";
+import { documentsAmong, download, droppedFiles, post } from "./transfer.js";
 import { view } from "./viewer.js";
 
 const byId = (id) => document.getElementById(id);
@@ -23,6 +23,8 @@ async function start(queue) {
   run = { queue, done: 0, results: [], failures: 0, stopper: new AbortController() };
   const { signal } = run.stopper;
   byId("problems").replaceChildren();
+  byId("search").value = "";
+  showTable(currentMode());
   byId("work").hidden = false;
   showProgress(queue[0]);
   byId("status").scrollIntoView({ block: "nearest" });
@@ -61,7 +63,7 @@ async function analyse({ mode, name, document, warnings = [] }, signal) {
   result.warnings.forEach((message) => report(id, message, "problem warning"));
   Object.assign(result, { id, warnings: [...warnings, ...result.warnings] });
   mode.ids.add(id);
-  addResult(mode, result);
+  addResult(mode, result, document.text);
   showTable(currentMode());
   run.results.push(result);
   return [];
@@ -78,6 +80,7 @@ function showProgress(job) {
 function finish() {
   const { results, failures, queue } = run;
   run = null;
+  if (document.activeElement === byId("stop")) byId("choose").focus({ preventScroll: true });
   byId("work").hidden = true;
   byId("status").textContent = [
     `${counted(results.length, "document")} read.`,
@@ -113,13 +116,16 @@ function showMode() {
     ...mode.samples.map((name) => button(label(name), [name])),
     button("All of them, as a table", mode.samples),
   );
+  byId("search").value = "";
   showTable(mode);
 }
 
 for (const radio of document.getElementsByName("mode")) radio.onchange = showMode;
 byId("choose").onclick = () => byId("files").click();
-byId("files").onchange = ({ target }) => {
-  add([...target.files].map((file) => ({ name: file.name, file })));
+byId("choose-folder").onclick = () => byId("folder").click();
+byId("files").onchange = byId("folder").onchange = ({ target }) => {
+  const files = [...target.files].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
+  add(target.webkitdirectory ? documentsAmong(files) : files);
   target.value = ""; // or choosing the same file again would do nothing
 };
 byId("paste").onsubmit = (event) => {

@@ -14,14 +14,25 @@ export function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** Returns the results that the search box leaves. It searches every sheet of the workbook. */
+/** Returns the results that have every word of the search box, and every phrase in quotation marks. */
 export function matching(mode) {
-  const wanted = byId("search").value.trim().toLowerCase();
-  return mode.results.filter((result) => result.searched.includes(wanted));
+  const terms = [...plain(byId("search").value).matchAll(/["“]([^"”]+)["”]|[^\s"“”]+/g)];
+  const patterns = terms.map(([word, phrase]) => {
+    const escaped = (phrase ?? word).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    // A number matches only whole, so that 302 does not find 3021.
+    return new RegExp(escaped.replace(/^\d/, "(?<!\\d)$&").replace(/\d$/, "$&(?!\\d)"));
+  });
+  return mode.results.filter((result) => patterns.every((pattern) => pattern.test(result.searched)));
 }
 
-export function addResult(mode, result) {
-  result.searched = result.rows.flatMap(([, cells]) => cells).join("\n").toLowerCase();
+function plain(text) {
+  return text.toLowerCase().replace(/\s+/g, " ");
+}
+
+export function addResult(mode, result, text) {
+  const rows = result.rows.filter(([sheet]) => !mode.unsearched.includes(sheet));
+  const words = rows.flatMap(([, cells]) => cells).filter((cell) => typeof cell === "string");
+  result.searched = plain([...words, text].join(" | "));
   result.row = rowOf(mode, result);
   mode.results.push(result);
 }
@@ -31,6 +42,7 @@ export function showTable(mode) {
   const total = counted(mode.results.length, mode.noun);
   byId("results").hidden = !mode.results.length;
   byId("count").textContent = shown.length < mode.results.length ? `${shown.length} of ${total}` : total;
+  byId("workbook").disabled = byId("jsonl").disabled = !shown.length;
   byId("headings").replaceChildren(...mode.columns.map((x) => element("th", { scope: "col" }, x.heading)));
 
   // Rows that stay are not touched, so that one keeps the keyboard's focus while others arrive.

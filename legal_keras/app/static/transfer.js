@@ -32,8 +32,18 @@ export async function droppedFiles(transfer) {
   const items = [...transfer.items]
     .filter((item) => item.kind === "file")
     .map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
-  const lists = items.map(({ entry, file }) => (entry?.isDirectory ? filesIn(entry) : [{ name: file.name, file }]));
+  const lists = items.map(({ entry, file }) => (entry?.isDirectory ? filesIn(entry).then(documentsAmong) : [{ name: file.name, file }]));
   return (await Promise.all(lists)).flat();
+}
+
+/** Returns those of a folder's files that the command line would read, in the order of their paths. */
+export function documentsAmong(files) {
+  // A browser keeps a saved page's pictures and scripts in a folder beside it.
+  const pages = files.filter(({ name }) => /\.html?$/i.test(name));
+  const assets = pages.map(({ name }) => name.replace(/\.html?$/i, "_files/"));
+  const isDocument = ({ name }) =>
+    !name.split("/").slice(1).some((part) => SYSTEM_FILE.test(part)) && !assets.some((x) => name.startsWith(x));
+  return files.filter(isDocument).sort((a, b) => a.name.localeCompare(b.name));
 }
 
 async function filesIn(folder) {
@@ -43,8 +53,7 @@ async function filesIn(folder) {
   for (let some = await readSome(); some.length; some = await readSome()) entries.push(...some);
 
   const found = [];
-  for (const entry of entries.sort((a, b) => a.name.localeCompare(b.name))) {
-    if (SYSTEM_FILE.test(entry.name)) continue;
+  for (const entry of entries) {
     if (entry.isDirectory) {
       found.push(...(await filesIn(entry)));
     } else {

@@ -15,6 +15,13 @@ export function view(result) {
   frame.src = URL.createObjectURL(page);
   frame.onload = () => {
     frame.contentDocument.addEventListener("keydown", (event) => event.key === "Escape" && dialog.close());
+    // A link within the page must not add to the history, or Back would retrace each one.
+    frame.contentDocument.addEventListener("click", (event) => {
+      const link = event.target.closest("a[href^='#']");
+      if (!link) return;
+      event.preventDefault();
+      frame.contentWindow.location.replace(link.href);
+    });
   };
   shown = { id: result.id, page, frame };
   byId("viewer-title").textContent = result.id;

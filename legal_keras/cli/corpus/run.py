@@ -164,9 +164,10 @@ def _results(
 def _open_model(job: Job, stack: ExitStack, *, pin: bool) -> tuple[Any, object]:
     """Returns the model, and what tells it from another. `pin` keeps to one served version."""
     if job.server is None:
-        job.task.expect(presets.task_of(job.model), job.model)
-        fingerprint = folder_fingerprint(presets.locate(job.model))
-        return load_model(job.model), fingerprint
+        folder = presets.locate(job.model)
+        job.task.expect(presets.task_of(folder), job.model)
+        fingerprint = folder_fingerprint(folder)
+        return load_model(folder), fingerprint
     start_tensorflow()
     from legal_keras.serving.pinned_client import PinnedClient
 
