@@ -379,3 +379,12 @@ def test_a_case_in_an_untitled_headnote_gives_no_parties(bench, held):
     assert names(brief["case_numbers"]) == ["Civil Appeal No. 9412 of 2016"]
     assert names(brief["lawyers"]) == ["Nisha Menon"]
     assert len(brief["precedents"]) == 1
+
+
+def test_a_reports_editors_are_not_its_judges():
+    credits = (
+        "Headnotes prepared by: Result of the case:\n{Tarun Dalal|JUDGE}, Editor Appeal allowed"
+    )
+    assert names(linked(TOP + SIDES + BODY + "{Anil Sen|JUDGE}\n" + credits)["judges"]) == [
+        "Anil Sen"
+    ]

@@ -22,6 +22,8 @@ _SIGNATURE = re.compile(
     """,
     re.VERBOSE,
 )
+# The start of the credits to a law report's editors, which follow the judgment.
+_EDITORS = re.compile(r"(?i)headnotes?\sprepared\sby")
 # What follows the name of an opinion's author, such as ", J. (Oral):\n".
 _AUTHOR_SUFFIX = re.compile(r",? ?(?:J|CJI?)\.?(?: ?\([^)\n]{1,40}\))?[ :.-]*\n")
 # Example: "Per: A. K. Menon, Judicial Member".
@@ -69,6 +71,7 @@ def find_judges(judgment: NormalizedText, heading: Heading) -> list[Span]:
         ]
     tail_start = max(len(text) - _SIGNATURE_CHARACTERS, heading.end)
     last_sentence_end = max((x.end() for x in PROSE.finditer(text, tail_start)), default=tail_start)
+    editors = _EDITORS.search(text, tail_start)
 
     def is_bench_in_heading(judge: Span) -> bool:
         return not (
@@ -78,6 +81,8 @@ def find_judges(judgment: NormalizedText, heading: Heading) -> list[Span]:
         )
 
     def is_author_or_signer(judge: Span) -> bool:
+        if editors and judge.start > editors.start():
+            return False
         before = judgment.text_before(judge.start, 12)
         is_author = before.endswith(".\n") and _AUTHOR_SUFFIX.match(text, judge.end)
         is_in_a_sentence = re.search(r"(?i)\b(?!justice|judge|ble)[a-z]{2,} $", before)
