@@ -1,6 +1,5 @@
 """Renders briefs as one self-contained HTML page, with each brief beside its judgment."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -50,7 +49,7 @@ def _article(brief: Brief, number: int) -> dict[str, Any]:
     entries: list[_Entry] = []
 
     def add_entry(item: Any, label: str) -> _Entry:
-        in_order = sorted(item.get("provisions", ()), key=_by_number)
+        in_order = sorted(item.get("provisions", ()), key=markup.by_number)
         provisions = [add_entry(x, "PROVISION") for x in in_order]
         entries.append(_Entry(f"i{number}-{len(entries)}", item, markup.colour(label), provisions))
         return entries[-1]
@@ -84,11 +83,6 @@ def _article(brief: Brief, number: int) -> dict[str, Any]:
         "roles": count_roles(sentences),
         "runs": runs,
     }
-
-
-def _by_number(provision: Any) -> str:
-    """Returns a key that sorts "Section 34" before "Section 120-B"."""
-    return re.sub(r"\d+", lambda x: x[0].zfill(9), provision["name"])
 
 
 def _mark_mentions(entries: list[_Entry], number: int) -> list[Span]:

@@ -1,6 +1,7 @@
 """Colours and formatting helpers that the terminal, HTML and CSV views share."""
 
 import colorsys
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -91,6 +92,11 @@ def brief_parts(brief: Brief) -> Iterator[tuple[Part, list[Any]]]:
     for part in _PARTS:
         if found := brief.get(part.key):
             yield part, found if isinstance(found, list) else [found]
+
+
+def by_number(provision: Any) -> str:
+    """Returns a key that sorts "Section 34" before "Section 120-B"."""
+    return re.sub(r"\d+", lambda x: x[0].zfill(9), provision["name"])
 
 
 def colour(label: str) -> str:

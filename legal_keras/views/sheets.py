@@ -87,7 +87,7 @@ def _provision_rows(brief: Brief) -> Iterator[Row]:
     for statute in brief["statutes"]:
         if not statute["provisions"]:
             yield brief["id"], statute["name"], None, None, None, len(statute["mentions"])
-        for x in statute["provisions"]:
+        for x in sorted(statute["provisions"], key=markup.by_number):
             others = markup.format_counterparts(x["counterparts"])
             yield brief["id"], statute["name"], x["name"], x["heading"], others, len(x["mentions"])
     for item in brief["unpaired_provisions"]:

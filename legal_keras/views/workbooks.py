@@ -32,6 +32,7 @@ _WIDTHS = {
     **dict.fromkeys(("summary", "issues", "holding", "text"), 80),
 }
 _HEADER_STYLE = {"bold": True, "font_color": "#ffffff", "bg_color": "#22304a"}
+_CELL_STYLE = {"valign": "top", "align": "left", "border": 1, "border_color": "#d8d4ca"}
 _SUMMARY_HEIGHT = 75  # in points, which is five lines; a whole summary would fill the window
 
 
@@ -81,10 +82,8 @@ class _Table:
     def __init__(self, workbook: Any, name: str, header: Row, tables: dict[str, "_Table"]) -> None:
         self._workbook, self._name, self._header, self._tables = workbook, name, header, tables
         self._has_tall_rows = "summary" in header
-        self._style = workbook.add_format({"valign": "top", "text_wrap": self._has_tall_rows})
-        self._date_style = workbook.add_format(
-            {"valign": "top", "align": "left", "num_format": "yyyy-mm-dd"}
-        )
+        self._style = workbook.add_format(_CELL_STYLE | {"text_wrap": self._has_tall_rows})
+        self._date_style = workbook.add_format(_CELL_STYLE | {"num_format": "yyyy-mm-dd"})
         self._sheet_count = 0
         self._add_sheet()
 
