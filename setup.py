@@ -90,7 +90,6 @@ setup(
             "griffe>=2.5,<3",
             "httpx2>=2.18,<3",
             "hypothesis>=6.177,<7",
-            "ipython>=9,<10",
             "jax>=0.10.2,<0.11",
             "mypy>=2.5,<2.6",
             "playwright>=1.66,<2",

@@ -7,7 +7,6 @@ import re
 import sys
 
 import pytest
-from IPython.core.formatters import DisplayFormatter
 
 import legal_keras as lk
 from legal_keras import display
@@ -19,7 +18,7 @@ SCRIPT = '"><script>alert(1)</script>'
 
 
 def shown(value):
-    return DisplayFormatter().format(value)[0].get("text/html")
+    return value._repr_html_()
 
 
 def framed(value):
