@@ -25,19 +25,12 @@ WITHOUT_ENTITIES = 0.25  # of the passages that would be taken
 
 
 class StudentData:
-    """A batch's targets have, at each token, its tag and then the teachers' scores or zeros.
-
-    `share` scales how much of the judgments an epoch takes.
-    """
+    """A batch's targets have, at each token, its tag and then the teachers' scores or zeros."""
 
     def __init__(
-        self,
-        tagger: lk.EntityTagger,
-        corpus: list[lk.Document],
-        parts: Iterable[Labelled],
-        share: float = 1.0,
+        self, tagger: lk.EntityTagger, corpus: list[lk.Document], parts: Iterable[Labelled]
     ) -> None:
-        self.tagger, self.corpus, self.share = tagger, corpus, share
+        self.tagger, self.corpus = tagger, corpus
         self.judgments: list[tuple[Window, np.ndarray]] = []  # each with its sentences' bounds
         self.sentences: list[lk.Document] = []
         self.preambles: list[lk.Document] = []
@@ -46,10 +39,8 @@ class StudentData:
 
     def batches(self, seed: int) -> Batches:
         rng = np.random.default_rng(seed)
-        documents = self.corpus + [
-            x for x in self.sentences if rng.random() < self.share * SENTENCES
-        ]
-        documents += [x for x in self.preambles if rng.random() < self.share * PREAMBLES]
+        documents = self.corpus + [x for x in self.sentences if rng.random() < SENTENCES]
+        documents += [x for x in self.preambles if rng.random() < PREAMBLES]
         documents = lk.data.augment(documents, seed=seed)
         windows = EncodedDocuments(documents, self.tagger._pipeline, self.tagger.labels)._windows
         groups = bucket_by_length(
@@ -77,7 +68,7 @@ class StudentData:
             for first, stop in itertools.pairwise(bounds[cuts]):
                 place = slice(first, min(stop, first + WindowLayout().size))
                 share = PASSAGES * (1 if columns["tags"][place].any() else WITHOUT_ENTITIES)
-                if rng.random() < self.share * share:
+                if rng.random() < share:
                     passage = {k: v[place] for k, v in columns.items()}
                     yield passage | {"gaps": np.insert(passage["gaps"][1:], 0, TEXT_START)}
 

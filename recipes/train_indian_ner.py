@@ -27,8 +27,13 @@ from recipes.student_data import StudentData
 from recipes.word_vectors import write_vectors
 
 STUDENTS = {
-    "bilstm": {"dropout": 0.15},
-    "idcnn": {"dropout": 0.15, "units": 0, "dilations": (1, 2, 4, 8, 16, 32, 1)},
+    "bilstm": {"dropout": 0.12, "units": 64},
+    "idcnn": {"dropout": 0.12, "units": 0, "dilations": (1, 2, 4, 8, 16, 32, 1)},
+}
+# Each stage has a cosine schedule of its own, and starts from the best weights of the last one.
+STAGES = {
+    "distilled": {"epochs": 21, "learning_rate": 3e-3},
+    "restarted": {"epochs": 15, "learning_rate": 1.5e-3, "seed": 50},
 }
 WEIGHT_DECAY = 0.03
 
@@ -72,7 +77,7 @@ def fit(data: StudentData, dev: list[lk.Document], soft_weight: float, **setting
         batches_for=lambda epoch: data.batches(options.epoch_seed(epoch)),
         dev_score=lambda: data.tagger.evaluate(dev).overall.f1,
         metric="dev_f1",
-        identity=(len(data.judgments), data.share, soft_weight),
+        identity=(len(data.judgments), soft_weight),
     )
 
 
@@ -85,7 +90,6 @@ def main() -> None:
     parser.add_argument("--words", type=int, default=5_000_000)
     parser.add_argument("--student", choices=STUDENTS, default="bilstm")
     parser.add_argument("--soft-weight", type=float, default=0.5)
-    parser.add_argument("--epochs", type=int, default=15)
     parser.add_argument("--labels-only", action="store_true")
     args = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s", force=True)
@@ -101,16 +105,15 @@ def main() -> None:
     dev = lk.data.read_entities(args.data / "dev.jsonl.gz")
     parts = list(read_labels(args.data, args.work / "labels"))
 
-    if not (distilled := args.work / "distilled").exists():
-        data = StudentData(new_student(args, train, parts), train, parts)
-        stage = {"epochs": args.epochs, "learning_rate": 3e-3}
-        fit(data, dev, args.soft_weight, checkpoint=args.work / "distilling.zip", **stage)
-        data.tagger.save(distilled, half_precision=True)
-    # The last epochs are mostly of the corpus, whose labels are better than the teachers'.
-    data = StudentData(lk.load(distilled), train, parts, share=0.1)
-    stage = {"epochs": 3, "learning_rate": 4e-4, "seed": 100}
-    fit(data, dev, args.soft_weight, checkpoint=args.work / "finishing.zip", **stage)
-    data.tagger.save(args.out, half_precision=True)
+    previous = None
+    for name, settings in STAGES.items():
+        if not (folder := args.work / name).exists():
+            student = lk.load(previous) if previous else new_student(args, train, parts)
+            data = StudentData(student, train, parts)
+            fit(data, dev, args.soft_weight, checkpoint=args.work / f"{name}.zip", **settings)
+            student.save(folder, half_precision=True)
+        previous = folder
+    lk.load(previous).save(args.out, half_precision=True)
 
     found = lk.load(args.out).predict(dev)
     print(lk.evaluation.score_entities(dev, found))
