@@ -18,7 +18,9 @@ class WindowLayout(NamedTuple):
 
     size: int = 512  # the largest size of a window
     overlap: int = 64  # at most half of `size`, and at least three times the highest cost
-    max_batch_cost: int = 32_768  # this bounds the model's memory, whatever the text's length
+    # This bounds the model's memory, whatever the text's length. It also keeps `compact`'s widest
+    # tensor under 32 MiB, above which glibc asks the system for fresh pages each time.
+    max_batch_cost: int = 24_576
 
 
 class Windows(NamedTuple):

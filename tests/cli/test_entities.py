@@ -100,7 +100,7 @@ def test_training_a_head_leaves_the_model_alone_in_its_folder(run, tiny):
     assert "Running the backbone" in err
     assert "| AMOUNT" in out
     names = sorted(path.name.split("-")[0] for path in Path("mine").iterdir())
-    assert names == ["details", "history.json", "manifest.json", "model", "vocabulary"]
+    assert names == ["README.md", "details", "history.json", "manifest.json", "model", "vocabulary"]
     head = lk.load("mine", allow=[tiny("bert")]).model
     assert {"layer_01", "layer_02", "layer_03"} - set(head.input) == {"layer_02"}
 

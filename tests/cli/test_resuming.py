@@ -15,6 +15,7 @@ from legal_keras.cli.corpus import answers, documents
 from legal_keras.cli.corpus.fingerprints import code_fingerprint
 from legal_keras.cli.corpus.progress_file import ProgressFile
 from legal_keras.errors import InputError, ServingError
+from legal_keras.serving import client
 
 from ..documents import SCAN, write_pdf
 from ..samples import THEFT
@@ -227,14 +228,15 @@ def test_another_served_version_starts_over(run, press_ctrl_c, server, exported)
 
 
 def test_other_weights_under_one_served_version_start_over(run, press_ctrl_c, server, monkeypatch):
-    def other_weights(client, inputs, predict=lk.serving.Client._predict):
-        outputs = predict(client, inputs)
+    def other_weights(reply, arrays=client._arrays):
+        outputs = arrays(reply)
         return {**outputs, "scores": outputs["scores"] - 0.001}
 
     write_rows("in.jsonl", 6)
     press_ctrl_c(run, *COMMAND, "--server", server.address)
-    monkeypatch.setattr(lk.serving.Client, "_predict", other_weights)
-    assert "Starting over" in run(*COMMAND, "--server", server.address).err
+    monkeypatch.setattr(client, "_arrays", other_weights)
+    status, _, err = run(*COMMAND, "--server", server.address)
+    assert (status, "Starting over" in err) == (0, True)
 
 
 def test_a_lost_server_ends_the_run_and_blames_no_document(run, model):

@@ -67,7 +67,7 @@ def test_an_ensemble_of_one_ensemble_answers_as_its_member(small, tmp_path):
 def test_saving_replaces_what_was_there_and_nothing_else(small, tmp_path):
     (tmp_path / "notes.txt").touch()
     ensemble = lk.EntityEnsemble([small, small])
-    for model, count in ((small, 4), (ensemble, 4), (ensemble, 4), (small, 4)):
+    for model, count in ((small, 5), (ensemble, 5), (ensemble, 5), (small, 5)):
         model.save(tmp_path)
         assert len(list(tmp_path.iterdir())) == count
         assert type(lk.load(tmp_path)) is type(model)

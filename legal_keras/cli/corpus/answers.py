@@ -106,7 +106,7 @@ class SavedAnswers:
 
         def sample(texts: list[str]) -> Any:
             try:
-                return to_json(sample_with(texts)) if sample_with else None
+                return to_json(list(sample_with(texts))) if sample_with else None
             except (TypeError, ServingError) as error:
                 if not _may_be_caused_by_a_document(error):
                     raise
