@@ -42,9 +42,9 @@ class Task(ABC):
         self._plans: dict[Path, Any] = {}
 
     def __repr__(self) -> str:
-        labels = ", ".join(
-            [*self.labels[:_SHOWN_LABELS], *["..."] * (len(self.labels) > _SHOWN_LABELS)]
-        )
+        labels = ", ".join(self.labels[:_SHOWN_LABELS])
+        if len(self.labels) > _SHOWN_LABELS:
+            labels += ", ..."
         return f"<{type(self).__name__}: {self._describe()}; {len(self.labels)} labels: {labels}>"
 
     @classmethod

@@ -38,7 +38,8 @@ def joinable_rows(sheets: Sheets, answers: Iterable[Any]) -> Iterator[tuple[str,
     copies: Counter[str] = Counter()
     for answer in answers:
         rows = list(rows_of(sheets, answer))
-        given = unique = str(rows[0][1][0])
+        _, first_row = rows[0]
+        given = unique = str(first_row[0])
         while len(sheets) > 1 and copies[unique]:
             copies[given] += 1
             unique = f"{given} ({copies[given]})"
