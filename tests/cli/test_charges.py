@@ -42,7 +42,7 @@ def test_json_lines(run):
 def test_a_local_page_is_shaded_and_a_served_one_is_not(run, charge_server):
     local = run("charge", CASE_FILE, "--format", "html").out
     served = run("charge", CASE_FILE, "--format", "html", "--server", charge_server.address).out
-    assert "What the n-grams relied on" in local
+    assert "The phrases that point to the charge" in local
     assert "<span" not in served
     assert "容留他人吸毒" in served
 
