@@ -13,6 +13,7 @@ from legal_keras.app.guard import MAX_MEBIBYTES, MAX_REQUESTS
 from legal_keras.app.worker import Worker
 from legal_keras.data.records import Document
 from legal_keras.errors import InputError
+from legal_keras.serving.http_io import IDLE_SECONDS
 from legal_keras.views.writers import as_dict
 
 WARNING_HEADER = "Legal-Keras-Warning"
@@ -32,6 +33,7 @@ _REQUEST_BODY = {
 }
 REFUSALS = {
     403: "The request came from another site's page, or used an unknown host name.",
+    408: f"No part of the body arrived for {IDLE_SECONDS} seconds.",
     413: f"The body is over {MAX_MEBIBYTES} MiB.",
     415: "The body is neither JSON nor a multipart form.",
     422: "The file, the text or an option cannot be used.",

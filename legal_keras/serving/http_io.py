@@ -12,7 +12,7 @@ from legal_keras.errors import ServingError
 
 Message = dict[str, Any]
 
-_IDLE_SECONDS = 30
+IDLE_SECONDS = 30
 
 
 class HTTPError(Exception):
@@ -34,10 +34,10 @@ class Upload:
         """Yields what is still unread of the body."""
         while self._has_more:
             try:
-                message = await asyncio.wait_for(self._receive(), _IDLE_SECONDS)
+                message = await asyncio.wait_for(self._receive(), IDLE_SECONDS)
             except TimeoutError as error:
                 self._has_more = False
-                problem = f"the body stopped arriving for {_IDLE_SECONDS} seconds"
+                problem = f"the body stopped arriving for {IDLE_SECONDS} seconds"
                 raise HTTPError(HTTPStatus.REQUEST_TIMEOUT, problem) from error
             if message["type"] == "http.disconnect":
                 raise ConnectionError

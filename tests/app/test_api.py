@@ -164,6 +164,8 @@ def test_the_docs_describe_every_route_and_its_options(quick_app):
     assert set(paths) == {f"/api/{x}" for x in ("brief", "entities", "roles", "charges")}
     page = quick_app.get("/docs").text
     assert all(x in page for x in (*paths, "summary_words", "top_k", "defendants", "50 MiB"))
+    statuses = set(paths["/api/brief"]["post"]["responses"])
+    assert statuses == {"200", "403", "408", "413", "415", "422", "429", "502"}
 
 
 def test_a_port_in_use_is_one_line(quick_app, run):  # noqa: F811

@@ -233,7 +233,7 @@ def test_80_slow_rest_uploads_hold_up_nothing_and_count_for_what_they_have_sent(
 
 
 def test_an_upload_that_has_stalled_is_dropped(toy, monkeypatch):
-    monkeypatch.setattr("legal_keras.serving.http_io._IDLE_SECONDS", 0.05)
+    monkeypatch.setattr("legal_keras.serving.http_io.IDLE_SECONDS", 0.05)
     assert toy.post(b"{", **{"Content-Length": "9"}).getresponse().status == 408
     toy.wait_until_empty()
 
