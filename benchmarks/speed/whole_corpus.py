@@ -1,6 +1,6 @@
 """Runs `legal-keras brief` on all the unlabelled judgments, and watches its time and memory. Linux.
 
-python -m benchmarks.speed.whole_corpus --data DATA --out briefs.jsonl
+python -m benchmarks.speed.whole_corpus --data NER --out briefs.jsonl
 """
 
 import argparse
