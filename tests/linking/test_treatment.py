@@ -66,6 +66,17 @@ def test_a_headnotes_label_stops_at_running_text():
             "are unable to agree with",
         ),
         ("We may usefully refer to %s.", "referred to", "refer to"),
+        (
+            "In %s, this Court held that delay bars a suit. We follow that decision.",
+            "followed",
+            "follow",
+        ),
+        (
+            "In the case of %s, it was held that delay bars a suit.\n3. I respectfully agree with "
+            "the said view, and dismiss the suit.",
+            "agreed with",
+            "agree with",
+        ),
     ],
 )
 def test_the_courts_plain_words_give_a_treatment(sentence, name, words):
@@ -82,6 +93,13 @@ def test_the_courts_plain_words_give_a_treatment(sentence, name, words):
         "Following %s, he submits that the suit is barred.",
         "He submits that the decision in %s is distinguishable.",
         "He submits that the suit is in time. The decision in %s is distinguishable.",
+        "The High Court held that the suit is in time. The decision in %s is distinguishable.",
+        "He submits that this Court held so before. The decision in %s is distinguishable.",
+        "In %s, delay barred a suit. The Tribunal thought otherwise. We agree with that view.",
+        "The High Court declined to apply %s. We agree with that decision.",
+        "In %s, delay barred a suit. We follow that decision only in part.",
+        "In %s, delay barred a suit. He asks that we follow that decision.",
+        'In %s, this Court said: "Delay bars a suit. We follow that ruling."',
         "He asks that we follow %s.",
         "If we follow %s, the suit is barred.",
         "We disagree with the High Court that %s has no bearing.",
@@ -99,6 +117,23 @@ def test_the_courts_plain_words_give_a_treatment(sentence, name, words):
 )
 def test_other_words_give_none(sentence):
     assert treatments(f"{HEADING}2. {sentence % CASE}") == [None]
+
+
+@pytest.mark.parametrize(
+    "holding", ["this Court held", "the Supreme Court has observed", "it was held"]
+)
+def test_what_one_case_held_does_not_hide_the_treatment_of_the_next(holding):
+    assert treatments(
+        f"{HEADING}2. In {CASE}, {holding} that delay bars a suit. "
+        "The decision in {Kamath v. Nayak|PRECEDENT} is distinguishable."
+    ) == [None, ("distinguished", "distinguishable")]
+
+
+def test_that_decision_is_the_case_that_was_named_last():
+    assert treatments(
+        f"{HEADING}2. In {CASE}, delay barred a suit. In {{Kamath v. Nayak|PRECEDENT}}, it did "
+        "not. We follow that decision."
+    ) == [None, ("followed", "follow")]
 
 
 def test_one_sentence_treats_a_list_of_short_names():

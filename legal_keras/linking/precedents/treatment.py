@@ -84,9 +84,21 @@ _OPENER = (
 _TO_NAME = r"[\s\"'(\[]{0,3}\Z"
 
 # "We respectfully follow the decision in"
-_WE = re.compile(
-    rf"(?<!that\s)(?<!\s[Ii]f\s)\b(?:[Ww]e|I){_ADVERBS}(?:\s(?:may|would))?{_ADVERBS}\s{_phrases('we')}"
-    rf"{_DECISION}{_TO_NAME}"
+_WE_TREAT = (
+    r"(?<!that\s)(?<!\s[Ii]f\s)\b(?:[Ww]e|I)"
+    rf"{_ADVERBS}(?:\s(?:may|would))?{_ADVERBS}\s{_phrases('we')}"
+)
+_WE = re.compile(rf"{_WE_TREAT}{_DECISION}{_TO_NAME}")
+# "In", and then the case, and then what it held, and then "We follow that decision."
+_TOPIC = re.compile(rf"{_SENTENCE_START}{_OPENER}[Ii]n{_DECISION}{_TO_NAME}")
+_WE_REFER_BACK = re.compile(
+    rf"{_SENTENCE_START}{_WE_TREAT}\s(?:that|this|the\s(?:said|aforesaid|above))"
+    r"\s(?:decision|judge?ment|ruling|view|reasoning)(?=\.|,?\sand\s)"
+)
+# What "that decision" or "that view" could mean, other than the case.
+_OTHER_DECISION = re.compile(
+    r"(?i)\b(?:impugned|under\sappeal|below|dissent|minority|counsel|contrary|however"
+    r"|High\sCourt|Tribunal|(?:trial|Sessions|District)\sCourt|Judge\b)"
 )
 # "Following the decision in", which counts only if the court goes on to speak for itself.
 _OPENING = re.compile(
@@ -125,11 +137,16 @@ _BETWEEN_CASES = re.compile(
 _REPORTED_SPEECH = re.compile(
     r"(?i)\b(?:submi[ts]|conten[dt]|argu|urge|according\sto|held|observed)"
 )
+# What a cited case held is no such speech, as in "In A v. B, this Court held".
+_CITED_HOLDING = re.compile(
+    r"(?:(?:[Tt]his|Supreme|Apex)\sCourt|[\d)],?\sit)\s(?:\w+\s){0,2}(?:held|observed)"
+)
 _FIRST_PERSON = re.compile(r"\b(?:[Ww]e|I|our|my)\s")
 _QUOTATION_MARK = re.compile(r"(?P<opens>(?<![\w.,?)\]])\"(?=[\w(\[.…'])|(?<=[:-]\s)\")|\"")
 _MAX_HEADNOTE_OFFSET = 10_000  # A headnote that starts later is quoted from another report.
 _MAX_LEAD_CHARACTERS = 260  # The longest text between a sentence's start and the case's name.
 _MAX_GAP_CHARACTERS = 200  # The longest text between two cases of a printed list.
+_MAX_HOLDING_CHARACTERS = 600  # The longest text from a case to "We follow that decision."
 _MAX_QUOTATION_CHARACTERS = 4000
 _REPORTED_SPEECH_CHARACTERS = 300
 
@@ -207,8 +224,9 @@ def _stated(
             runs[-1] = Span(last.start, max(last.end, span.end)), runs[-1][1]
         else:
             runs.append((span, [case]))
-    for span, cases in runs:
-        found = _statement(judgment, span)
+    stops = [*(span.start for span, _ in runs[1:]), len(judgment.text)]
+    for (span, cases), stop in zip(runs, stops, strict=False):
+        found = _statement(judgment, span) or _later_statement(judgment.text, span, stop)
         if found and not _is_quoted(judgment.text, span.start):
             yield from ((case, _words(found)) for case in cases)
 
@@ -229,7 +247,18 @@ def _statement(judgment: NormalizedText, cases: Span) -> re.Match[str] | None:
         return None
     before = judgment.text_before(subject.start(), _REPORTED_SPEECH_CHARACTERS)
     is_own = _FIRST_PERSON.search(text, subject.start(), predicate.end())
-    return predicate if is_own or not _REPORTED_SPEECH.search(before) else None
+    is_reported = _REPORTED_SPEECH.search(_CITED_HOLDING.sub("", before))
+    return predicate if is_own or not is_reported else None
+
+
+def _later_statement(text: str, cases: Span, next_case: int) -> re.Match[str] | None:
+    """Returns the match of "We follow that decision", if it can only mean the cases in a span."""
+    stop = min(next_case, cases.end + _MAX_HOLDING_CHARACTERS)
+    found = _WE_REFER_BACK.search(text, cases.end, stop)
+    if not found or _OTHER_DECISION.search(text, cases.end, found.start()):
+        return None
+    is_topic = _TOPIC.search(text, max(cases.start - _MAX_LEAD_CHARACTERS, 0), cases.start)
+    return found if is_topic and not _is_quoted(text, found.end()) else None
 
 
 def _words(found: re.Match[str]) -> Span:
