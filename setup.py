@@ -4,7 +4,8 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
-SPARK = ["pandas>=2.2", "pyarrow>=18", "pyspark>=4.3,<5"]
+# PySpark does not yet fully support pandas 3.
+SPARK = ["pandas>=2.2,<3", "pyarrow>=18", "pyspark>=4.3,<5"]
 APP = ["fastapi>=0.170,<1", "python-multipart>=0.0.37,<0.1"]
 SPACY = ["spacy>=3.8,<4"]
 TENSORBOARD = ["tensorboard>=2.22,<2.23"]
