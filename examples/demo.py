@@ -34,7 +34,7 @@ with subprocess.Popen(command("serve", "--port", "0"), stderr=subprocess.PIPE, t
         run("roles", JUDGMENT, "--server", address)
         run("charge", CASE, "--server", address)
         # The sample is so short that a summary of the default length would hold all of it.
-        brief = ("brief", JUDGMENT, "--summary-words", "80", "--server", address)
+        brief = ("brief", JUDGMENT, "--summary-words", "150", "--server", address)
         run(*brief, "--out", "demo.html")
         run(*brief)
     finally:
