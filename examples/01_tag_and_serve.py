@@ -1,5 +1,7 @@
 """Tutorial 1: tag a judgment, export the model, and call it over gRPC.
 
+    python examples/01_tag_and_serve.py
+
 It writes `saved_models/indian_ner/` and `judgment.html` in the current folder.
 """
 

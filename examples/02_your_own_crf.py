@@ -1,5 +1,7 @@
 """Tutorial 2: build a CRF model of your own, train it, and have it answer in entities over gRPC.
 
+    python examples/02_your_own_crf.py
+
 It writes `my_crf.keras`, `log.csv`, `my_crf/` and `saved_models/my_crf/` in the current folder. It
 trains on TensorFlow or JAX; the last step needs TensorFlow.
 """

@@ -1,5 +1,7 @@
 """Tutorial 3: build SAttCaps from the layers, fit it with Adam and then SGD, export it, call it.
 
+    python examples/03_build_sattcaps.py
+
 It writes `curves.png` and `saved_models/my_charges/` in the current folder.
 """
 

@@ -1,5 +1,7 @@
 """Tutorial 4: train two heads on a frozen RoBERTa, let them vote, and export the ensemble.
 
+    python examples/04_backbones_and_voting.py
+
 It downloads RoBERTa (500 MB) once, and takes a few minutes on a CPU. It writes `features/`,
 `fusion.png` and `saved_models/my_ensemble/` in the current folder.
 """

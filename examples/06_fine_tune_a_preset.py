@@ -1,9 +1,11 @@
 """Tutorial 6: teach `indian_ner` a new label from a few sentences, and keep its old labels.
 
-It takes about a minute on a CPU, and writes `my_tuned/` in the current folder. With your own files,
-this command does the same:
+    python examples/06_fine_tune_a_preset.py
 
-    legal-keras train indian_ner --train train.jsonl --dev dev.jsonl --out my_tuned
+It takes about a minute on a CPU, and writes `my_amounts/` in the current folder. With your own
+files, this command does the same:
+
+    legal-keras train indian_ner --train train.jsonl --dev dev.jsonl --out my_amounts
 """
 
 from pathlib import Path
@@ -36,8 +38,8 @@ print(f"F1 of AMOUNT on dev: {100 * max(epoch['dev_f1'] for epoch in history):.0
 kept = lk.evaluation.score_entities([before], [after]).overall
 print(f"It still finds {kept.correct} of the preset's {kept.support} entities in the judgment.")
 
-# 5. Save and use it. The folder works wherever a preset's name does, as in `ner --model my_tuned`.
-tagger.save("my_tuned")
+# 5. Save and use it. The folder works in place of a preset's name, as in `ner --model my_amounts`.
+tagger.save("my_amounts")
 sentence = "On 5 April 2022 she was fined Rs. 7,500 under Section 138 of the Stamp Act."
-[document] = lk.load("my_tuned").predict([sentence])
+[document] = lk.load("my_amounts").predict([sentence])
 print(lk.views.entities_text(document, colour=False))
