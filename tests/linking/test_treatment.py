@@ -72,6 +72,12 @@ def test_a_headnotes_label_stops_at_running_text():
             "follow",
         ),
         (
+            "In %s, delay barred a suit. It was further held that costs follow. "
+            "We follow that ruling.",
+            "followed",
+            "follow",
+        ),
+        (
             "In the case of %s, it was held that delay bars a suit.\n3. I respectfully agree with "
             "the said view, and dismiss the suit.",
             "agreed with",
@@ -96,6 +102,14 @@ def test_the_courts_plain_words_give_a_treatment(sentence, name, words):
         "The High Court held that the suit is in time. The decision in %s is distinguishable.",
         "He submits that this Court held so before. The decision in %s is distinguishable.",
         "In %s, delay barred a suit. The Tribunal thought otherwise. We agree with that view.",
+        "In %s, it was held that delay bars a suit. Mulla differs. We do not agree with that view.",
+        "In %s, delay barred a suit under the CPC. A later Bench differed. We follow that ruling.",
+        "In %s, delay barred a suit.\n3. The umpire ignored it. We cannot agree with that view.",
+        "In %s, delay barred a suit, but the arbitrator differed. We cannot agree with that view.",
+        "The High Court gave the following reasons. The decision in %s has no application.",
+        "The tenant's case is simple. The decision in %s is distinguishable.",
+        "The grounds of appeal are these. The decision in %s is per incuriam.",
+        "In %s, this Court rejected the view that delay bars a suit. We disagree with that view.",
         "The High Court declined to apply %s. We agree with that decision.",
         "In %s, delay barred a suit. We follow that decision only in part.",
         "In %s, delay barred a suit. He asks that we follow that decision.",

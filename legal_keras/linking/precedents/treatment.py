@@ -95,10 +95,13 @@ _WE_REFER_BACK = re.compile(
     rf"{_SENTENCE_START}{_WE_TREAT}\s(?:that|this|the\s(?:said|aforesaid|above))"
     r"\s(?:decision|judge?ment|ruling|view|reasoning)(?=\.|,?\sand\s)"
 )
-# What "that decision" or "that view" could mean, other than the case.
-_OTHER_DECISION = re.compile(
-    r"(?i)\b(?:impugned|under\sappeal|below|dissent|minority|counsel|contrary|however"
-    r"|High\sCourt|Tribunal|(?:trial|Sessions|District)\sCourt|Judge\b)"
+# What "that decision" or "that view" could mean, other than the case: a contrast within its
+# sentence, or any later sentence that does not go on with what the case held.
+_OTHER_VIEW = re.compile(
+    r"\b(?:but|(?:al)?though|while|whereas|however|minority|counsel|views?|High\sCourt)\b"
+    r"|\b(?:dissent|overrul|reject|revers)"
+    r"|[.;?!][\"')]?\s(?!(?:It|Th(?:e|is)\sCourt)\s(?:(?:was|has|also|further|then)\s){0,3}"
+    r"(?:held|observed))(?!\d)"
 )
 # "Following the decision in", which counts only if the court goes on to speak for itself.
 _OPENING = re.compile(
@@ -135,7 +138,8 @@ _BETWEEN_CASES = re.compile(
 )
 # A sentence with no "we" that follows one of these words may be counsel's, or another court's.
 _REPORTED_SPEECH = re.compile(
-    r"(?i)\b(?:submi[ts]|conten[dt]|argu|urge|according\sto|held|observed)"
+    r"(?i)\b(?:submi[ts]|conten[dt]|argu|urge|according\sto|held|observed|reasoned"
+    r"|following\s(?:reasons|grounds)|grounds\sof\sappeal|(?<=')s\scase\sis)"
 )
 # What a cited case held is no such speech, as in "In A v. B, this Court held".
 _CITED_HOLDING = re.compile(
@@ -245,7 +249,7 @@ def _statement(judgment: NormalizedText, cases: Span) -> re.Match[str] | None:
         subject = predicate and _SUBJECT.search(text, *lead)
     if not (predicate and subject):
         return None
-    before = judgment.text_before(subject.start(), _REPORTED_SPEECH_CHARACTERS)
+    before = judgment.text_before(subject.start() + 1, _REPORTED_SPEECH_CHARACTERS)
     is_own = _FIRST_PERSON.search(text, subject.start(), predicate.end())
     is_reported = _REPORTED_SPEECH.search(_CITED_HOLDING.sub("", before))
     return predicate if is_own or not is_reported else None
@@ -255,7 +259,7 @@ def _later_statement(text: str, cases: Span, next_case: int) -> re.Match[str] | 
     """Returns the match of "We follow that decision", if it can only mean the cases in a span."""
     stop = min(next_case, cases.end + _MAX_HOLDING_CHARACTERS)
     found = _WE_REFER_BACK.search(text, cases.end, stop)
-    if not found or _OTHER_DECISION.search(text, cases.end, found.start()):
+    if not found or _OTHER_VIEW.search(text, cases.end, found.start()):
         return None
     is_topic = _TOPIC.search(text, max(cases.start - _MAX_LEAD_CHARACTERS, 0), cases.start)
     return found if is_topic and not _is_quoted(text, found.end()) else None
