@@ -71,6 +71,22 @@ def pairs(text):
             {"Goa Seed Growers Act, 1990": "9 2"},
         ),
         (
+            "the Goa Seed Growers Act, 1990 (for short 'the Act'). Under the Goa Ferries Act, "
+            "1995, Section 9 of the said Act and Section 3 of that Act apply. So does Section 4 of "
+            "the Act.",
+            {"Goa Seed Growers Act, 1990": "4", "Goa Ferries Act, 1995": "9 3"},
+        ),
+        (
+            "the Goa Seed Growers Act, 1990 (for short 'the said Act'). Unlike Section 3 of the "
+            "Goa Ferries Act, 1995, Section 9 of the said Act applies.",
+            {"Goa Seed Growers Act, 1990": "9", "Goa Ferries Act, 1995": "3"},
+        ),
+        (
+            "the Goa Seed Growers Act, 1990 (for short 'the Act') and Section 3 of the Goa Ferries "
+            f"Act, 1995. {'The seed did not grow. ' * 40}Section 9 of the said Act applies.",
+            {"Goa Seed Growers Act, 1990": "9", "Goa Ferries Act, 1995": "3"},
+        ),
+        (
             "Rule 3 of the Goa Seed (Sale and Storage) Rules, 1991",
             {"Goa Seed (Sale and Storage) Rules, 1991": "Rule 3"},
         ),

@@ -22,7 +22,9 @@ from legal_keras.linking.statutes.names import (
 Value = TypeVar("Value")
 
 # The word before a mention that refers to the latest statute, as in "the said Act".
-_BACK_REFERENCE = re.compile(r"(?i)\b(?:said|that|aforesaid|same|above)\s$")
+_BACK_REFERENCE = re.compile(r"(?i)\b(said|that|aforesaid|same|above)\s$")
+# After this many characters, such a mention more often means the Act that the judgment defined.
+_MAX_BACK_REFERENCE_CHARACTERS = 600
 # A word that more titles share is too common to show which of them a short title stands for.
 _MAX_TITLES_PER_WORD = 500
 # A year in a date, a case number or a citation. The latest approximates the year of the judgment.
@@ -60,12 +62,13 @@ class _LawsOfKind:
 
     def __init__(self) -> None:
         self.latest: Law | None = None
+        self.latest_end = 0
         self._all: set[Law] = set()
         self._principal: set[Law] = set()
 
-    def add(self, law: Law) -> None:
-        """Adds a statute, or makes it the latest again."""
-        self.latest = law
+    def add(self, law: Law, end: int = 0) -> None:
+        """Adds a statute whose mention ends at `end`, or makes it the latest again."""
+        self.latest, self.latest_end = law, end
         self._all.add(law)
         if "mendment" not in law.group.name:
             self._principal.add(law)
@@ -137,7 +140,7 @@ class StatuteIndex:
             self.mention_laws.append(found)
             if found:
                 found.group.spans.append(mention.span)
-                mentioned_so_far[found.kind].add(found)
+                mentioned_so_far[found.kind].add(found, mention.span.end)
 
     @property
     def laws(self) -> list[Law]:
@@ -240,7 +243,13 @@ class StatuteIndex:
 
     def _resolve_reference(self, mention: StatuteMention, earlier: _LawsOfKind) -> Law | None:
         """Returns the law that "the Act" or "the 1996 Act" refers to, or None if it is unclear."""
+        back = _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12))
         if definition := self._find_definition(mention):
+            # A definition of "the Act" does not cover "that Act" just after another is named.
+            is_near = mention.span.start - earlier.latest_end <= _MAX_BACK_REFERENCE_CHARACTERS
+            is_undefined = back and back[1].lower() not in definition.short_form.lower()
+            if is_undefined and earlier.latest and is_near and not mention.year:
+                return earlier.latest
             law = self._resolve_title(definition)
             law.is_defined_as_the_act |= not mention.year
             return law
@@ -248,7 +257,7 @@ class StatuteIndex:
             return self._law_by_number[mention.number]
         if mention.year:
             return self._law_by_year.get((_act_if_code(mention.kind), mention.year))
-        if _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12)):
+        if back:
             return earlier.latest
         if re.search(
             r"(?i)\b(?:the|this|of)\s$", self._judgment.text_before(mention.span.start, 6)
