@@ -67,6 +67,7 @@ def test_two_citations_of_one_series_are_two_cases():
         "Smt. Kamla Bai (Dead) by {LRs. v. State of Bihar & Ors.|PRECEDENT}",
         "State of NCT of Delhi through Licensing Officer, Fertilisers, Delhi vs. Mohan Talwar",
         "General Manager, {Tunga Mills Ltd. v. State|PRECEDENT} Rep. by its Secretary",
+        "Governor-General of Tunga in {Council v. Tunga Mills|PRECEDENT}",
         "In Re: Tunga River Pollution",
         "Anwar Pathan, in re",
         "{21st Century Mills v. State of Goa|PRECEDENT}",
