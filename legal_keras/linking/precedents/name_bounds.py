@@ -9,7 +9,7 @@ from legal_keras.linking.normalized_text import NormalizedText
 MAX_SIDE_CHARACTERS = 200  # The longest name of one side.
 
 # A phrase in brackets that has no number, such as "(Dead)"; a word; or any other character. The
-# "in" of "Governor-General in Council" introduces no name, so it is no token.
+# "in" of "Governor-General in Council" introduces no name, so it joins the word before it.
 _TOKEN = re.compile(
     r"\((?!(?i:supra|see|vide)\b|[ivx]+\)|[a-z]\))[^()\d]{1,45}\)"
     r"|[^\W\d_][A-Za-z.'/&-]*(?:\sin\sCouncil\b)?|\S"
