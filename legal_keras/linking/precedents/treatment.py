@@ -249,6 +249,7 @@ def _statement(judgment: NormalizedText, cases: Span) -> re.Match[str] | None:
         subject = predicate and _SUBJECT.search(text, *lead)
     if not (predicate and subject):
         return None
+    # The subject's match starts at the last letter of the sentence before it.
     before = judgment.text_before(subject.start() + 1, _REPORTED_SPEECH_CHARACTERS)
     is_own = _FIRST_PERSON.search(text, subject.start(), predicate.end())
     is_reported = _REPORTED_SPEECH.search(_CITED_HOLDING.sub("", before))

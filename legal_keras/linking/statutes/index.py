@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 
 # The word before a mention that refers to the latest statute, as in "the said Act".
 _BACK_REFERENCE = re.compile(r"(?i)\b(said|that|aforesaid|same|above)\s$")
-# After this many characters, such a mention more often means the Act that the judgment defined.
+# Further than this from the latest statute, such a mention goes to the one defined as "the Act".
 _MAX_BACK_REFERENCE_CHARACTERS = 600
 # A word that more titles share is too common to show which of them a short title stands for.
 _MAX_TITLES_PER_WORD = 500
@@ -243,13 +243,14 @@ class StatuteIndex:
 
     def _resolve_reference(self, mention: StatuteMention, earlier: _LawsOfKind) -> Law | None:
         """Returns the law that "the Act" or "the 1996 Act" refers to, or None if it is unclear."""
-        back = _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12))
-        if definition := self._find_definition(mention):
-            # A definition of "the Act" does not cover "that Act" just after another is named.
-            is_near = mention.span.start - earlier.latest_end <= _MAX_BACK_REFERENCE_CHARACTERS
-            is_undefined = back and back[1].lower() not in definition.short_form.lower()
-            if is_undefined and earlier.latest and is_near and not mention.year:
-                return earlier.latest
+        back_reference = _BACK_REFERENCE.search(self._judgment.text_before(mention.span.start, 12))
+        is_near = mention.span.start - earlier.latest_end <= _MAX_BACK_REFERENCE_CHARACTERS
+        definition = self._find_definition(mention)
+        if definition and back_reference and earlier.latest and is_near and not mention.year:
+            # Just after an Act is named, "the said Act" keeps only a definition in those words.
+            is_same_wording = back_reference[1].lower() in definition.short_form.lower()
+            definition = definition if is_same_wording else None
+        if definition:
             law = self._resolve_title(definition)
             law.is_defined_as_the_act |= not mention.year
             return law
@@ -257,7 +258,7 @@ class StatuteIndex:
             return self._law_by_number[mention.number]
         if mention.year:
             return self._law_by_year.get((_act_if_code(mention.kind), mention.year))
-        if back:
+        if back_reference:
             return earlier.latest
         if re.search(
             r"(?i)\b(?:the|this|of)\s$", self._judgment.text_before(mention.span.start, 6)
